@@ -1,0 +1,31 @@
+#pragma once
+
+// A benchmark program prints "name value" lines, which its folder's run.py sets beside the peers' and the targets.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <string_view>
+
+namespace bench {
+
+template <class Work>
+double seconds(Work&& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// The fastest of several tries: other load on the machine only ever adds time.
+template <class Work>
+double best_seconds(int tries, Work&& work) {
+  double best = std::numeric_limits<double>::max();
+  for (int i = 0; i < tries; ++i) best = std::min(best, seconds(work));
+  return best;
+}
+
+inline void report(std::string_view name, double value) { fmt::print("{} {}\n", name, value); }
+
+}  // namespace bench

@@ -1,0 +1,19 @@
+#pragma once
+
+#if __cplusplus < 202002L
+#error "hookline needs C++20: compile with -std=c++20 or later"
+#elif !__has_include(<fmt/format.h>)
+#error "hookline needs fmt: install libfmt-dev (Debian, Ubuntu) or fmt (conda-forge)"
+#elif !__has_include(<boost/hana/tuple.hpp>)
+#error "hookline needs Boost.Hana: install libboost-dev (Debian, Ubuntu) or libboost-headers (conda-forge)"
+#elif !__has_include(<protozero/varint.hpp>)
+#error "hookline needs protozero: install libprotozero-dev (Debian, Ubuntu) or protozero (conda-forge)"
+#elif !__has_include(<nlohmann/json.hpp>)
+#error "hookline needs nlohmann/json: install nlohmann-json3-dev (Debian, Ubuntu) or nlohmann_json (conda-forge)"
+#else
+/// Defined when the compiler and the libraries will do, so that a failed check above is the only error.
+#define HOOKLINE_CAN_COMPILE
+#endif
+
+/// Marks what must be one thing in the whole process, even across shared libraries built with hidden visibility.
+#define HOOKLINE_PROCESS_WIDE [[gnu::visibility("default")]]

@@ -1,0 +1,32 @@
+project(
+  'hookline',
+  'cpp',
+  version: '0.1.0',
+  license: 'BSL-1.0',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'warning_level=3'],
+)
+
+cpp = meson.get_compiler('cpp')
+
+header_libraries = {
+  'boost/hana/tuple.hpp': 'Boost.Hana: install libboost-dev (Debian, Ubuntu) or libboost-headers (conda-forge)',
+  'protozero/varint.hpp': 'protozero: install libprotozero-dev (Debian, Ubuntu) or protozero (conda-forge)',
+  'nlohmann/json.hpp': 'nlohmann/json: install nlohmann-json3-dev (Debian, Ubuntu) or nlohmann_json (conda-forge)',
+}
+foreach header, remedy : header_libraries
+  assert(cpp.has_header(header), 'hookline needs ' + remedy)
+endforeach
+
+fmt_dep = dependency('fmt', version: '>=9', required: false)
+assert(fmt_dep.found(), 'hookline needs fmt 9 or later: install libfmt-dev (Debian, Ubuntu) or fmt (conda-forge)')
+
+hookline_dep = declare_dependency(include_directories: 'include', dependencies: [fmt_dep, dependency('threads')])
+meson.override_dependency('hookline', hookline_dep)
+
+if get_option('development')
+  subdir('tests/tools')
+  subdir('docs/examples')
+  subdir('tests')
+  subdir('bench')
+endif

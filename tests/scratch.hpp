@@ -1,0 +1,64 @@
+#pragma once
+
+#include <hookline/support/file.hpp>
+#include <hookline/support/log.hpp>
+
+#include <cstdlib>
+#include <filesystem>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+/// A new, empty directory that is removed with all that it holds.
+class scratch_directory {
+ public:
+  scratch_directory() {
+    auto name = (std::filesystem::temp_directory_path() / "hookline-XXXXXX").string();
+    if (::mkdtemp(name.data()) == nullptr) hookline::detail::fail_io("create", name);
+    path_ = name;
+  }
+  scratch_directory(const scratch_directory&) = delete;
+  ~scratch_directory() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// Collects the library's messages, a line each, for as long as it lives.
+class captured_log {
+ public:
+  captured_log()
+      : before_{hookline::set_log_sink([this](hookline::log_level, std::string_view message) {
+          const std::lock_guard lock{mutex_};
+          (text_ += message) += '\n';
+        })} {}
+  captured_log(const captured_log&) = delete;
+  ~captured_log() { hookline::set_log_sink(before_); }
+
+  [[nodiscard]] std::string text() const {
+    const std::lock_guard lock{mutex_};
+    return text_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::string text_;
+  hookline::log_sink before_;
+};
+
+inline std::string read_file(const std::filesystem::path& path) {
+  const auto file = hookline::detail::file::open_to_read(path);
+  std::string bytes(file.size(), '\0');
+  bytes.resize(file.read_at(0, std::as_writable_bytes(std::span{bytes})));
+  return bytes;
+}
+
+inline void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  hookline::detail::file{path, O_WRONLY | O_CREAT | O_TRUNC}.write(bytes);
+}

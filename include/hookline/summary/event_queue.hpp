@@ -1,0 +1,266 @@
+#pragma once
+
+#include <hookline/summary/encoded_event.hpp>
+#include <hookline/summary/record.hpp>
+#include <hookline/summary/scalar_record.hpp>
+#include <hookline/summary/sink.hpp>
+#include <hookline/summary/tag_table.hpp>
+#include <hookline/support/log.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <utility>
+
+namespace hookline {
+
+struct writer_options {
+  /// Events that may wait to be written. At this many, or at 2 MiB, the caller waits.
+  std::int64_t max_queue = 65'536;
+  /// The longest that an event stays in memory.
+  std::chrono::duration<double> flush_period{2};
+  std::string filename_suffix = {};
+  /// Whether a sink's failure is logged and counted, instead of thrown.
+  bool drop_on_failure = false;
+};
+
+namespace detail {
+
+/// Records on their way to a sink. Checksums are left to the thread that writes them.
+struct record_batch {
+  std::string storage;
+  std::size_t size = 0;
+  std::int64_t events = 0;
+
+  [[nodiscard]] char* room_for(std::size_t more) {
+    if (storage.size() - size < more) storage.resize(std::max(size + more, 2 * storage.size()));
+    return storage.data() + size;
+  }
+
+  [[gnu::noinline]] void append(std::string_view head, std::string_view body) {
+    const std::uint64_t length = head.size() + body.size();
+    char* record = room_for(length + record_overhead);
+    store(record, length);
+    std::copy(body.begin(), body.end(), std::copy(head.begin(), head.end(), record + record_header_size));
+    size += length + record_overhead;
+    ++events;
+  }
+};
+
+/// What all the writers of one sink share: a bounded queue, and a thread that empties it. It is idle, with no thread
+/// and no memory to speak of, until a writer opens it and after the last one releases it.
+class event_queue {
+ public:
+  /// The first to open it gives the sink, which gets its first record before this returns.
+  [[gnu::noinline]] void open(const std::shared_ptr<event_sink>& sink, const writer_options& options) {
+    const std::lock_guard changing{users_mutex_};
+    lock_type lock{mutex_};
+    const auto period = std::min<std::chrono::duration<double>>(options.flush_period, std::chrono::hours{24});
+    if (users_ == 0) {
+      sink_ = sink;
+      max_events_ = options.max_queue;
+      period_ = period;
+      drops_ = options.drop_on_failure;
+      begins_file_ = true;
+      has_started_ = false;
+      write_batch(lock, true);
+      throw_failure();
+      thread_ = std::thread{[this] { serve(); }};
+    }
+    ++users_;
+    max_events_ = std::min(max_events_, options.max_queue);
+    drops_ = drops_ && options.drop_on_failure;
+    if (period < std::exchange(period_, std::min(period_, period))) has_work_.notify_one();
+  }
+
+  /// Flushes, and closes the sink if no other writer has it open.
+  [[gnu::noinline]] void release() {
+    const std::lock_guard changing{users_mutex_};
+    lock_type lock{mutex_};
+    --users_;
+    write_batch(lock);
+    if (users_ == 0) {
+      has_work_.notify_one();
+      lock.unlock();
+      thread_.join();
+      lock.lock();
+      use_sink(lock, [this] { sink_->close(); });
+      filling_ = {};
+      writing_ = {};
+      sink_.reset();
+    }
+    throw_failure();
+  }
+
+  void add_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) {
+    if (tag.size() > max_short_tag) return add_event(scalar_event(tag, value), step, wall_time);
+    lock_type lock{mutex_};
+    if (is_full() || failure_ || users_ == 0) [[unlikely]]
+      wait_for_room(lock);
+    tags_.claim(tag, scalars_plugin);
+    if (start_.is_armed()) [[unlikely]]
+      add_start_before(step, false, wall_time);
+    const char* end = put_scalar_record(filling_.room_for(max_scalar_record), tag, value, step, wall_time);
+    filling_.size = static_cast<std::size_t>(end - filling_.storage.data());
+    ++filling_.events;
+    wake_if_worthwhile();
+  }
+
+  [[gnu::noinline]] void add_event(const encoded_event& added, std::int64_t step, double wall_time) {
+    const auto head = event_head(step, wall_time);
+    lock_type lock{mutex_};
+    wait_for_room(lock);
+    if (!added.tag.empty()) tags_.claim(added.tag, added.plugin);
+    add_start_before(step, added.is_session_log, wall_time);
+    filling_.append(head, added.body);
+    wake_if_worthwhile();
+  }
+
+  void start_at(std::int64_t step) {
+    const std::lock_guard lock{mutex_};
+    start_.arm(step);
+  }
+  void cancel_start() {
+    const std::lock_guard lock{mutex_};
+    start_.disarm();
+  }
+
+  [[gnu::noinline]] void flush(bool durably) {
+    lock_type lock{mutex_};
+    if (users_ == 0) return;
+    write_batch(lock);
+    if (durably) use_sink(lock, [this] { sink_->sync(); });
+    throw_failure();
+  }
+
+  [[nodiscard]] std::int64_t dropped_events() {
+    const std::lock_guard lock{mutex_};
+    return dropped_;
+  }
+
+ private:
+  using lock_type = std::unique_lock<std::mutex>;
+
+  static constexpr std::size_t max_bytes = std::size_t{2} << 20U;
+
+  [[nodiscard]] bool is_full() const noexcept { return filling_.events >= max_events_ || filling_.size >= max_bytes; }
+
+  /// Wakes the thread well before the queue is full, so that callers carry on while it writes.
+  void wake_if_worthwhile() {
+    if (is_wanted_ || (filling_.events < max_events_ / 2 && filling_.size < max_bytes / 4)) return;
+    is_wanted_ = true;
+    has_work_.notify_one();
+  }
+
+  void throw_failure() {
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+
+  [[gnu::noinline]] void wait_for_room(lock_type& lock) {
+    while (is_full() && !failure_ && users_ > 0) {
+      wake_if_worthwhile();
+      has_progressed_.wait(lock);
+    }
+    if (users_ == 0) fail("the summary writer was closed by another thread");
+    throw_failure();
+  }
+
+  [[gnu::noinline]] void add_start_before(std::int64_t step, bool is_session_log, double wall_time) {
+    const auto start = start_.take_before(step, is_session_log);
+    if (!start) return;
+    // TensorBoard's Python loader ignores the first START of a run, so one that has to take effect may need a twin.
+    const int copies = !std::exchange(has_started_, true) && sink_->continues_unmarked_run() ? 2 : 1;
+    for (int i = 0; i < copies; ++i) {
+      filling_.append(event_head(*start, wall_time), session_log_event({session_status::start}).body);
+    }
+  }
+
+  /// Runs an operation as the sink's only user, without the lock. Returns whether it succeeded.
+  template <class Operation>
+  bool use_sink(lock_type& lock, Operation operation) {
+    while (is_sink_busy_) has_progressed_.wait(lock);
+    if (!sink_) return true;
+    is_sink_busy_ = true;
+    const bool reports = drops_ && dropped_ == 0;
+    lock.unlock();
+    std::exception_ptr thrown;
+    try {
+      operation();
+    } catch (...) {
+      thrown = std::current_exception();
+      if (reports) log(log_level::error, "summaries are being dropped: {}", message_of(thrown));
+    }
+    lock.lock();
+    is_sink_busy_ = false;
+    if (!drops_ && !failure_) failure_ = thrown;
+    has_progressed_.notify_all();
+    return !thrown;
+  }
+
+  /// On return, all that was queued before the call has been written or has failed.
+  [[gnu::noinline]] void write_batch(lock_type& lock, bool even_if_empty = false) {
+    while (is_sink_busy_) has_progressed_.wait(lock);
+    is_wanted_ = false;
+    if (filling_.size == 0 && !even_if_empty) return;
+    std::swap(filling_, writing_);
+    has_progressed_.notify_all();
+    begins_file_ = !use_sink(lock, [this, begins_file = begins_file_] {
+      if (begins_file) prepend_version();
+      const auto records = std::span{writing_.storage}.first(writing_.size);
+      seal_records(records);
+      sink_->write(std::as_bytes(records));
+    });
+    if (begins_file_) dropped_ += writing_.events;
+    if (writing_.storage.size() > 4 * max_bytes) writing_.storage = std::string{};
+    writing_.size = 0;
+    writing_.events = 0;
+  }
+
+  void prepend_version() {
+    record_batch version;
+    version.append(message{}.float64(1, wall_time_now()).view(),
+                   message{}.text(3, "brain.Event:2").nested(10, message{}.text(1, "hookline")).view());
+    writing_.storage.insert(0, version.storage, 0, version.size);
+    writing_.size += version.size;
+  }
+
+  void serve() {
+    lock_type lock{mutex_};
+    while (users_ > 0) {
+      if (!is_wanted_) has_work_.wait_for(lock, period_);
+      write_batch(lock);
+    }
+  }
+
+  std::mutex users_mutex_;  // Keeps open() and release() apart while they let go of the other.
+  std::mutex mutex_;
+  record_batch filling_;
+  tag_table tags_;
+  pending_start start_;
+  std::exception_ptr failure_;  // Thrown once, to whoever comes next.
+  std::int64_t max_events_ = 0;
+  int users_ = 0;
+  bool is_wanted_ = false;
+  bool is_sink_busy_ = false;
+  bool begins_file_ = true;
+  bool has_started_ = false;
+  bool drops_ = false;
+  std::int64_t dropped_ = 0;
+  std::chrono::duration<double> period_{};
+  std::condition_variable has_work_;
+  std::condition_variable has_progressed_;
+  record_batch writing_;
+  std::shared_ptr<event_sink> sink_;
+  std::thread thread_;
+};
+
+}  // namespace detail
+}  // namespace hookline

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <hookline/summary/event_queue.hpp>
+#include <hookline/summary/sink.hpp>
+#include <hookline/support/log.hpp>
+
+#include <pthread.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace hookline::detail {
+
+/// Gives all the writers of a directory, or of a sink without one, the same queue.
+class queue_registry {
+ public:
+  [[nodiscard, gnu::noinline]] std::shared_ptr<event_queue> queue_of(const event_sink& sink) {
+    const auto key = key_of(sink);
+    const std::lock_guard lock{mutex_};
+    std::erase_if(entries_, [](const entry& each) { return each.queue.expired(); });
+    for (const auto& each : entries_) {
+      if (auto queue = each.queue.lock(); queue && each.key == key) return queue;
+    }
+    auto queue = std::make_shared<event_queue>();
+    entries_.push_back({key, queue});
+    return queue;
+  }
+
+  void flush_all() noexcept {
+    const std::lock_guard lock{mutex_};
+    for (const auto& each : entries_) {
+      try {
+        if (const auto queue = each.queue.lock()) queue->flush(false);
+      } catch (...) {
+        log(log_level::error, "summaries were lost at exit: {}", message_of(std::current_exception()));
+      }
+    }
+  }
+
+ private:
+  struct entry {
+    std::string key;
+    std::weak_ptr<event_queue> queue;
+  };
+
+  [[nodiscard]] static std::string key_of(const event_sink& sink) {
+    const auto directory = sink.directory();
+    if (directory.empty()) return fmt::format("{}", fmt::ptr(&sink));
+    std::error_code unreachable;  // The first write says why.
+    const auto canonical = std::filesystem::weakly_canonical(directory, unreachable);
+    return ((unreachable ? directory : canonical) / "").string();
+  }
+
+  std::mutex mutex_;
+  std::vector<entry> entries_;
+};
+
+/// A forked child gets a new one. The queues that it inherits have no thread, and their locks may be held for ever.
+HOOKLINE_PROCESS_WIDE inline queue_registry* the_queue_registry() {
+  static queue_registry* registry = [] {
+    ::pthread_atfork(nullptr, nullptr, [] { registry = new queue_registry; });
+    std::atexit([] { registry->flush_all(); });  // std::exit runs no destructor of a local writer.
+    return new queue_registry;
+  }();
+  return registry;
+}
+
+}  // namespace hookline::detail

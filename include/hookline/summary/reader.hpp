@@ -1,0 +1,37 @@
+#pragma once
+
+#include <hookline/summary/event.hpp>
+#include <hookline/summary/parse_event.hpp>
+#include <hookline/summary/run_cursor.hpp>
+#include <hookline/summary/scalar_reader.hpp>
+
+#include <filesystem>
+#include <string_view>
+
+namespace hookline {
+
+/// Streams every event as it is stored, those of abandoned steps included.
+class event_reader : public detail::run_cursor {
+ public:
+  using iterator = detail::reader_iterator<event_reader, event>;
+
+  explicit event_reader(const std::filesystem::path& path, read_options options = {}) : run_cursor{path, options} {}
+
+  /// The next event, which lasts until the next call. After a null, a later call gives what has been written since.
+  [[nodiscard, gnu::noinline]] const event* next() {
+    return parse_next([this](std::string_view payload) { event_ = parse_event(payload); }) ? &event_ : nullptr;
+  }
+
+  [[nodiscard]] iterator begin() { return iterator{*this}; }
+  [[nodiscard]] static iterator end() noexcept { return {}; }
+
+ private:
+  event event_;
+};
+
+/// The events of one file, or of one run's directory.
+[[nodiscard]] inline event_reader read_events(const std::filesystem::path& path, read_options options = {}) {
+  return event_reader{path, options};
+}
+
+}  // namespace hookline

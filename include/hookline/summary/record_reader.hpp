@@ -1,0 +1,116 @@
+#pragma once
+
+#include <hookline/summary/protobuf.hpp>
+#include <hookline/summary/record.hpp>
+#include <hookline/support/file.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace hookline {
+
+/// Why a reader has nothing more to give.
+enum class read_status : std::uint8_t {
+  complete,
+  incomplete_tail,  ///< The last record is cut short. Its writer may still finish it.
+  corrupt
+};
+
+namespace detail {
+
+/// The names of a run's event files, in the order that TensorBoard reads them.
+[[nodiscard, gnu::noinline]] inline std::set<std::string> event_files_in(const std::filesystem::path& directory) {
+  std::set<std::string> names;
+  std::error_code cause;
+  for (std::filesystem::directory_iterator entry{directory, cause}, end; !cause && entry != end;
+       entry.increment(cause)) {
+    auto name = entry->path().filename().string();
+    std::error_code vanished;
+    if (name.find("tfevents") != std::string::npos && entry->is_regular_file(vanished)) names.insert(std::move(name));
+  }
+  if (cause) fail_io("list", directory, cause);
+  return names;
+}
+
+/// Reads one file's records through a buffer, and verifies both checksums of each.
+class record_reader {
+ public:
+  record_reader() = default;
+  explicit record_reader(std::filesystem::path path, std::uint64_t offset = 0)
+      : file_{file::open_to_read(std::move(path))}, buffer_offset_{offset} {}
+
+  /// The next payload, which lasts until the next call. Without one, status() says why, and a later call tries again.
+  [[nodiscard, gnu::noinline]] std::optional<std::string_view> next() {
+    if (!has(record_header_size)) return stop(unread().empty() ? read_status::complete : read_status::incomplete_tail);
+    const auto length = load<std::uint64_t>(unread().data());
+    if (!is_checked(unread().data(), sizeof length) || length > max_event_size + 64) return stop(read_status::corrupt);
+    if (!has(length + record_overhead)) return stop(read_status::incomplete_tail);
+    const char* payload = unread().data() + record_header_size;
+    if (!is_checked(payload, length)) return stop(read_status::corrupt);
+    consume(length + record_overhead);
+    return std::string_view{payload, length};
+  }
+
+  /// Moves from a corrupt record to the next place that starts with a valid length.
+  void skip_damage() {
+    do {
+      consume(1);
+    } while (has(record_header_size) && !is_checked(unread().data(), sizeof(std::uint64_t)));
+  }
+
+  /// What is in the buffer, from the next record on, for a caller with a faster way to read it.
+  [[nodiscard]] std::string_view unread() const noexcept { return {buffer_.get() + begin_, end_ - begin_}; }
+  void consume(std::size_t size) noexcept { begin_ += size; }
+
+  [[nodiscard]] bool is_open() const noexcept { return file_.is_open(); }
+  [[nodiscard]] read_status status() const noexcept { return status_; }
+  [[nodiscard]] std::uint64_t offset() const noexcept { return buffer_offset_ + begin_; }
+
+ private:
+  static constexpr std::size_t read_size = std::size_t{128} << 10U;
+
+  [[nodiscard]] static bool is_checked(const char* bytes, std::size_t size) noexcept {
+    return record_checksum(bytes, size) == load<std::uint32_t>(bytes + size);
+  }
+
+  std::nullopt_t stop(read_status why) noexcept {
+    status_ = why;
+    return std::nullopt;
+  }
+
+  /// Whether this many unread bytes are in the buffer, once it has been refilled if need be.
+  [[nodiscard]] bool has(std::size_t size) { return end_ - begin_ >= size || refill(size); }
+
+  [[nodiscard, gnu::noinline]] bool refill(std::size_t size) {
+    if (size > read_size && offset() + size > file_.size()) return false;  // A length alone allocates nothing.
+    const auto wanted = std::max(size, read_size);
+    if (capacity_ < wanted) {
+      buffer_.reset(new char[wanted]);
+      capacity_ = wanted;
+    }
+    buffer_offset_ = offset();
+    begin_ = end_ = 0;
+    end_ = file_.read_at(buffer_offset_, std::as_writable_bytes(std::span{buffer_.get(), wanted}));
+    return end_ >= size;
+  }
+
+  file file_;
+  std::unique_ptr<char[]> buffer_;
+  std::size_t capacity_ = 0;
+  std::size_t begin_ = 0;
+  std::size_t end_ = 0;
+  std::uint64_t buffer_offset_ = 0;
+  read_status status_ = read_status::complete;
+};
+
+}  // namespace detail
+}  // namespace hookline

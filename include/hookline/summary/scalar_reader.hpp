@@ -1,0 +1,164 @@
+#pragma once
+
+#include <hookline/summary/event.hpp>
+#include <hookline/summary/parse_event.hpp>
+#include <hookline/summary/run_cursor.hpp>
+#include <hookline/summary/scalar_record.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace hookline {
+namespace detail {
+
+/// A run's scalars and rewinds, in the order stored.
+class scalar_stream : public run_cursor {
+ public:
+  enum class item : std::uint8_t { none, point, rewind };
+
+  using run_cursor::run_cursor;
+
+ protected:
+  /// A rewind's step is in point().step.
+  [[nodiscard]] item advance() {
+    scalar_fields fields;
+    const auto size = next_value_ < event_.values.size() ? 0 : get_scalar_record(records().unread(), fields);
+    if (size == 0) [[unlikely]]
+      return advance_by_parsing();
+    records().consume(size);
+    if (point_.tag.size() != fields.tag.size()) point_.tag.resize(fields.tag.size());
+    std::memcpy(point_.tag.data(), fields.tag.data(), fields.tag.size());
+    point_.step = fields.step;
+    point_.value = fields.value;
+    point_.wall_time = fields.wall_time;
+    return item::point;
+  }
+
+  [[nodiscard]] const scalar_point& point() const noexcept { return point_; }
+
+ private:
+  /// A tensor is a scalar by its metadata, which a writer may give only with the tag's first value.
+  [[nodiscard]] std::optional<float> scalar_in(const summary_value& value) {
+    if (!value.tensor || value.tensor->shape.product() != 1 || value.tensor->type == dtype::c64) return value.scalar;
+    if (value.metadata.plugin_name == scalars_plugin) {
+      tensor_tags_.insert(value.tag);
+    } else if (!value.metadata.plugin_name.empty() || !tensor_tags_.contains(value.tag)) {
+      return std::nullopt;
+    }
+    return static_cast<float>(scalar_value(*value.tensor));
+  }
+
+  [[nodiscard, gnu::noinline]] item advance_by_parsing() {
+    while (true) {
+      while (next_value_ < event_.values.size()) {
+        const auto& value = event_.values[next_value_++];
+        if (const auto number = scalar_in(value)) {
+          point_ = {value.tag, event_.step, *number, event_.wall_time};
+          return item::point;
+        }
+      }
+      if (!parse_next([this](std::string_view payload) { event_ = parse_event(payload); })) return item::none;
+      next_value_ = 0;
+      if (event_.session && event_.session->status == session_status::start) {
+        point_.step = event_.step;
+        return item::rewind;
+      }
+    }
+  }
+
+  scalar_point point_;
+  event event_;
+  std::size_t next_value_ = 0;
+  std::set<std::string> tensor_tags_;
+};
+
+/// Finds the steps of a run's START records, passing quickly over the rest.
+class rewind_finder : public run_cursor {
+ public:
+  explicit rewind_finder(const std::filesystem::path& path) : run_cursor{path, {.skip_damage = true}} {}
+
+  [[nodiscard, gnu::noinline]] std::vector<std::int64_t> find_all() {
+    std::vector<std::int64_t> steps;
+    const auto examine = [&steps](std::string_view payload) {
+      if (const auto step = start_step_of(payload)) steps.push_back(*step);
+    };
+    while (parse_next(examine)) records().consume(leading_summaries(records().unread()));
+    return steps;
+  }
+};
+
+}  // namespace detail
+
+/// Streams scalars in the order written, in both the plain and the tensor form.
+class scalar_reader : public detail::scalar_stream {
+ public:
+  using iterator = detail::reader_iterator<scalar_reader, scalar_point>;
+
+  explicit scalar_reader(const std::filesystem::path& path, read_options options = {}) : scalar_stream{path, options} {
+    if (!is_run()) return;
+    limits_ = detail::rewind_finder{path}.find_all();
+    for (auto i = limits_.size(); i-- > 1;) limits_[i - 1] = std::min(limits_[i - 1], limits_[i]);
+  }
+
+  /// The next point, which lasts until the next call. After a null, a later call gives what has been written since.
+  [[nodiscard]] const scalar_point* next() {
+    while (true) {
+      switch (advance()) {
+        case item::none: return nullptr;
+        case item::rewind: ++rewinds_; break;
+        case item::point:
+          if (rewinds_ >= limits_.size() || point().step < limits_[rewinds_]) return &point();
+      }
+    }
+  }
+
+  [[nodiscard]] iterator begin() { return iterator{*this}; }
+  [[nodiscard]] static iterator end() noexcept { return {}; }
+
+ private:
+  std::vector<std::int64_t> limits_;  // Before rewind i, steps from limits_[i] on were abandoned later.
+  std::size_t rewinds_ = 0;
+};
+
+/// The scalars of one file as they are stored, or of one run's directory without the steps that a resume abandoned.
+[[nodiscard]] inline scalar_reader read_scalars(const std::filesystem::path& path, read_options options = {}) {
+  return scalar_reader{path, options};
+}
+
+/// Follows a run that is still growing.
+class scalar_follower : public detail::scalar_stream {
+ public:
+  explicit scalar_follower(const std::filesystem::path& path, read_options options = {})
+      : scalar_stream{path, options} {}
+
+  /// Reports what is new since the last call, and throws at damage. `on_rewind(step)` says that the points given so far
+  /// for that step and later ones are abandoned.
+  void poll(std::invocable<const scalar_point&> auto&& on_point, std::invocable<std::int64_t> auto&& on_rewind) {
+    for (auto found = advance(); found != item::none; found = advance()) {
+      if (found == item::point) {
+        highest_ = std::max(highest_, point().step);
+        on_point(point());
+      } else if (point().step <= highest_) {
+        highest_ = std::max(point().step, lowest + 1) - 1;
+        on_rewind(point().step);
+      }
+    }
+    check();
+  }
+
+ private:
+  static constexpr auto lowest = std::numeric_limits<std::int64_t>::min();
+
+  std::int64_t highest_ = lowest;
+};
+
+}  // namespace hookline

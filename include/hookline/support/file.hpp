@@ -73,6 +73,16 @@ class file {
   }
   void write(std::string_view text) { write(std::as_bytes(std::span{text})); }
 
+  void write_at(std::uint64_t offset, std::span<const std::byte> bytes) {
+    for (std::size_t done = 0; done < bytes.size();) {
+      const auto put =
+          ::pwrite(descriptor_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
+      if (put < 0 && errno == EINTR) continue;
+      if (put < 0) fail_io("write", path_);
+      done += static_cast<std::size_t>(put);
+    }
+  }
+
   /// Returns the number of bytes read, which is short only at the end of the file.
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<std::byte> into) const {
     std::size_t done = 0;

@@ -3,35 +3,65 @@
 #include <hookline/tensor/view.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
+#include <numeric>
+#include <span>
+#include <utility>
 
 namespace hookline {
 namespace detail {
 
+/// One axis of a copy: its length, and the bytes from one element to the next on each side.
+struct copy_axis {
+  std::int64_t count;
+  std::int64_t from_step;
+  std::int64_t to_step;
+};
+
+/// Goes tile by tile, so that a transpose uses the whole of each cache line on both sides.
 template <std::size_t Size>
-void copy_from_axis(const tensor_view& source, const extents& target_strides, std::size_t axis, const std::byte* from,
-                    std::byte* to) {
-  constexpr auto size = static_cast<std::int64_t>(Size);
-  const auto from_step = source.strides[axis] * size;
-  const auto to_step = target_strides[axis] * size;
-  const auto count = source.shape[axis];
-  if (axis + 1 < source.rank()) {
-    for (std::int64_t i = 0; i < count; ++i) {
-      copy_from_axis<Size>(source, target_strides, axis + 1, from + (i * from_step), to + (i * to_step));
+void copy_tiles(copy_axis outer, copy_axis inner, const std::byte* from, std::byte* to) {
+  if (std::abs(outer.to_step) < std::abs(inner.to_step) && outer.count > 1) std::swap(outer, inner);
+  constexpr std::int64_t tile = 32;
+  for (std::int64_t top = 0; top < outer.count; top += tile) {
+    for (std::int64_t left = 0; left < inner.count; left += tile) {
+      const auto width = std::min(tile, inner.count - left);
+      for (auto i = top; i < std::min(top + tile, outer.count); ++i) {
+        const auto* source = from + (i * outer.from_step) + (left * inner.from_step);
+        auto* target = to + (i * outer.to_step) + (left * inner.to_step);
+        for (std::int64_t j = 0; j < width; ++j) {
+          std::memcpy(target + (j * inner.to_step), source + (j * inner.from_step), Size);
+        }
+      }
     }
-  } else if (from_step == size && to_step == size) {
-    std::memcpy(to, from, static_cast<std::size_t>(count * size));
+  }
+}
+
+[[gnu::noinline]] inline void copy_axes(std::span<const copy_axis> axes, std::int64_t size, const std::byte* from,
+                                        std::byte* to) {
+  const auto outer = axes.front();
+  const auto inner = axes.back();
+  const bool has_dense_rows = inner.from_step == size && inner.to_step == size;
+  if (axes.size() > (has_dense_rows ? 1U : 2U)) {
+    for (std::int64_t i = 0; i < outer.count; ++i) {
+      copy_axes(axes.subspan(1), size, from + (i * outer.from_step), to + (i * outer.to_step));
+    }
+  } else if (has_dense_rows) {
+    std::memcpy(to, from, static_cast<std::size_t>(inner.count * size));
   } else {
-    for (std::int64_t i = 0; i < count; ++i) std::memcpy(to + (i * to_step), from + (i * from_step), Size);
+    const auto copy = size == 1 ? copy_tiles<1> : size == 2 ? copy_tiles<2> : size == 4 ? copy_tiles<4> : copy_tiles<8>;
+    copy(axes.size() == 2 ? outer : copy_axis{1, 0, 0}, inner, from, to);
   }
 }
 
 }  // namespace detail
 
 /// Copies a host tensor's elements to memory of the same shape and dtype that is laid out with these strides.
-inline void copy_elements(const tensor_view& source, void* target, const extents& target_strides) {
+[[gnu::noinline]] inline void copy_elements(const tensor_view& source, void* target, const extents& target_strides) {
   if (source.size() == 0) return;
   const auto* from = static_cast<const std::byte*>(source.data);
   auto* to = static_cast<std::byte*>(target);
@@ -39,12 +69,12 @@ inline void copy_elements(const tensor_view& source, void* target, const extents
     std::memcpy(to, from, source.size_bytes());
     return;
   }
-  switch (size_of(source.type)) {
-    case 1: detail::copy_from_axis<1>(source, target_strides, 0, from, to); break;
-    case 2: detail::copy_from_axis<2>(source, target_strides, 0, from, to); break;
-    case 4: detail::copy_from_axis<4>(source, target_strides, 0, from, to); break;
-    default: detail::copy_from_axis<8>(source, target_strides, 0, from, to); break;
+  const auto size = static_cast<std::int64_t>(size_of(source.type));
+  std::array<detail::copy_axis, max_rank> axes{};
+  for (std::size_t i = 0; i < source.rank(); ++i) {
+    axes[i] = {source.shape[i], source.strides[i] * size, target_strides[i] * size};
   }
+  detail::copy_axes({axes.data(), source.rank()}, size, from, to);
 }
 
 /// Copies a host tensor's elements out in row-major order.
@@ -52,4 +82,31 @@ inline void copy_dense(const tensor_view& source, void* target) {
   copy_elements(source, target, row_major_strides(source.shape));
 }
 
+namespace detail {
+
+/// Fills `target` with a host tensor's bytes in row-major order, from `offset` on. Both count whole elements.
+[[gnu::noinline]] inline void copy_range(const tensor_view& source, std::size_t offset, std::span<std::byte> target) {
+  const auto size = size_of(source.type);
+  if (source.is_dense()) {
+    std::memcpy(target.data(), source.bytes().data() + offset, target.size());
+    return;
+  }
+  const auto dense_strides = row_major_strides(source.shape);
+  while (!target.empty()) {  // Each turn copies the largest box that starts at the offset and fits.
+    const auto flat = static_cast<std::int64_t>(offset / size);
+    const auto room = static_cast<std::int64_t>(target.size() / size);
+    const auto index = unravel(flat, source.shape);
+    auto box = source;
+    std::size_t axis = 0;
+    while (flat % dense_strides[axis] != 0 || dense_strides[axis] > room) box.shape[axis++] = 1;
+    box.shape[axis] = std::min(source.shape[axis] - index[axis], room / dense_strides[axis]);
+    const auto first = std::inner_product(index.begin(), index.end(), source.strides.begin(), std::int64_t{0});
+    box.data = static_cast<const std::byte*>(source.data) + (first * static_cast<std::int64_t>(size));
+    copy_dense(box, target.data());
+    offset += box.size_bytes();
+    target = target.subspan(box.size_bytes());
+  }
+}
+
+}  // namespace detail
 }  // namespace hookline

@@ -5,6 +5,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstring>
 #include <iterator>
 #include <span>
 #include <string_view>
@@ -19,8 +20,9 @@ namespace hookline {
 ///     void to_host(const T&, std::span<std::byte>);    if a view's data may be null: copy out, in row-major order
 ///     void from_host(T&, std::span<const std::byte>);  the reverse, to restore such a tensor
 ///     void resize(T&, const tensor_view& like);        if it can take a saved shape
-///     auto own(const T&);                              if a copy of T would not own its value, as an expression
-///     doesn't
+///     bool can_resize(const T&, const tensor_view&);   which ones, if not just those of its own dtype and rank
+///     auto own(const T&);                              if a copy of T would not own its value, as with an expression
+///     constexpr bool read_only = true;                 if nothing may be restored through its view
 template <class T>
 struct tensor_traits {};
 
@@ -52,10 +54,44 @@ concept contiguous_numbers =
     element<std::ranges::range_value_t<T>> && !std::convertible_to<const T&, std::string_view> &&
     !requires(const T& matrix) { matrix.rows(); };  // Eigen's vectors are ranges too, and have their own adapter.
 
+/// Such as std::deque<float> and std::vector<bool>.
+template <class T>
+concept scattered_numbers = !std::ranges::contiguous_range<const T> && element<typename T::value_type> &&
+                            requires(T& values, typename T::value_type value) {
+                              values.push_back(value);
+                              values.resize(values.size());
+                            };
+
 }  // namespace detail
+
+template <detail::scattered_numbers T>
+struct tensor_traits<T> {
+  using number = T::value_type;
+
+  static tensor_view view(const T& values) { return {dtype_of<number>, {values.size()}, nullptr}; }
+  static void resize(T& values, const tensor_view& like) { values.resize(like.size()); }
+
+  static void to_host(const T& values, std::span<std::byte> bytes) {
+    for (const number value : values) {
+      std::memcpy(bytes.data(), &value, sizeof value);
+      bytes = bytes.subspan(sizeof value);
+    }
+  }
+
+  static void from_host(T& values, std::span<const std::byte> bytes) {
+    for (auto&& slot : values) {
+      number value{};
+      std::memcpy(static_cast<void*>(&value), bytes.data(), sizeof value);
+      bytes = bytes.subspan(sizeof value);
+      slot = value;
+    }
+  }
+};
 
 template <detail::contiguous_numbers T>
 struct tensor_traits<T> {
+  static constexpr bool read_only = std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<T>>>;
+
   static tensor_view view(const T& values) { return {std::ranges::data(values), {std::ranges::size(values)}}; }
 
   static void resize(T& values, const tensor_view& like)

@@ -1,0 +1,14 @@
+#pragma once
+
+// Everything for saving and restoring state, with or without a session.
+
+#include <hookline/checkpoint/directory.hpp>
+#include <hookline/checkpoint/load.hpp>
+#include <hookline/checkpoint/restore.hpp>
+#include <hookline/checkpoint/retention.hpp>
+#include <hookline/checkpoint/save.hpp>
+#include <hookline/checkpoint/store.hpp>
+#include <hookline/checkpoint/tensor_file.hpp>
+#include <hookline/checkpoint/warm_start.hpp>
+#include <hookline/tensor/snapshot.hpp>
+#include <hookline/tensor/state.hpp>

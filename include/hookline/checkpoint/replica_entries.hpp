@@ -1,0 +1,64 @@
+#pragma once
+
+// With several replicas, an entry that is one replica's own is stored as "hookline/replicas/RANK/NAME".
+
+#include <hookline/tensor/entry.hpp>
+#include <hookline/tensor/state_path.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hookline {
+
+struct replica_id {
+  int rank = 0;
+  int count = 1;
+};
+
+namespace detail {
+inline constexpr std::string_view replicas_prefix = "hookline/replicas/";
+}
+
+/// The prefix of the state_part under which a save is given another replica's own entries.
+[[nodiscard]] inline std::string replica_prefix(int rank) {
+  return fmt::format("{}{}/", detail::replicas_prefix, rank);
+}
+
+namespace detail {
+
+[[nodiscard]] inline std::optional<int> rank_in(std::string_view name) {
+  if (!name.starts_with(replicas_prefix)) return std::nullopt;
+  name.remove_prefix(replicas_prefix.size());
+  return parse_number<int>(name.substr(0, name.find('/')));
+}
+
+/// Gives this replica's own entries their stored names, and returns the number of replicas that the entries are of.
+[[gnu::noinline]] inline int file_under_rank(std::vector<state_entry>& entries, replica_id replica) {
+  for (const auto& entry : entries) replica.count = std::max(replica.count, rank_in(entry.name).value_or(0) + 1);
+  if (replica.count == 1) return 1;
+  for (auto& entry : entries) {
+    if (entry.per_replica && !rank_in(entry.name)) entry.name.insert(0, replica_prefix(replica.rank));
+  }
+  return replica.count;
+}
+
+/// The shared entries, and this rank's own under their plain names.
+[[nodiscard, gnu::noinline]] inline std::vector<state_entry> as_seen_by_rank(std::span<const state_entry> stored,
+                                                                             std::optional<int> rank) {
+  std::vector<state_entry> seen;
+  for (const auto& entry : stored) {
+    const auto owner = rank_in(entry.name);
+    if (owner && owner != rank) continue;
+    seen.push_back(entry);
+    if (owner) seen.back().name.erase(0, replica_prefix(*owner).size());
+  }
+  return seen;
+}
+
+}  // namespace detail
+}  // namespace hookline

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <hookline/checkpoint/atomic_file.hpp>
+#include <hookline/checkpoint/header.hpp>
+#include <hookline/tensor/packing.hpp>
+#include <hookline/tensor/state.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+
+namespace hookline {
+namespace detail {
+
+/// Writes and syncs a whole file, through one small buffer. Given a step, it refuses a NaN as a save of that step does.
+[[gnu::noinline]] inline void write_entries(atomic_file& out, std::span<const state_entry> entries,
+                                            const text_map& metadata, std::optional<std::int64_t> checked_step = {}) {
+  const packing layout{entries};
+  auto head = encode_head(entries, layout, metadata);
+  byte_buffer buffer;
+  buffer.reserve(std::min(layout.size(), packing::chunk_size));
+  host_tensor source;
+  std::uint32_t crc = 0;
+  for (std::size_t chunk = 0; chunk < layout.chunks(); ++chunk) {
+    const std::span bytes{buffer.data(), layout.size_of_chunk(chunk)};
+    layout.for_each_piece(chunk, [&](const packing::piece& piece) {
+      const auto& entry = entries[piece.entry];
+      const auto target = bytes.subspan(piece.offset_in_chunk, piece.size);
+      if (piece.offset_in_entry == 0) source = host_tensor::of(entry);
+      copy_range(source.view(), piece.offset_in_entry, target);
+      if (checked_step) refuse_nan(entry, piece.offset_in_entry, target, *checked_step);
+    });
+    crc = crc32c(bytes, crc);
+    out.write_at(head.size() + (chunk * packing::chunk_size), bytes);
+  }
+  seal(head, crc);
+  out.write_at(0, std::as_bytes(std::span{head}));
+  out.finish();
+}
+
+}  // namespace detail
+
+/// Writes these entries as a checksummed safetensors file, creating its directory. The file appears whole and durable,
+/// or not at all.
+[[gnu::noinline]] inline void save_entries(const std::filesystem::path& path, std::span<const state_entry> entries,
+                                           const text_map& metadata = {}) {
+  detail::make_durable_directories(detail::directory_of(path));
+  detail::atomic_file out{path};
+  detail::write_entries(out, entries, metadata);
+  out.publish();
+}
+
+/// Saves any state, or any member of one, as save_entries does. It saves NaNs like other values.
+template <class State>
+void save_state(const std::filesystem::path& path, const State& source, const text_map& metadata = {}) {
+  save_entries(path, entries_of(source), metadata);
+}
+
+}  // namespace hookline

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <hookline/support/config.hpp>
+
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <system_error>
+#include <thread>
+
+namespace hookline::detail {
+
+/// The hardware threads that this process may run on.
+[[nodiscard]] inline std::size_t available_threads() noexcept {
+#ifdef __linux__
+  if (cpu_set_t allowed; ::sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::max(std::thread::hardware_concurrency(), 1U);
+}
+
+/// Calls `work(i)` for each i below the count, and throws the first error. It is meant for passes over memory, in
+/// pieces of about a megabyte: a short job stays on this thread, and a long one takes only enough to fill the bus.
+[[gnu::noinline]] inline void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> next = 0;
+  std::atomic_flag has_failed;
+  std::exception_ptr failure;
+  const auto drain = [&] {
+    try {
+      for (auto i = next++; i < count; i = next++) work(i);
+    } catch (...) {
+      next = count;
+      if (!has_failed.test_and_set()) failure = std::current_exception();
+    }
+  };
+  std::array<std::thread, 7> helpers;
+  const auto wanted = count < 8 ? 0 : std::min({helpers.size(), available_threads() - 1, count / 8});
+  std::size_t started = 0;
+  try {
+    for (; started < wanted; ++started) helpers[started] = std::thread{drain};
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work.
+  }
+  drain();
+  for (std::size_t i = 0; i < started; ++i) helpers[i].join();
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace hookline::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <hookline/support/config.hpp>
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace hookline {
+namespace detail {
+
+enum class mark : std::uint8_t { resizable = 1, may_hold_nan = 2, per_replica = 4 };
+
+/// A number or an enum with a mark. It converts to and from its value.
+template <class T, mark Mark>
+class marked {
+ public:
+  constexpr marked() = default;
+  constexpr marked(T value) : value_{value} {}  // NOLINT(*-explicit-*): it stands in for the value.
+
+  [[nodiscard]] constexpr T& get() noexcept { return value_; }
+  [[nodiscard]] constexpr const T& get() const noexcept { return value_; }
+  constexpr operator T&() noexcept { return value_; }              // NOLINT(*-explicit-*)
+  constexpr operator const T&() const noexcept { return value_; }  // NOLINT(*-explicit-*)
+
+  constexpr T& operator+=(T other) { return value_ += other; }
+  constexpr T& operator-=(T other) { return value_ -= other; }
+  constexpr T& operator*=(T other) { return value_ *= other; }
+  constexpr T& operator/=(T other) { return value_ /= other; }
+
+ private:
+  T value_{};
+};
+
+/// A class with a mark. It is that class, by inheritance.
+template <class T, mark Mark>
+  requires std::is_class_v<T>
+class marked<T, Mark> : public T {
+ public:
+  using T::T;
+  constexpr marked()
+    requires std::is_default_constructible_v<T>
+      : T() {}
+  constexpr marked(T value) : T(std::move(value)) {}  // NOLINT(*-explicit-*): it stands in for the value.
+
+  [[nodiscard]] constexpr T& get() noexcept { return *this; }
+  [[nodiscard]] constexpr const T& get() const noexcept { return *this; }
+};
+
+}  // namespace detail
+
+// Each of these is used as the T that it wraps, gives that T from get(), and applies to all that the T holds.
+
+/// A member whose containers take the saved size, where others must match it.
+template <class T>
+using resizable = detail::marked<T, detail::mark::resizable>;
+
+/// A member that a session saves even when it holds a NaN.
+template <class T>
+using may_hold_nan = detail::marked<T, detail::mark::may_hold_nan>;
+
+/// A member that is each replica's own, such as its random engine or its place in the data.
+template <class T>
+using per_replica = detail::marked<T, detail::mark::per_replica>;
+
+}  // namespace hookline

@@ -2,33 +2,14 @@
 
 #include <hookline/support/file.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/temporary_directory.hpp>
 
-#include <cstdlib>
 #include <filesystem>
 #include <mutex>
 #include <string>
 #include <string_view>
 
-/// A new, empty directory that is removed with all that it holds.
-class scratch_directory {
- public:
-  scratch_directory() {
-    auto name = (std::filesystem::temp_directory_path() / "hookline-XXXXXX").string();
-    if (::mkdtemp(name.data()) == nullptr) hookline::detail::fail_io("create", name);
-    path_ = name;
-  }
-  scratch_directory(const scratch_directory&) = delete;
-  ~scratch_directory() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  [[nodiscard]] std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
-
- private:
-  std::filesystem::path path_;
-};
+using scratch_directory = hookline::detail::temporary_directory;
 
 /// Collects the library's messages, a line each, for as long as it lives.
 class captured_log {

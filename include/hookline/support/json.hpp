@@ -3,6 +3,7 @@
 // The one header that includes nlohmann/json, which is slow to compile.
 
 #include <hookline/support/config.hpp>
+#include <hookline/support/utf8.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -13,21 +14,6 @@
 #include <string_view>
 
 namespace hookline::detail {
-
-/// The length of the well-formed UTF-8 character that the text starts with, or 0.
-[[nodiscard]] constexpr std::size_t utf8_length(std::string_view text) noexcept {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return 1;
-  const std::size_t length = lead < 0xC2 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : lead < 0xF5 ? 4 : 0;
-  if (length > text.size()) return 0;
-  // The second byte's range rules out overlong forms, surrogates and what lies past U+10FFFF.
-  unsigned low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  unsigned high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  for (std::size_t i = 1; i < length; ++i, low = 0x80, high = 0xBF) {
-    if (const auto byte = static_cast<unsigned char>(text[i]); byte < low || byte > high) return 0;
-  }
-  return length;
-}
 
 /// Appends the text as a JSON string. Returns false if bytes that are not UTF-8 had to be replaced by U+FFFD.
 [[gnu::noinline]] inline bool append_json_quoted(std::string& json, std::string_view text) {

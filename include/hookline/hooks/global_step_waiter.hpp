@@ -1,0 +1,35 @@
+#pragma once
+
+#include <hookline/session/control.hpp>
+#include <hookline/support/count.hpp>
+
+#include <cstdint>
+
+namespace hookline {
+
+/// Holds a worker back until the chief's checkpoints reach a step, and then starts it from the newest. It gives up
+/// when the run is stopped, and throws after the session's `max_wait`.
+class global_step_waiter {
+ public:
+  static constexpr never_t cadence{};
+
+  explicit constexpr global_step_waiter(count step) noexcept : step_{step} {}
+
+  void after_create_session(session_control& session, coordinator& /*coord*/) const {
+    if (session.global_step() >= step_) return;
+    if (session.is_chief()) detail::fail("the chief cannot wait for step {}: only it writes checkpoints", step_);
+    if (session.options().checkpoint_dir.empty()) detail::fail("a global_step_waiter needs a checkpoint_dir to watch");
+    session.wake_at(session.global_step() + 1);
+  }
+
+  void before_run(auto& step) const {
+    session_control& session = step.session();
+    if (!session.wait_for_checkpoint(step_)) throw run_stopped{};
+    session.catch_up();
+  }
+
+ private:
+  std::int64_t step_;
+};
+
+}  // namespace hookline

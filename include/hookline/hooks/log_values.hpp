@@ -1,0 +1,87 @@
+#pragma once
+
+#include <hookline/hooks/value_text.hpp>
+#include <hookline/session/control.hpp>
+#include <hookline/session/record.hpp>
+#include <hookline/support/log.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace hookline {
+namespace detail {
+
+template <key_name... Names>
+using logged_numbers = record<keyed<Names, double>...>;
+
+/// Makes a line from the step and the outputs, which it gets as doubles: `values["loss"_k]`.
+template <key_name... Names>
+using log_formatter = std::function<std::string(std::int64_t step, const logged_numbers<Names...>& values)>;
+
+}  // namespace detail
+
+/// Logs these outputs on a cadence, and on a run's first step.
+template <key_name... Names>
+class log_values {
+ public:
+  using fetches = keys<Names...>;
+
+  hookline::cadence cadence;
+
+  explicit log_values(hookline::cadence when = every_steps{100}, detail::log_formatter<Names...> formatter = {})
+      : cadence{when}, formatter_{std::move(formatter)} {}
+
+  void after_create_session(session_control& session, coordinator& /*coord*/) const {
+    session.wake_at_first_step(cadence);
+  }
+
+  void after_run(auto& step, const auto& values) {
+    if constexpr ((tensor<decltype(values[key<Names>{}])> && ...)) {
+      if (formatter_)
+        return log(log_level::info, "{}", formatter_(step.number(), {{scalar_value(values[key<Names>{}])}...}));
+    } else if (formatter_) {
+      detail::fail("a log_values with a formatter can log only numbers");
+    }
+    const auto now = step.session().clock().now();
+    const auto since = last_time_ ? fmt::format(" ({:.3f} sec)", (now - *last_time_).count()) : std::string{};
+    last_time_ = now;
+    log(log_level::info, "step {}: {}{}", step.number(), detail::values_text<Names...>(values), since);
+  }
+
+ private:
+  detail::log_formatter<Names...> formatter_;
+  std::optional<seconds> last_time_;
+};
+
+/// Logs the last step's values of these scalar outputs when the run ends. Any step may be the last, so it reads them
+/// on every one.
+template <key_name... Names>
+class log_last_values {
+ public:
+  using fetches = keys<Names...>;
+
+  log_last_values() = default;
+  explicit log_last_values(detail::log_formatter<Names...> formatter) : formatter_{std::move(formatter)} {}
+
+  void after_run(auto& step, const auto& values) {
+    step_ = step.number();
+    last_ = {{scalar_value(values[key<Names>{}])}...};
+  }
+
+  void end(session_control& /*session*/) const {
+    if (step_ == 0) return;
+    log(log_level::info, "{}",
+        formatter_ ? formatter_(step_, last_)
+                   : fmt::format("step {}: {}", step_, detail::values_text<Names...>(last_)));
+  }
+
+ private:
+  detail::log_formatter<Names...> formatter_;
+  detail::logged_numbers<Names...> last_{};
+  std::int64_t step_ = 0;
+};
+
+}  // namespace hookline

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <hookline/session/control.hpp>
+#include <hookline/support/count.hpp>
+
+#include <cstdint>
+#include <string_view>
+
+namespace hookline {
+
+/// Ends the run once the global step reaches the last one. A rerun of a run that is there already takes no step.
+class stop_at_step {
+ public:
+  static constexpr never_t cadence{};
+
+  explicit constexpr stop_at_step(count last_step) : last_step_{last_step.at_least(0, "stop_at_step's last step")} {}
+
+  void after_create_session(session_control& session, coordinator& /*coord*/) const {
+    session.announce_last_step(last_step_);
+    session.wake_at(last_step_);
+  }
+
+  static void between_runs(session_control& session) { session.request_stop(stop_reason::step_limit); }
+
+ private:
+  std::int64_t last_step_;
+};
+
+/// Ends the run after so many further steps. The target is in the checkpoint, so a kill does not restart the count:
+/// only a launch that finds it reached counts anew.
+class stop_after_steps {
+ public:
+  static constexpr never_t cadence{};
+  static constexpr std::string_view state_name = "stop_after_steps";
+
+  std::int64_t state = 0;  ///< The target.
+
+  explicit constexpr stop_after_steps(count steps) : steps_{steps.at_least(0, "stop_after_steps's count")} {}
+
+  void after_create_session(session_control& session, coordinator& coord) {
+    const auto step = session.global_step();
+    if (target_ < 0) target_ = state > step ? state : step + std::min(steps_, no_step - step);
+    state = target_;
+    stop_at_step{target_}.after_create_session(session, coord);
+  }
+
+  static void between_runs(session_control& session) { stop_at_step::between_runs(session); }
+
+ private:
+  std::int64_t steps_;
+  std::int64_t target_ = -1;  ///< This launch's, which a recovery from an older checkpoint must not undo.
+};
+
+}  // namespace hookline

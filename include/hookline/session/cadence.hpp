@@ -1,0 +1,82 @@
+#pragma once
+
+#include <hookline/support/clock.hpp>
+#include <hookline/support/count.hpp>
+#include <hookline/support/error.hpp>
+#include <hookline/tensor/scan.hpp>
+
+#include <cstdint>
+#include <limits>
+
+namespace hookline {
+
+/// A step that no run reaches.
+inline constexpr std::int64_t no_step = std::numeric_limits<std::int64_t>::max();
+
+/// Due when the global step reaches or passes `offset` plus a multiple of `period`.
+class every_steps {
+ public:
+  explicit constexpr every_steps(count period, count offset = 0)
+      : period_{period.at_least(1, "a period in steps")}, offset_{offset % period_} {}
+
+  [[nodiscard]] constexpr std::int64_t period() const noexcept { return period_; }
+  [[nodiscard]] constexpr bool includes(std::int64_t step) const noexcept { return (step - offset_) % period_ == 0; }
+
+  [[nodiscard]] constexpr std::int64_t first_after(std::int64_t step) const noexcept {
+    const auto past = (step - offset_) % period_;
+    const auto ahead = past < 0 ? -past : period_ - past;
+    return step > no_step - ahead ? no_step : step + ahead;
+  }
+
+ private:
+  std::int64_t period_;
+  std::int64_t offset_;
+};
+
+/// Due once this long has passed since it was last due, or since the session was created.
+class every {
+ public:
+  explicit constexpr every(seconds period) : period_{period} {
+    if (!is_finite(period.count()) || period.count() <= 0) {
+      detail::fail("a period in time must be more than 0, and is {} s", period.count());
+    }
+  }
+
+  [[nodiscard]] constexpr seconds period() const noexcept { return period_; }
+
+ private:
+  seconds period_;
+};
+
+struct never_t {};
+inline constexpr never_t never{};
+
+/// Any of `every_steps{n}`, `every(duration)` and `never`.
+class cadence {
+ public:
+  // NOLINTBEGIN(*-explicit-*)
+  constexpr cadence(never_t /*never*/ = never) noexcept {}
+  constexpr cadence(every_steps steps) noexcept : steps_{steps} {}
+  constexpr cadence(every time) noexcept : time_{time.period()} {}
+  // NOLINTEND(*-explicit-*)
+
+  [[nodiscard]] constexpr bool counts_steps() const noexcept { return steps_.period() != no_step; }
+  [[nodiscard]] constexpr bool counts_time() const noexcept { return time_ < forever; }
+  [[nodiscard]] constexpr bool is_never() const noexcept { return !counts_steps() && !counts_time(); }
+
+  /// The next step at which it is due, or no_step.
+  [[nodiscard]] constexpr std::int64_t first_after(std::int64_t step) const noexcept {
+    return counts_steps() ? steps_.first_after(step) : no_step;
+  }
+
+  /// The next time at which it is due, or forever.
+  [[nodiscard]] constexpr seconds first_after(seconds now) const noexcept {
+    return counts_time() ? now + time_ : forever;
+  }
+
+ private:
+  every_steps steps_{no_step};
+  seconds time_ = forever;
+};
+
+}  // namespace hookline

@@ -1,0 +1,283 @@
+#pragma once
+
+#include <hookline/session/call_plan.hpp>
+#include <hookline/session/context.hpp>
+#include <hookline/session/hook.hpp>
+#include <hookline/session/input_cursor.hpp>
+#include <hookline/session/make_slot.hpp>
+#include <hookline/session/step.hpp>
+#include <hookline/summary/null_writer.hpp>
+
+#include <boost/hana/at.hpp>
+#include <boost/hana/tuple.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace hookline {
+
+/// Runs a step under a tuple of hooks. The constructor restores the state or starts afresh; `train` or `close` ends the
+/// run. The state must outlive the session.
+template <state State, summary_writer Writer, class... Hooks>
+class monitored_session final : public session_context<State, Writer> {
+  using context = session_context<State, Writer>;
+  using plan = detail::call_plan<Hooks...>;
+  using typename context::phase;
+
+ public:
+  monitored_session(State& model, session_options options, Writer writer, Hooks... hooks)
+      : context{model, std::move(options), std::move(writer)}, hooks_{std::move(hooks)...} {
+    if constexpr (hooks_are_sound) {
+      (detail::check_watches<detail::unwrapped<Hooks>...>(detail::watches_of<detail::unwrapped<Hooks>>{}), ...);
+      add_slots(std::index_sequence_for<Hooks...>{});
+      this->open(state_ref{model});
+    }
+  }
+  monitored_session(State& model, Writer writer, Hooks... hooks)
+      : monitored_session{model, session_options{}, std::move(writer), std::move(hooks)...} {}
+  monitored_session(State& model, session_options options, Hooks... hooks)
+    requires std::same_as<Writer, null_writer>
+      : monitored_session{model, std::move(options), null_writer{}, std::move(hooks)...} {}
+  explicit monitored_session(State& model, Hooks... hooks)
+    requires std::same_as<Writer, null_writer>
+      : monitored_session{model, session_options{}, null_writer{}, std::move(hooks)...} {}
+
+  /// Closes the session, and logs what `close` would have thrown.
+  ~monitored_session() { this->finish_quietly(); }
+
+  /// Runs `take_step(step)` or `take_step()` until the run stops, and closes the session.
+  template <class Step>
+  run_result train(Step&& take_step) {
+    return repeat([&] { run_until_stop(take_step); });
+  }
+
+  /// Runs `take_step(step, batch)` on one batch after another. The position in the range is part of each checkpoint.
+  template <std::ranges::input_range Batches, class Step>
+  run_result train(Batches&& batches, Step&& take_step) {
+    detail::input_cursor<std::remove_reference_t<Batches>> input{batches};
+    const auto fetch = [&] {
+      if (!input.move_to(this->input_position_, this->restores_, this->coordinator())) throw end_of_input{};
+    };
+    const auto consume = [&](auto& step) {
+      fetch();  // Moves only if a before_run has restored a checkpoint.
+      auto&& batch = input.batch();
+      auto outputs = outputs_of(step, [&]() -> decltype(auto) { return take_step(step, batch); });
+      ++this->input_position_;
+      return outputs;
+    };
+    return repeat([&] {
+      while (!should_stop()) {
+        this->phase_ = phase::in_step;
+        {
+          const auto waiting = this->trace("input");
+          fetch();
+        }
+        run_one(consume);
+      }
+    });
+  }
+
+  [[nodiscard]] bool should_stop() {
+    if (!this->horizon_.reached_by(this->global_step())) [[likely]] {
+      return false;
+    }
+    return this->look_for_stop();
+  }
+
+  /// Runs one step, again after each recovery. At the end of the input it returns, and `should_stop` is true.
+  template <class Step>
+  [[gnu::always_inline]] void run(Step&& take_step) {
+    if (this->phase_ != phase::ready) [[unlikely]] {
+      this->refuse_to_run();
+    }
+    do {
+      try {
+        this->phase_ = phase::in_step;
+        return run_one(take_step);
+      } catch (...) {
+        this->handle_error();
+      }
+    } while (!this->stopping_);
+  }
+
+  /// Saves, calls each `end`, joins the threads and closes the files. Calling it again only returns the result.
+  run_result close() { return this->finish(); }
+
+  /// The hook at this place in the tuple.
+  template <std::size_t Index>
+  [[nodiscard]] auto& hook() noexcept {
+    return detail::unwrap(boost::hana::at_c<Index>(hooks_));
+  }
+
+ private:
+  static constexpr std::size_t hook_count = sizeof...(Hooks);
+  static constexpr bool hooks_are_sound = (detail::check_hook<detail::unwrapped<Hooks>>() && ...);
+
+  template <std::size_t... Indices>
+  void add_slots(std::index_sequence<Indices...> /*all*/) {
+    this->slots_.resize(hook_count);
+    ((runs_here<Indices>() ? void(this->slots_[Indices] = detail::make_slot<context>(hook<Indices>())) : void()), ...);
+  }
+
+  template <std::size_t Index>
+  [[nodiscard]] bool runs_here() const noexcept {
+    return !plan::is_chief_only[Index] || this->is_chief();
+  }
+
+  template <class Loop>
+  run_result repeat(const Loop& loop) {
+    if (this->is_busy()) this->refuse_to_run();
+    while (!should_stop()) {
+      try {
+        loop();
+      } catch (...) {
+        this->handle_error();
+      }
+    }
+    return close();
+  }
+
+  // The quiet path. The step, and each hook that has no cadence, is called from one place in it: a second copy could
+  // round differently under -ffast-math, and the weights would then depend on the cadences.
+
+  /// It is out of line so that the compiler weighs it alone, and inlines the step.
+  template <class Step>
+  [[gnu::noinline]] void run_until_stop(Step& take_step) {
+    // Hooks are armed only at a boundary, so the first before_run calls can stand outside the inner loop.
+    constexpr std::size_t hoisted = plan::first_inlined(plan::before_run, 0);
+    do {
+      this->phase_ = phase::in_step;
+      this->before_run_if_armed(0, hoisted);
+      for (auto reached = this->global_step(); advance<hoisted>(take_step, reached);) {
+      }
+    } while (!this->stopping_);
+  }
+
+  template <class Step>
+  [[gnu::always_inline]] void run_one(Step& take_step) {
+    if (auto reached = this->global_step(); advance<0>(take_step, reached)) this->phase_ = phase::ready;
+  }
+
+  /// Takes one step. Returns true if it was quiet, and false after crossing the boundary that followed it.
+  template <std::size_t FirstHook, class Step>
+  [[gnu::always_inline]] bool advance(Step& take_step, std::int64_t& reached) {
+    auto fed = before_run<FirstHook>(record<>{}, reached);
+    step_context<context, decltype(fed), detail::unwrapped<Hooks>...> step{*this, reached + 1, std::move(fed)};
+    const auto outputs = outputs_of(step, [&]() __attribute__((always_inline)) -> decltype(auto) {
+      if constexpr (std::invocable<Step&>) {
+        return take_step();
+      } else {
+        return take_step(step);
+      }
+    });
+    reached = step.number();
+    this->set_global_step(reached);
+    using outputs_type = std::remove_const_t<decltype(outputs)>;
+    if constexpr ((detail::check_fetches<outputs_type>(
+                       typename detail::fetches_of<detail::unwrapped<Hooks>>::required{}) &&
+                   ...)) {
+      return after_run<0>(step, outputs);
+    } else {
+      return false;
+    }
+  }
+
+  /// A step may return nothing, `step.outputs(...)`, or just its loss.
+  template <class StepContext, class Call>
+  [[gnu::always_inline]] static auto outputs_of(StepContext& step, const Call& call) {
+    using result = decltype(call());
+    if constexpr (std::is_void_v<result>) {
+      call();
+      return record<>{};
+    } else if constexpr (detail::is_record<std::remove_cvref_t<result>>) {
+      return call();
+    } else {
+      static_assert(tensor<result>, "hookline: a step must return nothing, step.outputs(...), or its loss");
+      return step.outputs(key<"loss">{} = call());
+    }
+  }
+
+  template <std::size_t First, class Fed>
+  [[gnu::always_inline]] auto before_run(Fed fed, std::int64_t& reached) {
+    constexpr std::size_t next = plan::first_inlined(plan::before_run, First);
+    if constexpr (plan::any(plan::before_run, First, next)) {
+      if (this->some_hook_is_armed_) [[unlikely]] {
+        this->before_run_if_armed(First, next);
+        reached = this->global_step();
+      }
+    }
+    if constexpr (next == hook_count) {
+      return fed;
+    } else {
+      return before_run<next + 1>(detail::join_feeds(std::move(fed), feeds_of<next>(reached + 1)), reached);
+    }
+  }
+
+  template <std::size_t Index>
+  [[gnu::always_inline]] auto feeds_of(std::int64_t number) {
+    using fed = decltype(detail::call_before_run(hook<Index>(), std::declval<context&>(), number));
+    if constexpr (plan::is_chief_only[Index]) {
+      static_assert(fed::key_set::names.empty(), "hookline: a hook that feeds the step cannot be chief_only");
+      if (!runs_here<Index>()) return fed{};
+    }
+    return detail::call_before_run(hook<Index>(), static_cast<context&>(*this), number);
+  }
+
+  template <std::size_t First, class StepContext, class Outputs>
+  [[gnu::always_inline]] bool after_run(StepContext& step, const Outputs& outputs) {
+    constexpr std::size_t next = plan::first_inlined(plan::after_run, First);
+    constexpr auto periodic = std::make_index_sequence<next - First>{};
+    if constexpr (next == hook_count) {
+      if (!this->horizon_.reached_by(step.number())) [[likely]] {
+        return true;
+      }
+      after_run_if_armed<First, StepContext, Outputs>(step, outputs, periodic);
+      this->cross_boundary();
+      return false;
+    } else {
+      if constexpr (plan::any(plan::after_run, First, next)) {
+        if (this->some_hook_is_armed_) [[unlikely]] {
+          after_run_if_armed<First, StepContext, Outputs>(step, outputs, periodic);
+        }
+      }
+      if (runs_here<next>()) detail::call_after_run(hook<next>(), step, outputs);
+      return after_run<next + 1>(step, outputs);
+    }
+  }
+
+  /// Small values go to out-of-line code as copies, so that the quiet path need not keep them in memory.
+  template <class T>
+  using passed = std::conditional_t<std::is_trivially_copyable_v<T>, T, const T&>;
+
+  template <std::size_t First, class StepContext, class Outputs, std::size_t... Offsets>
+  [[gnu::noinline]] void after_run_if_armed([[maybe_unused]] passed<StepContext> step,
+                                            [[maybe_unused]] passed<Outputs> outputs,
+                                            std::index_sequence<Offsets...> /*hooks*/) {
+    (after_run_if_armed<First + Offsets>(step, outputs), ...);
+  }
+
+  template <std::size_t Index, class StepContext, class Outputs>
+  void after_run_if_armed([[maybe_unused]] StepContext& step, [[maybe_unused]] const Outputs& outputs) {
+    if constexpr (plan::after_run[Index] == detail::called::when_armed) {
+      if (!this->slots_[Index].timer.is_armed()) return;
+      const typename context::hook_call calling{*this, this->slots_[Index]};
+      detail::call_after_run(hook<Index>(), step, outputs);
+    }
+  }
+
+  boost::hana::tuple<Hooks...> hooks_;
+};
+
+template <class State, class... Hooks>
+monitored_session(State&, Hooks...) -> monitored_session<State, null_writer, Hooks...>;
+template <class State, summary_writer Writer, class... Hooks>
+monitored_session(State&, Writer, Hooks...) -> monitored_session<State, Writer, Hooks...>;
+template <class State, class... Hooks>
+monitored_session(State&, session_options, Hooks...) -> monitored_session<State, null_writer, Hooks...>;
+template <class State, summary_writer Writer, class... Hooks>
+monitored_session(State&, session_options, Writer, Hooks...) -> monitored_session<State, Writer, Hooks...>;
+
+}  // namespace hookline

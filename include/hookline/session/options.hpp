@@ -1,0 +1,64 @@
+#pragma once
+
+#include <hookline/session/cadence.hpp>
+#include <hookline/session/coordinator.hpp>
+#include <hookline/support/clock.hpp>
+#include <hookline/support/count.hpp>
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <utility>
+
+namespace hookline {
+
+/// Values that a checkpoint records, so that a resume can report the ones that changed: `{{"batch_size", 64}}`.
+class run_settings {
+ public:
+  struct setting {
+    template <class T>
+      requires fmt::is_formattable<T>::value
+    setting(std::string setting_name, const T& setting_value)
+        : name{std::move(setting_name)}, value{fmt::format("{}", setting_value)} {}
+
+    std::string name;
+    std::string value;
+  };
+
+  run_settings() = default;
+  run_settings(std::initializer_list<setting> settings) {
+    for (const auto& one : settings) add(one);
+  }
+
+  void add(const setting& one) { values_[one.name] = one.value; }
+  [[nodiscard]] const std::map<std::string, std::string>& values() const noexcept { return values_; }
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+/// What follows a recoverable_error.
+struct recovery_options {
+  count max_attempts = 5;    ///< Restores in a row that fail to get past the step that threw. 0 turns recovery off.
+  seconds first_delay{0.1};  ///< The wait before the first of them. It doubles each time.
+};
+
+inline constexpr recovery_options no_recovery{.max_attempts = 0};
+
+struct session_options {
+  bool is_chief = true;
+  std::filesystem::path checkpoint_dir{};  ///< Restored from. By default, where the checkpoint_saver saves.
+  seconds stop_grace_period = coordinator::default_grace_period;
+  seconds max_wait{7200};  ///< How long a worker waits for the chief.
+  count initial_step = 0;
+  std::function<void()> initialise{};  ///< Runs when there is no checkpoint to restore, and only then.
+  run_settings settings{};
+  recovery_options recovery{};
+  hookline::clock* clock = &real_clock();
+};
+
+}  // namespace hookline

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <hookline/hooks/checkpoint_saver.hpp>
+#include <hookline/hooks/step_counter.hpp>
+#include <hookline/hooks/summary_saver.hpp>
+#include <hookline/session/monitored_session.hpp>
+#include <hookline/summary/event_file_writer.hpp>
+
+#include <concepts>
+#include <filesystem>
+#include <functional>
+#include <utility>
+
+namespace hookline {
+
+struct training_options {
+  bool is_chief = true;                    ///< Only the chief writes checkpoints and summaries.
+  std::filesystem::path checkpoint_dir{};  ///< Restored from and saved to.
+  std::filesystem::path summary_dir{};     ///< By default, the checkpoint_dir.
+  cadence save_checkpoint =
+      every{seconds{600}};  ///< With `never`, the run restores and does not save, even at the end.
+  cadence save_summaries = every_steps{100};
+  cadence log_step_count = every_steps{100};
+  count max_to_keep = 5;
+  seconds stop_grace_period = coordinator::default_grace_period;
+  seconds max_wait{7200};
+  count initial_step = 0;
+  seconds keep_checkpoint_every{0};
+  bool save_in_background = true;
+  std::function<void()> initialise{};
+  run_settings settings{};
+  recovery_options recovery{};
+  hookline::clock* clock = &real_clock();
+
+  [[nodiscard]] const std::filesystem::path& summary_directory() const noexcept {
+    return summary_dir.empty() ? checkpoint_dir : summary_dir;
+  }
+};
+
+template <state State, summary_writer Writer, class... Hooks>
+using training_session = monitored_session<State, Writer, step_counter, summary_saver, checkpoint_saver, Hooks...>;
+
+/// A session that counts steps, writes summaries to this writer and saves checkpoints, ahead of the hooks given.
+template <state State, summary_writer Writer, class... Hooks>
+[[nodiscard]] training_session<State, Writer, Hooks...> monitored_training_session(State& model, Writer writer,
+                                                                                   const training_options& options,
+                                                                                   Hooks... hooks) {
+  const bool writes = options.is_chief && writer.is_on();
+  const bool saves = options.is_chief && !options.save_checkpoint.is_never();
+  return {model,
+          session_options{options.is_chief, options.checkpoint_dir, options.stop_grace_period, options.max_wait,
+                          options.initial_step, options.initialise, options.settings, options.recovery, options.clock},
+          std::move(writer),
+          step_counter{writes ? options.log_step_count : never},
+          summary_saver{options.save_summaries},
+          checkpoint_saver{saves ? options.checkpoint_dir : "",
+                           options.save_checkpoint,
+                           {options.max_to_keep, options.keep_checkpoint_every, options.save_in_background}},
+          std::move(hooks)...};
+}
+
+/// The same, with a Writer made for the summary directory.
+template <summary_writer Writer = event_file_writer, state State, class... Hooks>
+[[nodiscard]] training_session<State, Writer, Hooks...> monitored_training_session(State& model,
+                                                                                   const training_options& options = {},
+                                                                                   Hooks... hooks) {
+  if constexpr (std::constructible_from<Writer, std::filesystem::path>) {
+    return monitored_training_session(model, Writer{options.summary_directory()}, options, std::move(hooks)...);
+  } else {
+    return monitored_training_session(model, Writer{}, options, std::move(hooks)...);
+  }
+}
+
+}  // namespace hookline

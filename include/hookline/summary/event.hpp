@@ -70,6 +70,13 @@ struct summary_value {
   std::optional<string_tensor> strings;
 };
 
+/// The number that the scalars dashboard shows for a value, in the plain form or as a tensor that names that plugin.
+[[nodiscard]] inline std::optional<float> scalar_of(const summary_value& value) {
+  const bool is_number = value.tensor && value.tensor->shape.product() == 1 && value.tensor->type != dtype::c64;
+  if (!is_number || value.metadata.plugin_name != detail::scalars_plugin) return value.scalar;
+  return static_cast<float>(scalar_value(*value.tensor));
+}
+
 /// One record of an event file. Besides the time and the step, it holds one thing.
 struct event {
   double wall_time = 0;

@@ -37,7 +37,7 @@ class memory_writer : public summary_kinds<memory_writer> {
     std::vector<scalar_point> points;
     for (const auto& each : events()) {
       for (const auto& value : each.values) {
-        if (value.scalar) points.push_back({value.tag, each.step, *value.scalar, each.wall_time});
+        if (const auto number = scalar_of(value)) points.push_back({value.tag, each.step, *number, each.wall_time});
       }
     }
     return points;

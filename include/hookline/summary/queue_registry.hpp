@@ -48,11 +48,11 @@ class queue_registry {
   };
 
   [[nodiscard]] static std::string key_of(const event_sink& sink) {
-    const auto directory = sink.directory();
-    if (directory.empty()) return fmt::format("{}", fmt::ptr(&sink));
+    const auto path = sink.destination();
+    if (path.empty()) return fmt::format("{}", fmt::ptr(&sink));
     std::error_code unreachable;  // The first write says why.
-    const auto canonical = std::filesystem::weakly_canonical(directory, unreachable);
-    return ((unreachable ? directory : canonical) / "").string();
+    const auto canonical = std::filesystem::weakly_canonical(path, unreachable);
+    return ((unreachable ? path : canonical) / "").string();
   }
 
   std::mutex mutex_;

@@ -1,12 +1,23 @@
 #pragma once
 
+#include <hookline/summary/kinds/custom_scalars.hpp>
+#include <hookline/summary/kinds/embedding.hpp>
+#include <hookline/summary/kinds/generic.hpp>
+#include <hookline/summary/kinds/graph.hpp>
+#include <hookline/summary/kinds/hparams.hpp>
+#include <hookline/summary/kinds/image.hpp>
+#include <hookline/summary/kinds/mesh.hpp>
+#include <hookline/summary/kinds/pr_curve.hpp>
 #include <hookline/summary/lazy.hpp>
 #include <hookline/summary/recording.hpp>
 #include <hookline/summary/tag.hpp>
 
 #include <concepts>
 #include <cstdint>
+#include <optional>
+#include <string_view>
 #include <type_traits>
+#include <vector>
 
 namespace hookline {
 
@@ -27,13 +38,65 @@ struct summary_recorder {
   }
 
   [[gnu::always_inline]] void scalar(const tag_like auto& tag, const lazy_tensor auto& value) const {
-    record([](auto& to, auto at, auto& name, auto& given) { to.scalar(name, given, at); }, tag, value);
+    record([](auto& to, auto at, auto&... given) { to.scalar(given..., at); }, tag, value);
   }
   [[gnu::always_inline]] void histogram(const tag_like auto& tag, const lazy_tensor auto& values) const {
-    record([](auto& to, auto at, auto& name, auto& given) { to.histogram(name, given, at); }, tag, values);
+    record([](auto& to, auto at, auto&... given) { to.histogram(given..., at); }, tag, values);
   }
   [[gnu::always_inline]] void text(const tag_like auto& tag, const lazy_strings auto& markdown) const {
-    record([](auto& to, auto at, auto& name, auto& given) { to.text(name, given, at); }, tag, markdown);
+    record([](auto& to, auto at, auto&... given) { to.text(given..., at); }, tag, markdown);
+  }
+  [[gnu::always_inline]] void image(const tag_like auto& tag, const lazy_tensor auto& pixels,
+                                    image_options options = {}) const {
+    record([](auto& to, auto at, auto& name, auto& given, auto& how) { to.image(name, given, at, how); }, tag, pixels,
+           options);
+  }
+  [[gnu::always_inline]] void audio(const tag_like auto& tag, const lazy_tensor auto& samples,
+                                    std::int64_t sample_rate) const {
+    record([](auto& to, auto at, auto&... given) { to.audio(given..., at); }, tag, samples, sample_rate);
+  }
+  [[gnu::always_inline]] void pr_curve(const tag_like auto& tag, const lazy_tensor auto& labels,
+                                       const lazy_tensor auto& scores,
+                                       std::int64_t thresholds = detail::default_thresholds) const {
+    record([](auto& to, auto at, auto count, auto&... given) { to.pr_curve(given..., at, count); }, thresholds, tag,
+           labels, scores);
+  }
+  /// A step that is given replaces the recorder's own.
+  [[gnu::always_inline]] void generic(const detail::string_like auto& name, const lazy_tensor_or_strings auto& values,
+                                      any_metadata metadata = {}, std::string_view family = {},
+                                      std::optional<std::int64_t> given_step = {}) const {
+    record([](auto& to, auto at, auto& other, auto&... given) { to.generic(given..., other.value_or(at)); }, given_step,
+           name, values, metadata, family);
+  }
+  [[gnu::always_inline]] void mesh(const tag_like auto& tag, const lazy_tensor auto& vertices) const {
+    record([](auto& to, auto at, auto&... given) { to.mesh(given..., at); }, tag, vertices);
+  }
+  [[gnu::always_inline]] void embedding(const tag_like auto& tag, const lazy_tensor auto& points) const {
+    record([](auto& to, auto at, auto&... given) { to.embedding(given..., at); }, tag, points);
+  }
+
+  // The caller builds the lists and options of these even on a step that is not recorded, unless it tests the recorder.
+
+  void mesh(summary_tag tag, const lazy_tensor auto& vertices, const mesh_options& options) const {
+    if (has_writer()) writer->mesh(tag, vertices, step, options);
+  }
+  void embedding(summary_tag tag, const lazy_tensor auto& points, const embedding_options& options) const {
+    if (has_writer()) writer->embedding(tag, points, step, options);
+  }
+  void hparams(const std::vector<hparam>& values, const std::vector<hparam_metric>& metrics = {}) const {
+    if (has_writer()) writer->hparams(values, metrics, step);
+  }
+  void custom_scalars(const std::vector<chart_category>& layout) const {
+    if (has_writer()) writer->custom_scalars(layout);
+  }
+  void graph(const std::vector<graph_node>& nodes) const {
+    if (has_writer()) writer->graph(nodes);
+  }
+  void log_session(const session_log& entry) const {
+    if (has_writer()) writer->log_session(entry, step);
+  }
+  void import_event(const auto& source) const {
+    if (has_writer()) writer->import_event(source);
   }
 
  private:

@@ -5,9 +5,11 @@
 #include <hookline/summary/run_cursor.hpp>
 #include <hookline/summary/scalar_record.hpp>
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <filesystem>
 #include <limits>
 #include <optional>
@@ -47,20 +49,17 @@ class scalar_stream : public run_cursor {
 
  private:
   /// A tensor is a scalar by its metadata, which a writer may give only with the tag's first value.
-  [[nodiscard]] std::optional<float> scalar_in(const summary_value& value) {
-    if (!value.tensor || value.tensor->shape.product() != 1 || value.tensor->type == dtype::c64) return value.scalar;
-    if (value.metadata.plugin_name == scalars_plugin) {
-      tensor_tags_.insert(value.tag);
-    } else if (!value.metadata.plugin_name.empty() || !tensor_tags_.contains(value.tag)) {
-      return std::nullopt;
-    }
-    return static_cast<float>(scalar_value(*value.tensor));
+  [[nodiscard]] std::optional<float> scalar_in(summary_value& value) {
+    auto& plugin = value.metadata.plugin_name;
+    if (value.tensor && plugin == scalars_plugin) tensor_tags_.insert(value.tag);
+    if (value.tensor && plugin.empty() && tensor_tags_.contains(value.tag)) plugin = scalars_plugin;
+    return scalar_of(value);
   }
 
   [[nodiscard, gnu::noinline]] item advance_by_parsing() {
     while (true) {
       while (next_value_ < event_.values.size()) {
-        const auto& value = event_.values[next_value_++];
+        auto& value = event_.values[next_value_++];
         if (const auto number = scalar_in(value)) {
           point_ = {value.tag, event_.step, *number, event_.wall_time};
           return item::point;

@@ -17,6 +17,18 @@
 
 namespace hookline {
 
+namespace detail {
+
+/// So that a later change of the working directory does not move a writer.
+[[nodiscard]] inline std::filesystem::path pinned(const std::filesystem::path& path) {
+  std::error_code cause;
+  auto absolute = std::filesystem::absolute(path, cause);
+  if (cause) fail_io("locate", path, cause);
+  return absolute;
+}
+
+}  // namespace detail
+
 /// Where an event_file_writer's bytes go. It is called by one thread at a time, and fails by throwing.
 class HOOKLINE_PROCESS_WIDE event_sink {
  public:
@@ -30,6 +42,9 @@ class HOOKLINE_PROCESS_WIDE event_sink {
 
   /// The run's directory, if there is one. Any thread may ask at any time.
   [[nodiscard]] virtual std::filesystem::path directory() const { return {}; }
+  /// The directory or file that it writes, if any. Writers whose sinks have the same one share the first of those
+  /// sinks.
+  [[nodiscard]] virtual std::filesystem::path destination() const { return directory(); }
   /// Whether the run has earlier files, none of which is known to hold a START. Any thread may ask at any time.
   [[nodiscard]] virtual bool continues_unmarked_run() const { return false; }
 };
@@ -38,10 +53,7 @@ class HOOKLINE_PROCESS_WIDE event_sink {
 class HOOKLINE_PROCESS_WIDE event_file_sink final : public event_sink {
  public:
   explicit event_file_sink(const std::filesystem::path& directory, std::string filename_suffix = {})
-      : suffix_{std::move(filename_suffix)} {
-    std::error_code cause;
-    directory_ = std::filesystem::absolute(directory, cause);
-    if (cause) detail::fail_io("locate", directory, cause);
+      : directory_{detail::pinned(directory)}, suffix_{std::move(filename_suffix)} {
     if (suffix_.find('/') != std::string::npos || suffix_.find('\0') != std::string::npos) {
       detail::fail("the filename_suffix '{}' cannot be part of a file's name", suffix_);
     }

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <hookline/summary/encoded_event.hpp>
+#include <hookline/summary/event.hpp>
 #include <hookline/summary/kinds/histogram_buckets.hpp>
+#include <hookline/summary/kinds/numbers.hpp>
 #include <hookline/summary/record.hpp>
 #include <hookline/support/cpu.hpp>
-#include <hookline/support/log.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 #include <hookline/tensor/scan.hpp>
 
@@ -12,14 +13,21 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <span>
 #include <string_view>
+#include <type_traits>
 
 namespace hookline::detail {
 
 class histogram_builder {
  public:
+  histogram_builder() {
+    result_.min = std::numeric_limits<double>::max();
+    result_.max = std::numeric_limits<double>::lowest();
+  }
+
   /// Takes a dense view on the host.
   void add(const tensor_view& values) {
     visit_real(values.type, [&]<class T>(T) {
@@ -30,70 +38,126 @@ class histogram_builder {
     });
   }
 
-  [[nodiscard]] std::uint64_t non_finite() const noexcept { return counts_[slots::non_finite]; }
+  [[nodiscard]] std::uint64_t non_finite() const noexcept { return count_in(slots::non_finite); }
 
-  /// A HistogramProto. As in TensorFlow, a run of empty buckets is written as one.
-  [[nodiscard]] message encode() const {
+  /// As in TensorFlow, a run of empty buckets becomes one.
+  [[nodiscard, gnu::noinline]] histogram_data finish() {
     std::array<double, slots::count> limits;
     std::array<double, slots::count> counts;
     std::size_t size = 0;
-    bool follows_empty = false;
+    std::size_t follows_empty = 0;
     const auto append = [&](double limit, std::uint64_t count) {
-      size -= follows_empty && count == 0 ? 1 : 0;
-      follows_empty = count == 0;
+      const std::size_t is_empty = count == 0 ? 1 : 0;
+      size -= follows_empty & is_empty;
+      follows_empty = is_empty;
       limits[size] = limit;
       counts[size++] = static_cast<double>(static_cast<std::int64_t>(count));
     };
+    counts_[slots::positive][0] += count_in(slots::negative_zero);
     append(-bucket_edges.back(), 0);
-    for (auto i = edge_count + 1; i-- > 0;) append(0 - bucket_edges[i], counts_[slots::negative + i]);
-    append(bucket_edges[1], counts_[slots::positive] + counts_[slots::negative_zero]);
-    for (std::size_t i = 1; i <= edge_count; ++i) append(bucket_edges[i + 1], counts_[slots::positive + i]);
-
-    message encoded;
-    encoded.float64(1, min_).float64(2, max_).float64(3, static_cast<double>(finite_));
-    encoded.float64(4, sum_).float64(5, sum_squares_);
-    encoded.bytes(6, std::as_bytes(std::span{limits}.first(size)))
-        .bytes(7, std::as_bytes(std::span{counts}.first(size)));
-    return encoded;
+    for (auto i = edge_count + 1; i-- > 0;) {
+      if (i >= stretch && is_empty_stretch(slots::negative + i + 1 - stretch)) i -= stretch - 1;
+      append(0 - bucket_edges[i], count_in(slots::negative + i));
+    }
+    for (std::size_t i = 0; i <= edge_count; ++i) {
+      if (i + stretch <= edge_count && is_empty_stretch(slots::positive + i)) i += stretch - 1;
+      append(bucket_edges[i + 1], count_in(slots::positive + i));
+    }
+    result_.limits.assign(limits.data(), limits.data() + size);
+    result_.counts.assign(counts.data(), counts.data() + size);
+    return std::move(result_);
   }
 
  private:
   static constexpr std::size_t block = 1024;
+  static constexpr std::size_t stretch = 8;
+
+  [[nodiscard]] std::uint64_t count_in(std::size_t slot) const noexcept { return counts_[slot][0] + counts_[slot][1]; }
+
+  [[nodiscard]] bool is_empty_stretch(std::size_t first) const noexcept {
+    if (count_in(first) != 0 || count_in(first + stretch - 1) != 0) return false;
+    std::uint64_t any = 0;
+    for (std::size_t i = 0; i < stretch; ++i) any |= counts_[first + i][0] | counts_[first + i][1];
+    return any == 0;
+  }
 
   template <class T>
   void add_block(const char* data, std::size_t size) {
     if constexpr (std::is_floating_point_v<T>) {
-      count<T>(data, size);
+      add_reals<T>(data, size);
     } else {
       using real = std::conditional_t<sizeof(T) <= 2, float, double>;
-      std::array<real, block> widened;
-      for (std::size_t i = 0; i < size; ++i) widened[i] = static_cast<real>(load<T>(data + (i * sizeof(T))));
-      count<real>(reinterpret_cast<const char*>(widened.data()), size);
+      std::array<T, block> narrow;
+      std::array<real, block> wide;
+      std::memcpy(narrow.data(), data, size * sizeof(T));
+      std::fill(narrow.begin() + size, narrow.end(), T{});
+      for (std::size_t i = 0; i < block; ++i) wide[i] = static_cast<real>(narrow[i]);
+      add_reals<real>(reinterpret_cast<const char*>(wide.data()), size);
     }
   }
 
   template <class Real>
-  [[gnu::noinline]] void count(const char* data, std::size_t size) {
+  [[gnu::noinline]] void add_reals(const char* data, std::size_t size) {
     const auto& table = slot_table<Real>::instance();
-    for (std::size_t i = 0; i < size; ++i) {
-      const auto slot = table.slot_of(load<typename slot_table<Real>::bits>(data + (i * sizeof(Real))));
-      ++counts_[slot];
-      if (slot == slots::non_finite) continue;
-      const double value = load<Real>(data + (i * sizeof(Real)));
-      min_ = std::min(min_, value);
-      max_ = std::max(max_, value);
-      sum_ += value;
-      sum_squares_ += value * value;
-      ++finite_;
+    const auto slot_at = [&table, data](std::size_t i) {
+      return table.slot_of(load<typename slot_table<Real>::bits>(data + (i * sizeof(Real))));
+    };
+    const auto non_finite_before = non_finite();
+    std::size_t i = 0;
+    for (; i + 4 <= size; i += 4) {
+      ++counts_[slot_at(i)][0];
+      ++counts_[slot_at(i + 1)][1];
+      ++counts_[slot_at(i + 2)][0];
+      ++counts_[slot_at(i + 3)][1];
     }
+    for (; i < size; ++i) ++counts_[slot_at(i)][0];
+    if (non_finite() == non_finite_before) return add_moments<Real>(data, size);
+
+    std::array<char, block * sizeof(Real)> finite;
+    std::size_t kept = 0;
+    for (i = 0; i < size; ++i) {
+      if (slot_at(i) != slots::non_finite)
+        std::memcpy(&finite[kept++ * sizeof(Real)], data + (i * sizeof(Real)), sizeof(Real));
+    }
+    add_moments<Real>(finite.data(), kept);
   }
 
-  std::array<std::uint64_t, slots::count> counts_{};
-  std::uint64_t finite_ = 0;
-  double min_ = std::numeric_limits<double>::max();
-  double max_ = std::numeric_limits<double>::lowest();
-  double sum_ = 0;
-  double sum_squares_ = 0;
+  /// Takes finite values only.
+  template <class Real>
+  [[gnu::noinline]] void add_moments(const char* data, std::size_t size) {
+    const auto at = [data](std::size_t i) { return static_cast<double>(load<Real>(data + (i * sizeof(Real)))); };
+    const auto merge = [this](double low, double high, double sum, double sum_squares) {
+      result_.min = std::min(result_.min, low);
+      result_.max = std::max(result_.max, high);
+      result_.sum += sum;
+      result_.sum_squares += sum_squares;
+    };
+    const std::size_t whole = size - (size % 8);
+    with_best_vectors([=, this] {
+      using lanes = double __attribute__((vector_size(32)));
+      lanes low = lanes{} + result_.min;
+      lanes high = lanes{} + result_.max;
+      lanes sum{};
+      lanes sum_squares{};
+      for (std::size_t i = 0; i < whole; i += 8) {
+        const lanes a{at(i), at(i + 1), at(i + 2), at(i + 3)};
+        const lanes b{at(i + 4), at(i + 5), at(i + 6), at(i + 7)};
+        const lanes lesser = a < b ? a : b;
+        const lanes greater = a > b ? a : b;
+        low = low < lesser ? low : lesser;
+        high = high > greater ? high : greater;
+        sum += a + b;
+        sum_squares += (a * a) + (b * b);
+      }
+      for (int lane = 0; lane < 4; ++lane) merge(low[lane], high[lane], sum[lane], sum_squares[lane]);
+    });
+    for (auto i = whole; i < size; ++i) merge(at(i), at(i), at(i), at(i) * at(i));
+    result_.count += static_cast<double>(size);
+  }
+
+  /// Neighbouring values take turns at a slot's two counters, so that a run of equal ones waits less for memory.
+  std::array<std::array<std::uint64_t, 2>, slots::count> counts_{};
+  histogram_data result_;
 };
 
 /// The same elements with the axes in the order of memory, so that a transposed tensor needs no copy.
@@ -107,15 +171,21 @@ class histogram_builder {
   return view;
 }
 
+[[nodiscard]] inline encoded_event histogram_event(std::string_view tag, const histogram_data& histogram) {
+  if (histogram.limits.size() != histogram.counts.size()) fail("the histogram '{}' needs a limit for each count", tag);
+  message proto;
+  proto.float64(1, histogram.min).float64(2, histogram.max).float64(3, histogram.count);
+  proto.float64(4, histogram.sum).float64(5, histogram.sum_squares);
+  proto.bytes(6, std::as_bytes(std::span{histogram.limits})).bytes(7, std::as_bytes(std::span{histogram.counts}));
+  return summary_event(tag, "histograms", message{}.nested(5, proto));
+}
+
 [[nodiscard, gnu::noinline]] inline encoded_event histogram_event(std::string_view tag, const tensor_view& values) {
-  if (values.type == dtype::c64) fail("the histogram '{}' needs real numbers, and was given {}", tag, describe(values));
+  require_real("histogram", tag, values);
   histogram_builder builder;
   builder.add(host_tensor::dense(in_memory_order(values)).view());
-  if (builder.non_finite() > 0) {
-    log(log_level::warning, "the histogram '{}' leaves out {} of {} values, which are not finite", tag,
-        builder.non_finite(), values.size());
-  }
-  return summary_event(tag, "histograms", message{}.nested(5, builder.encode()));
+  report_non_finite("histogram", tag, builder.non_finite(), values.size());
+  return histogram_event(tag, builder.finish());
 }
 
 }  // namespace hookline::detail

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <mutex>
 #include <system_error>
 #include <thread>
 
@@ -23,18 +24,23 @@ namespace hookline::detail {
   return std::max(std::thread::hardware_concurrency(), 1U);
 }
 
-/// Calls `work(i)` for each i below the count, and throws the first error. It is meant for passes over memory, in
+/// Calls `work(i)` for each i below the count, and throws the lowest one's error. It is for passes over memory, in
 /// pieces of about a megabyte: a short job stays on this thread, and a long one takes only enough to fill the bus.
 [[gnu::noinline]] inline void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
   std::atomic<std::size_t> next = 0;
-  std::atomic_flag has_failed;
+  std::mutex failure_mutex;
   std::exception_ptr failure;
+  auto failed_at = count;
   const auto drain = [&] {
-    try {
-      for (auto i = next++; i < count; i = next++) work(i);
-    } catch (...) {
-      next = count;
-      if (!has_failed.test_and_set()) failure = std::current_exception();
+    for (auto i = next++; i < count; i = next++) {
+      try {
+        work(i);
+      } catch (...) {
+        next = count;
+        const std::lock_guard lock{failure_mutex};
+        if (i < failed_at) failure = std::current_exception();
+        failed_at = std::min(failed_at, i);
+      }
     }
   };
   std::array<std::thread, 7> helpers;

@@ -23,10 +23,11 @@ class marked {
   constexpr operator T&() noexcept { return value_; }              // NOLINT(*-explicit-*)
   constexpr operator const T&() const noexcept { return value_; }  // NOLINT(*-explicit-*)
 
-  constexpr T& operator+=(T other) { return value_ += other; }
-  constexpr T& operator-=(T other) { return value_ -= other; }
-  constexpr T& operator*=(T other) { return value_ *= other; }
-  constexpr T& operator/=(T other) { return value_ /= other; }
+  // The built-in assignments do not look for a conversion on their left.
+  constexpr T& operator+=(auto other) { return value_ = static_cast<T>(value_ + other); }
+  constexpr T& operator-=(auto other) { return value_ = static_cast<T>(value_ - other); }
+  constexpr T& operator*=(auto other) { return value_ = static_cast<T>(value_ * other); }
+  constexpr T& operator/=(auto other) { return value_ = static_cast<T>(value_ / other); }
 
  private:
   T value_{};

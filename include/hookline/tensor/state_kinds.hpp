@@ -7,6 +7,7 @@
 
 #include <boost/hana/concept/struct.hpp>
 
+#include <chrono>
 #include <concepts>
 #include <functional>
 #include <iosfwd>
@@ -84,6 +85,18 @@ template <class T>
 struct state_traits<std::reference_wrapper<T>> {
   static void save(std::reference_wrapper<T> value, state_writer& writer) { writer.write(value.get()); }
   static void restore(std::reference_wrapper<T> value, state_reader& reader) { reader.read(value.get()); }
+};
+
+template <class Count, class Period>
+struct state_traits<std::chrono::duration<Count, Period>> {
+  using duration = std::chrono::duration<Count, Period>;
+
+  static void save(duration value, state_writer& writer) { writer.write(value.count()); }
+  static void restore(duration& value, state_reader& reader) {
+    auto count = value.count();
+    reader.read(count);
+    value = duration{count};
+  }
 };
 
 template <class T, detail::mark Mark>

@@ -7,10 +7,13 @@
 
 #include <Eigen/Core>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <random>
 #include <span>
+#include <vector>
 
 #include "fashion_mnist_data.hpp"
 
@@ -33,6 +36,18 @@ inline batch make_batch(const data_set& data, std::span<const std::int64_t> indi
     made.labels(row++) = data.labels[index];
   }
   return made;
+}
+
+/// The examples from `first` up to `last`, in order.
+inline std::vector<batch> batches_in_order(const data_set& data, std::int64_t first, std::int64_t last) {
+  constexpr std::int64_t batch_size = 256;
+  std::vector<batch> batches;
+  for (; first < last; first += batch_size) {
+    std::vector<std::int64_t> indices(std::min(batch_size, last - first));
+    std::iota(indices.begin(), indices.end(), first);
+    batches.push_back(make_batch(data, indices));
+  }
+  return batches;
 }
 
 struct layer {
@@ -63,6 +78,12 @@ inline network random_network(unsigned seed) {
   return net;
 }
 
+inline int likeliest_class(const matrix& logits, Eigen::Index row) {
+  int likeliest = 0;
+  logits.row(row).maxCoeff(&likeliest);
+  return likeliest;
+}
+
 struct scores {
   float loss;
   float accuracy;
@@ -76,7 +97,7 @@ inline scores score(const matrix& logits, const Eigen::VectorXi& labels) {
   scores sums{0, 0, shifted.array().exp().colwise() / totals.array()};
   for (Eigen::Index row = 0; row < labels.size(); ++row) {
     sums.loss += std::log(totals(row)) - shifted(row, labels(row));
-    sums.accuracy += shifted(row, labels(row)) == 0 ? 1.F : 0.F;
+    sums.accuracy += likeliest_class(logits, row) == labels(row) ? 1.F : 0.F;
     sums.slope(row, labels(row)) -= 1;
   }
   const auto size = static_cast<float>(labels.size());
@@ -117,6 +138,13 @@ struct adam {
       update((net.*part).bias, (gradients.*part).bias, (mean.*part).bias, (variance.*part).bias);
     }
   }
+};
+
+/// Everything that a resumed run needs.
+struct model {
+  BOOST_HANA_DEFINE_STRUCT(model, (network, net), (adam, optimizer));
+
+  static model fresh() { return {random_network(1), adam::fresh()}; }
 };
 
 }  // namespace fashion_mnist

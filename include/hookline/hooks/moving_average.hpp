@@ -1,0 +1,100 @@
+#pragma once
+
+#include <hookline/hooks/lerp.hpp>
+#include <hookline/session/control.hpp>
+#include <hookline/tensor/scan.hpp>
+#include <hookline/tensor/snapshot.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace hookline {
+
+struct average_options {
+  double decay = 0.999;  ///< The share of the average that each update keeps.
+  every_steps every{1};
+  std::string state_name = "moving_average";  ///< A second average in one session needs its own.
+};
+
+namespace detail {
+
+/// Where the host can see an entry's memory, checks that it is saved and that it is not the weights' own.
+[[gnu::noinline]] inline void check_average(state_ref average, state_ref weights, state_ref saved) {
+  const auto sorted_addresses = [](state_ref source) {
+    std::vector<std::uintptr_t> addresses;
+    for (const auto& entry : entries_of(source)) addresses.push_back(reinterpret_cast<std::uintptr_t>(entry.view.data));
+    std::sort(addresses.begin(), addresses.end());
+    return addresses;
+  };
+  const auto of_weights = sorted_addresses(weights);
+  const auto of_saved = sorted_addresses(saved);
+  for (const auto& entry : entries_of(average)) {
+    const auto address = reinterpret_cast<std::uintptr_t>(entry.view.data);
+    if (address == 0 || !is_floating(entry.view.type)) continue;
+    if (std::binary_search(of_weights.begin(), of_weights.end(), address)) {
+      fail("the moving average shares its memory with the weights ('{}'); make it a deep copy", entry.name);
+    }
+    if (!entry.owner && !std::binary_search(of_saved.begin(), of_saved.end(), address)) {
+      fail("the moving average would be lost at a resume ('{}'); make it a member of the session's state", entry.name);
+    }
+  }
+}
+
+}  // namespace detail
+
+/// Keeps `average`, a member of the session's state, as an exponential moving average of `weights`. The first update is
+/// a copy, and the first 1 / (1 - decay) make a plain mean, so the average owes nothing to its initial value.
+///
+/// A type that has its own way to update in place, such as a device's tensor, says so in its tensor_traits or its
+/// state_traits: `static void lerp(T& average, const T& value, double weight)`. Without it, a device's tensor makes a
+/// round trip through the host.
+template <state Weights>
+class moving_average {
+ public:
+  std::int64_t state = 0;  ///< The updates so far.
+  std::string state_name;
+
+  moving_average(Weights& average, const Weights& weights, const average_options& options = {})
+      : state_name{options.state_name},
+        average_{&average},
+        weights_{&weights},
+        least_weight_{1 - options.decay},
+        every_{options.every} {
+    if (!is_finite(options.decay) || options.decay < 0 || options.decay > 1) {
+      detail::fail("a moving average's decay must be from 0 to 1, and is {}", options.decay);
+    }
+  }
+  moving_average(Weights& average, const Weights&& weights, const average_options& options = {}) = delete;
+
+  /// Until the first update, an evaluation of the average sees the weights.
+  void after_create_session(session_control& session, coordinator& /*coord*/) {
+    if (state == 0) copy_weights();
+    detail::check_average(*average_, *weights_, session.saved_state());
+    next_step_ = every_.first_after(session.global_step());
+  }
+
+  /// It has no cadence, so that an update comes before any evaluation, and does not take the loop off its quiet path.
+  [[gnu::always_inline]] void after_run(auto& step, const auto& /*values*/) {
+    if (step.number() >= next_step_) update(step.number());
+  }
+
+ private:
+  [[gnu::noinline]] void copy_weights() const { snapshot::of(*weights_).restore_into(*average_); }
+
+  [[gnu::noinline]] void update(std::int64_t step) {
+    next_step_ = every_.period() == 1 ? 0 : every_.first_after(step);
+    if (++state == 1) return copy_weights();
+    lerp_(*average_, *weights_, std::max(least_weight_, 1 / static_cast<double>(state)));
+  }
+
+  Weights* average_;
+  const Weights* weights_;
+  double least_weight_;
+  every_steps every_;
+  std::int64_t next_step_ = 0;
+  detail::state_lerp lerp_;
+};
+
+}  // namespace hookline

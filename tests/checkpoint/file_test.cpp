@@ -156,8 +156,8 @@ TEST_CASE("a header that is too large, too deep or inconsistent is refused with 
   CHECK_THAT(refusal_of(std::string(64, '\xFF')), mentions("the limit is 100000000"));
   CHECK_THAT(refusal_of("PK\3\4 a zip archive"), mentions("not a safetensors file"));
   CHECK_THAT(refusal_of(file_with("[]")), mentions("the header is malformed"));
-  CHECK_THAT(refusal_of(file_with("{} x")), mentions("not JSON"));
-  CHECK_THAT(refusal(R"("a":{"x":)" + std::string(1'000'000, '[')), mentions("nested more than 8 deep"));
+  CHECK_THAT(refusal_of(file_with("{} x")), mentions("expected the end"));
+  CHECK_THAT(refusal(R"("a":{"x":)" + std::string(1'000'000, '[')), mentions("expected less nesting"));
   CHECK_THAT(refusal(entry("a", "2", "0,2") + ',' + entry("b", "2", "1,3"), 3), mentions("overlap at byte 1"));
   CHECK_THAT(refusal(entry("a", "2", "0,2") + ',' + entry("b", "2", "3,5"), 5), mentions("hole at byte 2"));
   CHECK_THAT(refusal(entry("a", "1", "0,1") + ',' + entry("a", "1", "1,2"), 2), mentions("two entries are named"));

@@ -13,19 +13,6 @@ TEST_CASE("quoting keeps text as text", "[support]") {
 }
 
 TEST_CASE("any bytes quote to JSON that a parser accepts, and UTF-8 comes back unchanged", "[support]") {
-  struct keep_text {
-    std::string kept;
-    bool is_malformed = false;
-
-    void text(const std::string& value) { kept = value; }
-    void malformed(std::size_t) { is_malformed = true; }
-    void open(char) {}
-    bool close() { return true; }
-    void key(const std::string&) {}
-    void count(std::uint64_t) {}
-    void null() {}
-    void other() {}
-  };
   const std::string edges{"\x00\"\\a\x7F\x80\x8F\x90\x9F\xA0\xBF\xC1\xC2\xDF\xE0\xED\xEF\xF0\xF4\xF5", 20};
   std::mt19937 random{2};
   int exact = 0;
@@ -34,11 +21,30 @@ TEST_CASE("any bytes quote to JSON that a parser accepts, and UTF-8 comes back u
     for (auto& byte : text) byte = edges[random() % edges.size()];
     std::string json;
     const bool is_exact = hl::detail::append_json_quoted(json, text);
-    keep_text parsed;
-    hl::detail::parse_json(json, parsed);
-    REQUIRE_FALSE(parsed.is_malformed);
-    REQUIRE((parsed.kept == text) == is_exact);
+    REQUIRE((hl::detail::json_reader{json}.text() == text) == is_exact);
     exact += is_exact ? 1 : 0;
   }
   CHECK(exact > 100);
+}
+
+TEST_CASE("the reader passes over exactly what nlohmann's own parser accepts", "[support]") {
+  const std::array pieces{"{", "}", "[", "]", ",", ":", "\"a\"", "\"a\":", "1 ", "-2.5 ", "null"};
+  std::mt19937 random{5};
+  int accepted = 0;
+  for (int trial = 0; trial < 20'000; ++trial) {
+    std::string json = trial % 2 == 0 ? "[" : "{\"a\":";
+    for (auto count = random() % 5; count > 0; --count) json += pieces[random() % pieces.size()];
+    json += trial % 2 == 0 ? ']' : '}';
+    bool is_read = true;
+    try {
+      hl::detail::json_reader reader{json};
+      reader.skip(8);
+      reader.finish();
+    } catch (const hl::detail::json_error&) {
+      is_read = false;
+    }
+    if (is_read != nlohmann::json::accept(json)) FAIL(json);
+    accepted += is_read ? 1 : 0;
+  }
+  CHECK(accepted > 1000);
 }

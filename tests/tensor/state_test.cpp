@@ -284,6 +284,7 @@ TEST_CASE("a large snapshot is exact, and keeps its memory from one assignment t
   copy.assign(large);
   CHECK(copy.entries().front().view.data == memory);
   CHECK_FALSE(hl::first_difference(copy, large));
+  CHECK((restored_copy(large) == large));
 }
 
 TEST_CASE("the first difference is found by bits, and is named with its index", "[snapshot]") {

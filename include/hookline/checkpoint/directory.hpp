@@ -4,11 +4,11 @@
 
 #include <hookline/support/file.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/sort.hpp>
 #include <hookline/tensor/state_path.hpp>
 
 #include <dirent.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
@@ -56,7 +56,7 @@ void for_each_name(const std::filesystem::path& directory, auto visit) {
   for_each_name(directory, [&](std::string_view name) {
     if (const auto step = step_in(name)) steps.push_back(*step);
   });
-  std::sort(steps.begin(), steps.end());
+  sort_by(steps, [](std::int64_t step) { return step; });
   return steps;
 }
 

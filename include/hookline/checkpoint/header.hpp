@@ -57,7 +57,8 @@ namespace hookline::detail {
     head += "]}";
   }
   head += '}';
-  head.append(-head.size() % 8, ' ');
+  // Large data starts on a page, so that the kernel copies whole pages.
+  head.append(-head.size() % (layout.chunks() > 1 ? 4096 : 8), ' ');
   const std::uint64_t length = head.size() - length_field;
   if (length > max_header_bytes) {
     fail("{} entries need a header of {} bytes, and the limit is {}", entries.size(), length, max_header_bytes);
@@ -68,29 +69,28 @@ namespace hookline::detail {
 
 /// The length field and the header of a file's bytes.
 [[nodiscard, gnu::noinline]] inline std::string_view head_of(std::string_view bytes, std::string_view file) {
-  if (bytes.size() < length_field) fail_damaged(file, fmt::format("it has only {} bytes", bytes.size()));
+  if (bytes.size() < length_field) fail_damaged(file, "it has only {} bytes", bytes.size());
   std::uint64_t length = 0;
   std::memcpy(&length, bytes.data(), sizeof length);
   if (length > max_header_bytes) {
-    fail_damaged(file, fmt::format("its header claims {} bytes, and the limit is {}", length, max_header_bytes));
+    fail_damaged(file, "its header claims {} bytes, and the limit is {}", length, max_header_bytes);
   }
   if (length > bytes.size() - length_field) fail_damaged(file, "it ends inside its header");
   return bytes.substr(0, length_field + length);
 }
 
 inline void require_data_size(std::uint64_t expected, std::uint64_t found, std::string_view file) {
-  if (expected != found) fail_damaged(file, fmt::format("expected {} bytes of data, found {}", expected, found));
+  if (expected != found) fail_damaged(file, "expected {} bytes of data, found {}", expected, found);
 }
 
 /// The entries must cover the data, each byte once.
 [[gnu::noinline]] inline void require_tiling(std::vector<byte_range> ranges, std::uint64_t data_size,
                                              std::string_view file) {
-  std::sort(ranges.begin(), ranges.end(),
-            [](byte_range a, byte_range b) { return a.begin != b.begin ? a.begin < b.begin : a.end < b.end; });
+  sort_by(ranges, [](byte_range range) { return std::pair{range.begin, range.end}; });
   std::uint64_t covered = 0;
   for (const auto [begin, end] : ranges) {
-    if (begin < covered) fail_damaged(file, fmt::format("two entries overlap at byte {} of the data", begin));
-    if (begin > covered) fail_damaged(file, fmt::format("there is a hole at byte {} of the data", covered));
+    if (begin < covered) fail_damaged(file, "two entries overlap at byte {} of the data", begin);
+    if (begin > covered) fail_damaged(file, "there is a hole at byte {} of the data", covered);
     covered = end;
   }
   require_data_size(covered, data_size, file);
@@ -102,9 +102,7 @@ inline void require_data_size(std::uint64_t expected, std::uint64_t found, std::
   if (is_sealed(head) && head.substr(header_crc_at, crc_digits) != header_crc_of(head)) {
     fail_damaged(file, "the checksum of its header does not match");
   }
-  header_parser parser{file, metadata_only};
-  parse_json(head.substr(length_field), parser);
-  auto header = std::move(parser).result();
+  auto header = header_parser{head.substr(length_field), file}.parse(metadata_only);
   auto& metadata = header.metadata;
   if (is_sealed(head)) {
     require_data_size(parse_number<std::uint64_t>(metadata[metadata_key::data_bytes]).value_or(0), data_size, file);
@@ -114,7 +112,7 @@ inline void require_data_size(std::uint64_t expected, std::uint64_t found, std::
   if (metadata_only) return header;
   require_tiling(header.ranges, data_size, file);
   if (const auto* twin = is_sealed(head) ? nullptr : find_duplicate(header.entries)) {
-    fail_damaged(file, fmt::format("two entries are named '{}'", printable(twin->name)));
+    fail_damaged(file, "two entries are named '{}'", printable(twin->name));
   }
   return header;
 }

@@ -7,10 +7,8 @@
 #include <hookline/tensor/state_path.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -29,140 +27,119 @@ struct file_header {
   std::vector<byte_range> ranges;    ///< Where each entry lies, counted from the start of the data.
 };
 
-[[noreturn, gnu::noinline]] inline void fail_damaged(std::string_view file, std::string_view reason) {
-  fail<damaged_error>("'{}' is damaged, or is not a safetensors file: {}", file, reason);
+template <class... Arguments>
+[[noreturn]] void fail_damaged(std::string_view file, fmt::format_string<const Arguments&...> reason,
+                               const Arguments&... arguments) {
+  fail<damaged_error>("'{}' is damaged, or is not a safetensors file: {}", file, fmt::format(reason, arguments...));
 }
 
-/// Builds a file_header from JSON events, and throws at the first that has no place in one.
+/// Reads a header's JSON, and throws at the first thing that has no place in one.
 class header_parser {
  public:
-  static constexpr std::size_t max_depth = 8;
+  /// How far a field that we do not know, and pass over, may nest.
+  static constexpr int max_depth = 8;
 
-  header_parser(std::string_view file, bool metadata_only) : file_{file}, metadata_only_{metadata_only} {}
+  [[gnu::noinline]] header_parser(std::string_view json, std::string_view file)
+      : json_{json}, size_{json.size()}, file_{file} {}
 
-  [[nodiscard]] file_header result() && { return std::move(header_); }
-
-  void open(char bracket) {
-    const bool is_list = field_ == field::shape || field_ == field::offsets;
-    const bool fits =
-        depth_ < 2 ? bracket == '{' : field_ == field::unknown || (depth_ == 2 && is_list && bracket == '[');
-    if (!fits) unexpected();
-    if (++depth_ > max_depth) fail_damaged(file_, fmt::format("its header is nested more than {} deep", max_depth));
-  }
-
-  [[nodiscard]] bool close() {
-    if (--depth_ != 1) return true;
-    if (field_ == field::metadata) return finish_metadata();
-    finish_entry();
-    return true;
-  }
-
-  void key(const std::string& name) {
-    if (depth_ == 1) return begin_item(name);
-    if (depth_ > 2) return;
-    if (field_ == field::metadata) {
-      metadata_key_ = name;
-      return;
+  [[nodiscard, gnu::noinline]] file_header parse(bool metadata_only) && {
+    try {
+      constexpr std::size_t shortest_entry = 50;
+      if (!metadata_only) header_.entries.reserve(size_ / shortest_entry);
+      for (json_.open('{'); json_.has_next('}'); item_ = "the header") {
+        if (auto name = json_.key(); name != "__metadata__") {
+          read_entry(std::move(name));
+        } else if (read_metadata(); metadata_only) {
+          return std::move(header_);
+        }
+      }
+      json_.finish();
+      return std::move(header_);
+    } catch (const json_error& fault) {
+      fail_damaged(file_, "{} is malformed: {}", item(), fault.what());
     }
-    field_ = name == "dtype"          ? field::type
-             : name == "shape"        ? field::shape
-             : name == "data_offsets" ? field::offsets
-                                      : field::unknown;
-    if (field_ != field::unknown && std::exchange(seen_[static_cast<std::size_t>(field_)], true)) unexpected();
-  }
-
-  void text(const std::string& value) {
-    if (depth_ == 2 && field_ == field::metadata) {
-      header_.metadata[metadata_key_] = value;
-    } else if (depth_ == 2 && field_ == field::type) {
-      entry().view.type = dtype_named(value);
-    } else {
-      other();
-    }
-  }
-
-  void count(std::uint64_t number) {
-    if (depth_ == 3 && field_ == field::shape) {
-      if (entry().view.rank() == max_rank) fail("'{}': {} has more than {} dimensions", file_, item(), max_rank);
-      entry().view.shape.push_back(static_cast<std::int64_t>(number));
-    } else if (depth_ == 3 && field_ == field::offsets && offsets_ < 2) {
-      (offsets_++ == 0 ? header_.ranges.back().begin : header_.ranges.back().end) = number;
-    } else {
-      other();
-    }
-  }
-
-  void null() {
-    if (depth_ != 1 || field_ != field::metadata) other();
-  }
-  void other() {
-    if (depth_ < 2 || field_ != field::unknown) unexpected();
-  }
-  [[noreturn]] void malformed(std::size_t at) const {
-    fail_damaged(file_, fmt::format("its header is not JSON at byte {}", at));
   }
 
  private:
-  enum class field : std::uint8_t { type, shape, offsets, unknown, metadata };
-
-  [[nodiscard]] state_entry& entry() { return header_.entries.back(); }
-
-  [[nodiscard, gnu::noinline]] std::string item() {
-    if (field_ == field::metadata) return "the metadata";
-    return header_.entries.empty() ? "the header" : fmt::format("entry '{}'", printable(entry().name.substr(0, 200)));
+  [[nodiscard, gnu::noinline]] std::string item() const {
+    return item_ != nullptr ? item_ : fmt::format("entry '{:.200}'", printable(header_.entries.back().name));
   }
 
-  [[noreturn, gnu::noinline]] void unexpected() { fail_damaged(file_, item() + " is malformed"); }
-
-  [[nodiscard]] dtype dtype_named(std::string_view name) {
-    for (std::size_t i = 0; i < dtypes.size(); ++i) {
-      if (dtypes[i].name == name) return static_cast<dtype>(i);
-    }
-    fail("'{}': {} has the dtype '{}', which hookline does not know", file_, item(), printable(name.substr(0, 40)));
-  }
-
-  [[gnu::noinline]] void begin_item(const std::string& name) {
-    field_ = name == "__metadata__" ? field::metadata : field::unknown;
-    if (field_ == field::metadata) return;
-    header_.entries.emplace_back().name = name;
-    header_.ranges.emplace_back();
-    seen_ = {};
-    offsets_ = 0;
-  }
-
-  /// The version is looked at here, before a newer file's tensors can be taken for damage.
-  [[nodiscard, gnu::noinline]] bool finish_metadata() const {
-    const auto version = header_.metadata.find(metadata_key::format);
-    if (version != header_.metadata.end() && parse_number<std::int64_t>(version->second) > checkpoint_format) {
-      fail("'{}' is from a newer hookline: expected format {} at most, found format {}", file_, checkpoint_format,
-           version->second);
-    }
-    return !metadata_only_;
-  }
-
-  [[gnu::noinline]] void finish_entry() {
-    if (offsets_ != 2 || seen_ != std::array{true, true, true}) unexpected();
-    auto& view = entry().view;
-    auto bytes = static_cast<std::int64_t>(size_of(view.type));
-    for (const auto size : view.shape) {
-      if (size < 0 || __builtin_mul_overflow(bytes, std::max<std::int64_t>(size, 1), &bytes)) {
-        fail_damaged(file_, fmt::format("the size of {} overflows", item()));
+  /// The version is looked at here, before a newer file's entries can be taken for damage.
+  [[gnu::noinline]] void read_metadata() {
+    item_ = "the metadata";
+    if (json_.skip_null()) return;
+    for (json_.open('{'); json_.has_next('}');) {
+      const auto key = json_.key();
+      const auto& value = header_.metadata[key] = json_.text();
+      if (key == metadata_key::format && parse_number<std::int64_t>(value) > checkpoint_format) {
+        fail("'{}' is from a newer hookline: expected format {} at most, found format {}", file_, checkpoint_format,
+             value);
       }
     }
-    view.strides = row_major_strides(view.shape);
-    if (const auto [begin, end] = header_.ranges.back(); end < begin || end - begin != view.size_bytes()) {
-      fail_damaged(file_, fmt::format("{} is {}, and is given bytes {} to {}", item(), describe(view), begin, end));
+  }
+
+  [[gnu::noinline]] void read_entry(std::string name) {
+    auto& entry = header_.entries.emplace_back();
+    entry.name = std::move(name);
+    item_ = nullptr;
+    std::optional<dtype> type;
+    std::optional<extents> shape;
+    std::optional<extents> offsets;
+    for (json_.open('{'); json_.has_next('}');) {
+      const auto key = json_.key();
+      if (const std::string_view field = key; field == "dtype") {
+        type = dtype_named(json_.text());
+      } else if (field == "shape") {
+        shape = read_counts();
+      } else if (field == "data_offsets") {
+        offsets = read_counts();
+      } else {
+        json_.skip(max_depth);
+      }
+    }
+    if (!type || !shape || !offsets || offsets->size() != 2) json_.refuse("a dtype, a shape and two offsets");
+    require_no_overflow(*type, *shape);
+    entry.view = {*type, *shape, nullptr};
+    const byte_range range{static_cast<std::uint64_t>((*offsets)[0]), static_cast<std::uint64_t>((*offsets)[1])};
+    if (range.end < range.begin || range.end - range.begin != entry.view.size_bytes()) {
+      fail_damaged(file_, "{} is {}, and is given bytes {} to {}", item(), describe(entry.view), range.begin,
+                   range.end);
+    }
+    header_.ranges.push_back(range);
+  }
+
+  [[nodiscard, gnu::noinline]] extents read_counts() {
+    extents counts;
+    for (json_.open('['); json_.has_next(']');) {
+      if (counts.size() == max_rank) fail("'{}': {} has more than {} dimensions", file_, item(), max_rank);
+      counts.push_back(static_cast<std::int64_t>(json_.count()));
+    }
+    return counts;
+  }
+
+  [[nodiscard]] dtype dtype_named(std::string_view name) const {
+    for (std::size_t i = dtypes.size(); i-- > 0;) {
+      if (dtypes[i].name == name) return static_cast<dtype>(i);
+    }
+    fail("'{}': {} has the dtype '{:.40}', which hookline does not know", file_, item(), printable(name));
+  }
+
+  /// A dimension of 0 does not excuse the others, which still make up the strides.
+  void require_no_overflow(dtype type, const extents& shape) const {
+    auto bytes = static_cast<std::int64_t>(size_of(type));
+    for (const auto size : shape) {
+      if (size < 0 || __builtin_mul_overflow(bytes, std::max<std::int64_t>(size, 1), &bytes)) {
+        fail_damaged(file_, "the size of {} overflows", item());
+      }
     }
   }
 
+  json_reader json_;
+  std::size_t size_;
   std::string_view file_;
-  bool metadata_only_;
   file_header header_;
-  std::size_t depth_ = 0;
-  field field_ = field::unknown;
-  std::string metadata_key_;
-  std::array<bool, 3> seen_{};
-  std::size_t offsets_ = 0;
+  const char* item_ = "the header";  ///< What is being read, or null for the last entry.
 };
 
 }  // namespace hookline::detail

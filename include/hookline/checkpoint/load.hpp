@@ -6,15 +6,14 @@
 #include <hookline/tensor/state.hpp>
 
 #include <filesystem>
-#include <optional>
 
 namespace hookline {
 namespace detail {
 
-/// Restores from a verified file, as this rank. With no rank, members marked per_replica stay as they are.
+/// Restores from a verified file, as this rank. With no_rank, members marked per_replica stay as they are.
 [[gnu::noinline]] inline restore_outcome restore_from(const tensor_file& source, state_ref target, bool resize,
-                                                      std::optional<int> rank) {
-  const restore_rules rules{.resize = resize, .keep_per_replica = !rank};
+                                                      int rank) {
+  const restore_rules rules{.resize = resize, .keep_per_replica = rank == no_rank};
   const auto name = fmt::format("'{}'", source.path().native());
   if (record_of(source.metadata()).replicas == 1) return restore_entries(source.entries(), target, rules, name);
   return restore_entries(as_seen_by_rank(source.entries(), rank), target, rules, name);

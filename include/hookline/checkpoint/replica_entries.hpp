@@ -22,7 +22,8 @@ struct replica_id {
 
 namespace detail {
 inline constexpr std::string_view replicas_prefix = "hookline/replicas/";
-}
+inline constexpr int no_rank = -1;
+}  // namespace detail
 
 /// The prefix of the state_part under which a save is given another replica's own entries.
 [[nodiscard]] inline std::string replica_prefix(int rank) {
@@ -49,12 +50,12 @@ namespace detail {
 
 /// The shared entries, and this rank's own under their plain names.
 [[nodiscard, gnu::noinline]] inline std::vector<state_entry> as_seen_by_rank(std::span<const state_entry> stored,
-                                                                             std::optional<int> rank) {
+                                                                             int rank) {
   std::vector<state_entry> seen;
   for (const auto& entry : stored) {
     const auto owner = rank_in(entry.name);
     if (owner && owner != rank) continue;
-    seen.push_back(entry);
+    seen.emplace_back() = entry;
     if (owner) seen.back().name.erase(0, replica_prefix(*owner).size());
   }
   return seen;

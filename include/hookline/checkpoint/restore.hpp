@@ -120,9 +120,10 @@ inline void note_differences(restored& found, state_ref target, const restore_ou
   const auto is_reserved = [](const state_entry& entry) { return entry.name.starts_with(reserved_prefix); };
   if (std::none_of(entries.begin(), entries.end(), is_reserved)) return;  // A bare model has no hooks to miss.
   for (const auto& name : outcome.unused_reserved) {
-    if (name.starts_with(hooks_prefix)) found.skipped_hooks.push_back(name.substr(0, name.find('.')));
+    const auto hook = name.substr(0, name.find('.'));
+    const bool is_new = found.skipped_hooks.empty() || found.skipped_hooks.back() != hook;
+    if (is_new && hook.starts_with(hooks_prefix)) found.skipped_hooks.push_back(hook);
   }
-  sort_unique(found.skipped_hooks);
 }
 
 inline void log_differences(const restored& found, const restore_options& options) {
@@ -153,7 +154,7 @@ inline void log_differences(const restored& found, const restore_options& option
                  .record = record_of(contents.metadata()),
                  .damaged = opened->damage};
   detail::require_resumable(found, contents, options);
-  const auto rank = found.record.replicas == options.replica.count ? std::optional{options.replica.rank} : std::nullopt;
+  const int rank = found.record.replicas == options.replica.count ? options.replica.rank : detail::no_rank;
   const auto outcome = detail::restore_from(contents, target, options.resize, rank);
   detail::note_differences(found, target, outcome, options.settings);
   detail::log_differences(found, options);

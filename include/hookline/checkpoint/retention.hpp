@@ -64,14 +64,16 @@ namespace detail {
   }
   if (places.empty()) return places;
   const auto& rule = *find_score(records[places.back()], name);
-  const auto kept = std::min(std::max(rule.keep, at_least), places.size());
-  std::partial_sort(places.begin(), places.begin() + static_cast<std::ptrdiff_t>(kept), places.end(),
-                    [&](auto a, auto b) {
-                      const auto first = find_score(records[a], name)->value;
-                      const auto second = find_score(records[b], name)->value;
-                      return first == second ? a < b : (first > second) == rule.higher_is_better;
-                    });
-  places.resize(kept);
+  const auto is_better = [&](std::size_t a, std::size_t b) {
+    const auto first = find_score(records[a], name)->value;
+    const auto second = find_score(records[b], name)->value;
+    return first == second ? a < b : (first > second) == rule.higher_is_better;
+  };
+  const auto kept =
+      places.begin() + static_cast<std::ptrdiff_t>(std::min(std::max(rule.keep, at_least), places.size()));
+  for (auto next = places.begin(); next != kept; ++next)
+    std::iter_swap(next, std::min_element(next, places.end(), is_better));
+  places.erase(kept, places.end());
   return places;
 }
 

@@ -136,7 +136,7 @@ class checkpoint_store {
     request_ = std::move(request);
     request_.replica.count = detail::file_under_rank(entries_, request_.replica);
     detail::add_thread_settings(request_.settings);
-    std::erase_if(request_.scores, [](const score& given) { return first_nan(given.value).has_value(); });
+    std::erase_if(request_.scores, [](const score& given) { return is_nan(given.value); });
     if (!options_.in_background) return write(entries_, request_.step);
     copy_.capture(entries_, request_.step);
     writer_ = std::make_unique<std::thread>([this] {

@@ -136,8 +136,7 @@ class tensor_file {
     const std::string_view bytes{static_cast<const char*>(entry.view.data), entry.view.size()};
     mapped_.fetch(bytes);
     if (std::any_of(bytes.begin(), bytes.end(), [](char byte) { return byte != 0 && byte != 1; })) {
-      detail::fail_damaged(path().native(),
-                           fmt::format("'{}' is not all true or false", detail::printable(entry.name)));
+      detail::fail_damaged(path().native(), "'{}' is not all true or false", detail::printable(entry.name));
     }
   }
 

@@ -2,6 +2,15 @@
 
 #include <hookline/support/config.hpp>
 
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#if defined(__x86_64__)
+#include <emmintrin.h>
+#endif
+
 namespace hookline::detail {
 
 #if defined(__x86_64__)
@@ -21,6 +30,28 @@ auto with_best_vectors(Kernel kernel) {
   if (cpu_has_avx2()) return run_with_avx2(kernel);
 #endif
   return kernel();
+}
+
+/// A memcpy for part of something far larger than the cache. It does not read the target's old bytes in first, which
+/// saves a third of the memory traffic.
+[[gnu::noinline]] inline void copy_past_cache(std::span<const std::byte> source, std::byte* target) noexcept {
+  std::size_t done = 0;
+#if defined(__x86_64__)
+  constexpr std::size_t line = 64;
+  if (source.size() >= 64 * line) {
+    done = -reinterpret_cast<std::uintptr_t>(target) % line;
+    std::memcpy(target, source.data(), done);
+    for (; done + line <= source.size(); done += line) {
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < line; i += sizeof(__m128i)) {
+        _mm_stream_si128(reinterpret_cast<__m128i*>(target + done + i),
+                         _mm_loadu_si128(reinterpret_cast<const __m128i*>(source.data() + done + i)));
+      }
+    }
+    _mm_sfence();
+  }
+#endif
+  std::memcpy(target + done, source.data() + done, source.size() - done);
 }
 
 }  // namespace hookline::detail

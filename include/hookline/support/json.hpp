@@ -2,7 +2,7 @@
 
 // The one header that includes nlohmann/json, which is slow to compile.
 
-#include <hookline/support/config.hpp>
+#include <hookline/support/error.hpp>
 #include <hookline/support/utf8.hpp>
 
 #include <fmt/format.h>
@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace hookline::detail {
 
@@ -44,31 +45,98 @@ namespace hookline::detail {
   return json;
 }
 
-/// Passes a JSON text's parts to a handler, with no tree built. The handler has `open(bracket)`, `close()`,
-/// `key(text)`, `text(text)`, `count(number)`, `null()`, `other()` and `malformed(offset)`, and stops by throwing, or
-/// by returning false from `close`.
-template <class Handler>
-void parse_json(std::string_view json, Handler& handler) {
-  struct events {
-    Handler& to;
+/// The text is not JSON, or not the JSON that was expected.
+class json_error : public error {
+ public:
+  using error::error;
+};
 
-    // clang-format off
-    bool start_object(std::size_t) { to.open('{'); return true; }
-    bool start_array(std::size_t) { to.open('['); return true; }
-    bool end_object() { return to.close(); }
-    bool end_array() { return to.close(); }
-    bool key(std::string& text) { to.key(text); return true; }
-    bool string(std::string& text) { to.text(text); return true; }
-    bool number_unsigned(std::uint64_t number) { to.count(number); return true; }
-    bool null() { to.null(); return true; }
-    bool boolean(bool) { to.other(); return true; }
-    bool number_integer(std::int64_t) { to.other(); return true; }
-    bool number_float(double, const std::string&) { to.other(); return true; }
-    bool binary(nlohmann::json::binary_t&) { to.other(); return true; }
-    bool parse_error(std::size_t at, const std::string&, const std::exception&) { to.malformed(at); return false; }
-    // clang-format on
-  } sink{handler};
-  nlohmann::json::sax_parse(json.data(), json.data() + json.size(), &sink);
-}
+/// Reads JSON front to back, as its caller expects it, and builds no tree:
+///
+///     for (json.open('['); json.has_next(']');) use(json.count());
+///
+/// It stands on nlohmann's lexer alone, since the parser above that adds seconds to every user's build.
+class json_reader {
+ public:
+  explicit json_reader(std::string_view json)
+      : lexer_{nlohmann::detail::input_adapter(json.data(), json.data() + json.size())} {
+    advance();
+  }
+
+  void open(char bracket) {
+    bracket == '{' ? expect(token::begin_object, "an object") : expect(token::begin_array, "a list");
+    is_at_first_ = true;
+  }
+
+  /// Steps to the next item of the object or list that ends in this bracket, or past that bracket.
+  [[nodiscard, gnu::noinline]] bool has_next(char bracket) {
+    if (accept(bracket == '}' ? token::end_object : token::end_array)) return false;
+    if (!is_at_first_) expect(token::value_separator, "a comma");
+    return true;
+  }
+
+  [[nodiscard, gnu::noinline]] std::string key() {
+    auto name = text();
+    expect(token::name_separator, "a colon");
+    return name;
+  }
+
+  [[nodiscard, gnu::noinline]] std::string text() {
+    std::string value = lexer_.get_string();
+    expect(token::value_string, "a string");
+    return value;
+  }
+
+  [[nodiscard]] std::uint64_t count() {
+    const auto value = lexer_.get_number_unsigned();
+    expect(token::value_unsigned, "a count");
+    return value;
+  }
+
+  [[nodiscard]] bool skip_null() { return accept(token::literal_null); }
+
+  /// Passes over any value that nests no deeper than this.
+  [[gnu::noinline]] void skip(int depth) {
+    for (const auto plain : {token::literal_true, token::literal_false, token::literal_null, token::value_string,
+                             token::value_unsigned, token::value_integer, token::value_float}) {
+      if (accept(plain)) return;
+    }
+    if (depth == 0) refuse("less nesting");
+    const bool is_object = token_ == token::begin_object;
+    for (open(is_object ? '{' : '['); has_next(is_object ? '}' : ']'); skip(depth - 1)) {
+      if (is_object) static_cast<void>(key());
+    }
+  }
+
+  void finish() { expect(token::end_of_input, "the end"); }
+
+  [[noreturn, gnu::noinline]] void refuse(const char* expected) const {
+    fail<json_error>("expected {} at byte {}", expected, lexer_.get_position().chars_read_total);
+  }
+
+ private:
+  using input = decltype(nlohmann::detail::input_adapter(std::declval<const char*>(), std::declval<const char*>()));
+  using lexer = nlohmann::detail::lexer<nlohmann::json, input>;
+  using token = lexer::token_type;
+
+  [[gnu::noinline]] void advance() {
+    token_ = lexer_.scan();
+    is_at_first_ = false;
+  }
+
+  bool accept(token wanted) {
+    if (token_ != wanted) return false;
+    advance();
+    return true;
+  }
+
+  void expect(token wanted, const char* description) {
+    if (!accept(wanted)) refuse(description);
+  }
+
+  lexer lexer_;
+  token token_{};
+  bool is_at_first_ = false;
+};
 
 }  // namespace hookline::detail

@@ -25,7 +25,7 @@ namespace hookline::detail {
 }
 
 /// Calls `work(i)` for each i below the count, and throws the lowest one's error. It is for passes over memory, in
-/// pieces of about a megabyte: a short job stays on this thread, and a long one takes only enough to fill the bus.
+/// pieces that fit the cache: a short job stays on this thread, and a long one takes only enough to fill the bus.
 [[gnu::noinline]] inline void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
   std::atomic<std::size_t> next = 0;
   std::mutex failure_mutex;
@@ -44,7 +44,7 @@ namespace hookline::detail {
     }
   };
   std::array<std::thread, 7> helpers;
-  const auto wanted = count < 8 ? 0 : std::min({helpers.size(), available_threads() - 1, count / 8});
+  const auto wanted = count < 16 ? 0 : std::min({helpers.size(), available_threads() - 1, count / 16});
   std::size_t started = 0;
   try {
     for (; started < wanted; ++started) helpers[started] = std::thread{drain};

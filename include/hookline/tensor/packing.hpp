@@ -28,7 +28,7 @@ class byte_buffer {
   void reserve(std::size_t size) {
     if (bytes_ && size <= capacity_) return;
     constexpr std::size_t huge_page = 2 << 20;
-    const std::size_t alignment = size >= 8 * huge_page ? huge_page : 64;
+    const std::size_t alignment = size >= 8 * huge_page ? huge_page : size >= 65536 ? 4096 : 64;
     bytes_.reset();
     capacity_ = (size + (size / 64) + alignment) / alignment * alignment;
     bytes_.reset(static_cast<std::byte*>(std::aligned_alloc(alignment, capacity_)));

@@ -39,6 +39,9 @@ class HOOKLINE_PROCESS_WIDE non_finite_error : public error {
 [[nodiscard]] constexpr bool is_finite(double value) noexcept {
   return (~std::bit_cast<std::uint64_t>(value) & 0x7FF0000000000000U) != 0;
 }
+[[nodiscard]] constexpr bool is_nan(double value) noexcept {
+  return std::bit_cast<std::uint64_t>(value) << 1U > 0x7FF0000000000000U << 1U;
+}
 
 namespace detail {
 
@@ -66,8 +69,9 @@ template <class Bits>
   });
 }
 
-[[nodiscard]] inline std::optional<std::size_t> first_special(dtype type, std::span<const std::byte> bytes,
-                                                              bool infinity_too) {
+[[nodiscard, gnu::noinline]] inline std::optional<std::size_t> first_special(dtype type,
+                                                                             std::span<const std::byte> bytes,
+                                                                             bool infinity_too) {
   const auto above_infinity = [&]<class Bits>(Bits infinity) {
     return first_above(bytes, static_cast<Bits>(infinity - (infinity_too ? 1 : 0)));
   };

@@ -69,6 +69,7 @@ class snapshot {
                                            [&](const state_entry& entry) { return buffer_.holds(entry.view.data); });
     const auto former = copies_itself ? std::move(buffer_) : detail::byte_buffer{};
     buffer_.reserve(layout.size());
+    const bool is_large = layout.size() > (8U << 20U);
     const auto place_of = [&](std::size_t i) { return buffer_.data() + layout.offset_of(i); };
 
     // A device is spoken to from this thread only.
@@ -79,8 +80,14 @@ class snapshot {
       layout.for_each_piece(chunk, [&](const detail::packing::piece& piece) {
         const auto& entry = entries_[piece.entry];
         const std::span target{place_of(piece.entry) + piece.offset_in_entry, piece.size};
-        if (entry.view.is_on_host()) detail::copy_range(entry.view, piece.offset_in_entry, target);
-        if (checked_step) detail::refuse_nan(entry, piece.offset_in_entry, target, *checked_step);
+        std::span<const std::byte> copied = target;
+        if (is_large && entry.view.is_on_host() && entry.view.is_dense()) {
+          copied = entry.view.bytes().subspan(piece.offset_in_entry, piece.size);  // This side is in the cache.
+          detail::copy_past_cache(copied, target.data());
+        } else if (entry.view.is_on_host()) {
+          detail::copy_range(entry.view, piece.offset_in_entry, target);
+        }
+        if (checked_step) detail::refuse_nan(entry, piece.offset_in_entry, copied, *checked_step);
       });
     });
     for (std::size_t i = 0; i < entries_.size(); ++i) {

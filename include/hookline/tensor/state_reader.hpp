@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/support/error.hpp>
+#include <hookline/support/sort.hpp>
 #include <hookline/tensor/entry.hpp>
 #include <hookline/tensor/state_path.hpp>
 
@@ -46,13 +47,8 @@ struct saved_entry {
   std::vector<saved_entry> index;
   index.reserve(entries.size());
   for (const auto& entry : entries) index.push_back({entry.name, &entry});
-  std::sort(index.begin(), index.end(), [](const saved_entry& a, const saved_entry& b) { return a.name < b.name; });
+  sort_by(index, [](const saved_entry& saved) { return saved.name; });
   return index;
-}
-
-[[gnu::noinline]] inline void sort_unique(std::vector<std::string>& names) {
-  std::sort(names.begin(), names.end());
-  names.erase(std::unique(names.begin(), names.end()), names.end());
 }
 
 [[nodiscard]] inline auto first_not_before(auto& index, std::string_view name) {
@@ -66,8 +62,11 @@ struct saved_entry {
 class state_reader : public detail::state_cursor {
  public:
   /// The entries are dense, on the host, and outlive the reader.
-  state_reader(std::span<const state_entry> saved, detail::restore_rules rules)
-      : first_{saved.data()}, index_{detail::index_by_name(saved)}, rules_{rules} {}
+  [[gnu::noinline]] state_reader(std::span<const state_entry> saved, detail::restore_rules rules)
+      : index_{detail::index_by_name(saved)}, as_saved_(saved.size()), first_{saved.data()}, rules_{rules} {
+    for (auto& named : index_) as_saved_[place_of(named)] = &named;
+  }
+  state_reader(const state_reader&) = delete;
 
   [[nodiscard]] bool is_checking() const noexcept { return !is_committing_; }
   [[nodiscard]] bool is_committing() const noexcept { return is_committing_; }
@@ -116,9 +115,25 @@ class state_reader : public detail::state_cursor {
   }
 
   /// The names of all entries below the present path, sorted.
-  [[nodiscard]] std::vector<std::string> names() { return list_below(false); }
+  [[nodiscard]] std::vector<std::string> names() { return owned(list(false)); }
   /// The first steps of those names, each once.
-  [[nodiscard]] std::vector<std::string> children() { return list_below(true); }
+  [[nodiscard]] std::vector<std::string> children() { return owned(list(true)); }
+
+  /// names() or children(), borrowed from the saved entries.
+  [[nodiscard, gnu::noinline]] std::vector<std::string_view> list(bool first_steps) {
+    std::vector<std::string_view> listed;
+    const auto stem_size = stem().size();
+    for (const auto* saved : below()) {
+      const auto name = saved->name.substr(stem_size);
+      const auto step = first_steps ? name.substr(0, name.find('.')) : name;
+      if (!detail::is_placeholder(step, saved->entry->view)) listed.push_back(step);
+    }
+    // Steps may be out of order where names are not: "a-b" sorts between "a" and "a.x".
+    if (!std::is_sorted(listed.begin(), listed.end()))
+      detail::sort_by(listed, [](std::string_view step) { return step; });
+    listed.erase(std::unique(listed.begin(), listed.end()), listed.end());
+    return listed;
+  }
 
   /// Uses up the entry at the present path. If there is none, notes that `expected` is missing.
   [[nodiscard, gnu::noinline]] const tensor_view* take(const tensor_view& expected) {
@@ -129,22 +144,21 @@ class state_reader : public detail::state_cursor {
       return nullptr;
     }
     saved->is_taken = true;
+    next_ = place_of(*saved) + 1;
     return &saved->entry->view;
   }
 
   /// Uses up all entries below the present path, and returns them in the order saved.
   [[nodiscard, gnu::noinline]] std::vector<state_entry> take_all() {
-    std::vector<const state_entry*> found(index_.size());
-    for (auto* saved : below()) {
-      saved->is_taken = true;
-      found[static_cast<std::size_t>(saved->entry - first_)] = saved->entry;
-    }
+    auto found = below();
+    detail::sort_by(found, [](const detail::saved_entry* saved) { return saved->entry; });
     std::vector<state_entry> taken;
     const auto stem_size = stem().size();
-    for (const auto* entry : found) {
-      if (entry == nullptr) continue;
-      const auto name = entry->name.substr(stem_size);
-      if (name != detail::empty_element && name != detail::empty_value) taken.emplace_back(*entry).name = name;
+    for (auto* saved : found) {
+      saved->is_taken = true;
+      const auto name = saved->name.substr(stem_size);
+      if (name != detail::empty_element && name != detail::empty_value)
+        (taken.emplace_back() = *saved->entry).name = name;
     }
     return taken;
   }
@@ -165,13 +179,26 @@ class state_reader : public detail::state_cursor {
   }
 
   // For the code that runs the two passes.
-  void begin_commit() noexcept { is_committing_ = true; }
+  void begin_commit() noexcept {
+    is_committing_ = true;
+    next_ = 0;
+  }
   [[nodiscard]] const detail::restore_rules& rules() const noexcept { return rules_; }
   [[nodiscard]] detail::restore_findings& findings() noexcept { return findings_; }
   [[nodiscard]] std::span<const detail::saved_entry> index() const noexcept { return index_; }
 
  private:
+  [[nodiscard]] static std::vector<std::string> owned(const std::vector<std::string_view>& names) {
+    return {names.begin(), names.end()};
+  }
+
+  [[nodiscard]] std::size_t place_of(const detail::saved_entry& saved) const noexcept {
+    return static_cast<std::size_t>(saved.entry - first_);
+  }
+
+  /// A state usually asks for its entries in the order in which it saved them, so the next is tried before a search.
   [[nodiscard, gnu::noinline]] detail::saved_entry* here() {
+    if (next_ < as_saved_.size() && as_saved_[next_]->name == path()) return as_saved_[next_];
     const auto found = detail::first_not_before(index_, path());
     return found != index_.end() && found->name == path() ? &*found : nullptr;
   }
@@ -186,22 +213,10 @@ class state_reader : public detail::state_cursor {
     return found;
   }
 
-  [[nodiscard, gnu::noinline]] std::vector<std::string> list_below(bool first_steps) {
-    std::vector<std::string> listed;
-    const auto stem_size = stem().size();
-    for (const auto* saved : below()) {
-      const auto name = saved->name.substr(stem_size);
-      const auto step = first_steps ? name.substr(0, name.find('.')) : name;
-      if (detail::is_placeholder(step, saved->entry->view)) continue;
-      if (listed.empty() || listed.back() != step) listed.emplace_back(step);
-    }
-    // A step may have come twice: "a-b" sorts between "a" and "a.x".
-    if (first_steps) detail::sort_unique(listed);
-    return listed;
-  }
-
-  const state_entry* first_;
   std::vector<detail::saved_entry> index_;
+  std::vector<detail::saved_entry*> as_saved_;
+  const state_entry* first_;
+  std::size_t next_ = 0;
   detail::restore_rules rules_;
   detail::restore_findings findings_;
   bool is_committing_ = false;

@@ -2,6 +2,9 @@
 
 // How each kind of state is saved and restored.
 
+#include <hookline/support/cpu.hpp>
+#include <hookline/support/parallel.hpp>
+#include <hookline/support/sort.hpp>
 #include <hookline/tensor/state_kinds.hpp>
 
 #include <boost/hana/accessors.hpp>
@@ -69,10 +72,10 @@ template <map_like Map>
 }
 
 template <map_like Map>
-[[nodiscard]] std::optional<typename Map::key_type> key_of_name(const std::string& name) {
+[[nodiscard]] std::optional<typename Map::key_type> key_of_name(std::string_view name) {
   typename Map::key_type key{};
   if constexpr (std::same_as<decltype(key), std::string>) {
-    key = leaf<typename Map::mapped_type> ? name : unescape_key(name);
+    key = leaf<typename Map::mapped_type> ? std::string{name} : unescape_key(name);
   } else if (name.starts_with('-')) {
     key = static_cast<decltype(key)>(parse_number<std::int64_t>(name).value_or(0));
   } else {
@@ -87,7 +90,7 @@ void save_map(const Map& map, state_writer& writer) {
   items.reserve(map.size());
   for (const auto& item : map) items.push_back(&item);
   if constexpr (!requires { typename Map::key_compare; }) {
-    std::sort(items.begin(), items.end(), [](const auto* a, const auto* b) { return a->first < b->first; });
+    sort_by(items, [](const auto* item) -> const auto& { return item->first; });
   }
   for (const auto* item : items) {
     const auto inside = writer.enter(name_of_key<Map>(item->first));
@@ -134,7 +137,14 @@ void save_value(const T& value, state_writer& writer) {
                                                const tensor_view& saved, state_reader& reader) {
   if (live.type != saved.type || live.shape != saved.shape) return reader.refuse(live, saved);
   if (!access.can_assign(live)) return reader.refuse("it is read-only, or its tensor_traits lack from_host");
-  if (reader.is_committing()) access.assign(live, saved.bytes());
+  if (reader.is_checking()) return;
+  constexpr std::size_t chunk = 128 << 10;
+  const auto bytes = saved.bytes();
+  if (bytes.size() < 8 * chunk || !live.is_on_host() || !live.is_dense()) return access.assign(live, bytes);
+  in_parallel((bytes.size() + chunk - 1) / chunk, [&](std::size_t i) {
+    auto* target = static_cast<std::byte*>(const_cast<void*>(live.data)) + (i * chunk);
+    copy_past_cache(bytes.subspan(i * chunk, std::min(chunk, bytes.size() - (i * chunk))), target);
+  });
 }
 
 template <tensor T>
@@ -211,7 +221,7 @@ void restore_optional(T& value, state_reader& reader) {
 
 template <map_like Map>
 void restore_map(Map& map, state_reader& reader) {
-  const auto names = leaf<typename Map::mapped_type> ? reader.names() : reader.children();
+  const auto names = reader.list(!leaf<typename Map::mapped_type>);
   for (auto item = map.begin(); item != map.end();) {
     const auto name = name_of_key<Map>(item->first);
     const bool stays = reader.is_partial() || std::binary_search(names.begin(), names.end(), name);
@@ -236,9 +246,9 @@ void restore_sequence(T& items, state_reader& reader) {
   };
   auto count = static_cast<std::size_t>(std::ranges::size(items));
   if (can_change_size && (count == 0 || reader.resizes())) {
-    count = std::max(reader.children().size(), reader.is_partial() ? count : 0);
+    count = std::max(reader.list(true).size(), reader.is_partial() ? count : 0);
   } else if (!reader.is_partial()) {
-    if (const auto saved = reader.children().size(); saved != count) {
+    if (const auto saved = reader.list(true).size(); saved != count) {
       reader.skip();
       return reader.refuse(fmt::format("expected {} elements, found {}", count, saved));
     }

@@ -1,3 +1,14 @@
 first_program = executable('first_program', 'first_program.cpp', dependencies: hookline_dep)
 
 checkpoint_tool = executable('checkpoint_tool', 'checkpoint_tool.cpp', dependencies: hookline_dep)
+
+every_kind = executable('every_kind', 'every_kind.cpp', dependencies: hookline_dep)
+read_run = executable('read_run', 'read_run.cpp', dependencies: hookline_dep)
+
+if torch_dep.found() and zlib_dep.found()
+  torch_fashion_mnist = executable(
+    'torch_fashion_mnist',
+    'torch_fashion_mnist.cpp',
+    dependencies: [hookline_dep, torch_dep, zlib_dep],
+  )
+endif

@@ -1,0 +1,42 @@
+summary_sources = files(
+  'awkward_runs_test.cpp',
+  'event_file_writer_test.cpp',
+  'histogram_test.cpp',
+  'kinds_test.cpp',
+  'oracle_test.cpp',
+  'policies_test.cpp',
+  'reader_test.cpp',
+  'recording_test.cpp',
+)
+if png_dep.found()
+  summary_sources += files('png_test.cpp')
+endif
+
+# Built with -ffast-math too, to show that histograms still see what is not finite.
+other_library = shared_library(
+  'other_library',
+  'other_library.cpp',
+  dependencies: hookline_dep,
+  cpp_args: '-ffast-math',
+  gnu_symbol_visibility: 'hidden',
+)
+summary_tests = executable(
+  'summary_tests',
+  summary_sources,
+  dependencies: [test_dep, png_dep],
+  link_with: other_library,
+  override_options: as_one_unit,
+)
+test('summary', summary_tests, timeout: 300)
+
+if readers_python.found()
+  test(
+    'summaries in TensorBoard',
+    readers_python,
+    args: [files('tensorboard_test.py'), every_kind, read_run, summary_tests],
+    env: python_tests,
+    timeout: 600,
+  )
+else
+  test('summaries in TensorBoard', skip, args: 'TensorBoard is not installed')
+endif

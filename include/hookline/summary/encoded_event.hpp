@@ -68,10 +68,6 @@ inline constexpr std::string_view scalars_plugin = "scalars";
   return {message{}.nested(5, message{}.nested(1, value.text(1, tag))).take(), std::string{tag}, std::string{plugin}};
 }
 
-[[nodiscard]] inline encoded_event scalar_event(std::string_view tag, float value) {
-  return summary_event(tag, scalars_plugin, message{}.float32(2, value));
-}
-
 [[nodiscard, gnu::noinline]] inline message encode(const summary_metadata& metadata) {
   message encoded;
   encoded.nested(1, message{}.text(1, metadata.plugin_name).bytes(2, metadata.content));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/summary/encoded_event.hpp>
+#include <hookline/summary/kinds/scalar.hpp>
 #include <hookline/summary/record.hpp>
 #include <hookline/summary/scalar_record.hpp>
 #include <hookline/summary/sink.hpp>
@@ -13,6 +14,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <limits>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -71,6 +73,7 @@ class event_queue {
       drops_ = options.drop_on_failure;
       begins_file_ = true;
       has_started_ = false;
+      highest_step_ = std::numeric_limits<std::int64_t>::min();
       write_batch(lock, true);
       throw_failure();
       thread_ = std::thread{[this] { serve(); }};
@@ -111,7 +114,7 @@ class event_queue {
     const char* end = put_scalar_record(filling_.room_for(max_scalar_record), tag, value, step, wall_time);
     filling_.size = static_cast<std::size_t>(end - filling_.storage.data());
     ++filling_.events;
-    wake_if_worthwhile();
+    note_added(step);
   }
 
   [[gnu::noinline]] void add_event(const encoded_event& added, std::int64_t step, double wall_time) {
@@ -121,7 +124,7 @@ class event_queue {
     if (!added.tag.empty()) tags_.claim(added.tag, added.plugin);
     add_start_before(step, added.is_session_log, wall_time);
     filling_.append(head, added.body);
-    wake_if_worthwhile();
+    note_added(step);
   }
 
   void start_at(std::int64_t step) {
@@ -160,6 +163,11 @@ class event_queue {
     has_work_.notify_one();
   }
 
+  void note_added(std::int64_t step) {
+    highest_step_ = std::max(highest_step_, step);
+    wake_if_worthwhile();
+  }
+
   void throw_failure() {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
@@ -177,7 +185,9 @@ class event_queue {
     const auto start = start_.take_before(step, is_session_log);
     if (!start) return;
     // TensorBoard's Python loader ignores the first START of a run, so one that has to take effect may need a twin.
-    const int copies = !std::exchange(has_started_, true) && sink_->continues_unmarked_run() ? 2 : 1;
+    const bool needs_twin = !has_started_ && (highest_step_ >= *start || sink_->continues_unmarked_run());
+    const int copies = needs_twin ? 2 : 1;
+    has_started_ = true;
     for (int i = 0; i < copies; ++i) {
       filling_.append(event_head(*start, wall_time), session_log_event({session_status::start}).body);
     }
@@ -247,6 +257,7 @@ class event_queue {
   pending_start start_;
   std::exception_ptr failure_;  // Thrown once, to whoever comes next.
   std::int64_t max_events_ = 0;
+  std::int64_t highest_step_ = std::numeric_limits<std::int64_t>::min();
   int users_ = 0;
   bool is_wanted_ = false;
   bool is_sink_busy_ = false;

@@ -12,6 +12,7 @@
 #include <hookline/summary/kinds/import.hpp>
 #include <hookline/summary/kinds/mesh.hpp>
 #include <hookline/summary/kinds/pr_curve.hpp>
+#include <hookline/summary/kinds/scalar.hpp>
 #include <hookline/summary/kinds/text.hpp>
 #include <hookline/summary/recorder.hpp>
 #include <hookline/summary/recording.hpp>
@@ -40,8 +41,9 @@ class summary_kinds {
   /// Takes a number or a tensor of one element, and writes it as a float32.
   void scalar(summary_tag tag, const lazy_tensor auto& value, std::int64_t step) {
     if (!records(step)) return;
-    const auto number = static_cast<float>(scalar_value(detail::evaluated(value)));
-    self().add_scalar(detail::full_tag{tag}.text(), number, step, detail::wall_time_now());
+    const detail::full_tag name{tag};
+    const float number = detail::float_of(name.text(), detail::evaluated(value));
+    self().add_scalar(name.text(), number, step, detail::wall_time_now());
   }
 
   void histogram(summary_tag tag, const lazy_tensor auto& values, std::int64_t step) {

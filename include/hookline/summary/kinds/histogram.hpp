@@ -55,13 +55,17 @@ class histogram_builder {
     };
     counts_[slots::positive][0] += count_in(slots::negative_zero);
     append(-bucket_edges.back(), 0);
-    for (auto i = edge_count + 1; i-- > 0;) {
-      if (i >= stretch && is_empty_stretch(slots::negative + i + 1 - stretch)) i -= stretch - 1;
-      append(0 - bucket_edges[i], count_in(slots::negative + i));
+    for (auto end = edge_count + 1; end != 0; end -= stretch) {
+      const auto first = end - stretch;
+      for (auto i = is_empty_stretch(slots::negative + first) ? first + 1 : end; i-- != first;) {
+        append(0 - bucket_edges[i], count_in(slots::negative + i));
+      }
     }
-    for (std::size_t i = 0; i <= edge_count; ++i) {
-      if (i + stretch <= edge_count && is_empty_stretch(slots::positive + i)) i += stretch - 1;
-      append(bucket_edges[i + 1], count_in(slots::positive + i));
+    for (auto end = stretch; end <= edge_count + 1; end += stretch) {
+      const auto first = end - stretch;
+      for (auto i = is_empty_stretch(slots::positive + first) ? end - 1 : first; i != end; ++i) {
+        append(bucket_edges[i + 1], count_in(slots::positive + i));
+      }
     }
     result_.limits.assign(limits.data(), limits.data() + size);
     result_.counts.assign(counts.data(), counts.data() + size);
@@ -70,12 +74,12 @@ class histogram_builder {
 
  private:
   static constexpr std::size_t block = 1024;
-  static constexpr std::size_t stretch = 8;
+  static constexpr std::size_t stretch = 25;  // Slots that finish() passes at once if all are empty.
+  static_assert((edge_count + 1) % stretch == 0);
 
   [[nodiscard]] std::uint64_t count_in(std::size_t slot) const noexcept { return counts_[slot][0] + counts_[slot][1]; }
 
   [[nodiscard]] bool is_empty_stretch(std::size_t first) const noexcept {
-    if (count_in(first) != 0 || count_in(first + stretch - 1) != 0) return false;
     std::uint64_t any = 0;
     for (std::size_t i = 0; i < stretch; ++i) any |= counts_[first + i][0] | counts_[first + i][1];
     return any == 0;

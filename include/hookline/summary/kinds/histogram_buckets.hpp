@@ -72,16 +72,18 @@ class slot_table {
   }
 
   void fill(bits side, bits slot, std::size_t edge) noexcept {
-    for (bits start = 0; start != sign; start += cell_width) {
-      auto& entry = entries_[(side + start) >> shift];
-      if (start >= infinity) slot = slots::non_finite;
-      entry = (slot << shift) - (side + start);
-      if (const bits ahead = crossing(edge, side != 0) - start; start < infinity && ahead < cell_width) {
-        entry += cell_width - ahead;
+    const auto set = [this, side](bits cell, bits target) {
+      entries_[(side >> shift) + cell] = (target << shift) - side - (cell << shift);
+    };
+    for (bits cell = 0; cell < infinity >> shift; ++cell) {
+      set(cell, slot);
+      if (const bits ahead = crossing(edge, side != 0) - (cell << shift); ahead < cell_width) {
+        entries_[(side >> shift) + cell] += cell_width - ahead;
         ++slot;
         ++edge;
       }
     }
+    for (bits cell = infinity >> shift; cell < sign >> shift; ++cell) set(cell, slots::non_finite);
   }
 
   std::array<bits, 2 * (sign >> shift)> entries_;

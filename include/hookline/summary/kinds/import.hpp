@@ -6,6 +6,7 @@
 #include <hookline/summary/kinds/generic.hpp>
 #include <hookline/summary/kinds/histogram.hpp>
 #include <hookline/summary/kinds/image.hpp>
+#include <hookline/summary/kinds/scalar.hpp>
 #include <hookline/support/utf8.hpp>
 
 #include <string>

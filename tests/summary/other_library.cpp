@@ -1,0 +1,19 @@
+// A shared library with hidden visibility, -ffast-math, and a protobuf of its own.
+
+#include <hookline/summary/event_file_writer.hpp>
+
+namespace google::protobuf {
+struct Message {};
+}  // namespace google::protobuf
+
+namespace tensorflow {
+struct Event : google::protobuf::Message {};
+}  // namespace tensorflow
+
+[[gnu::visibility("default")]] void log_from_other_library(const char* directory, int step) {
+  hookline::event_file_writer{directory}.scalar("loss", 0, step);
+}
+
+[[gnu::visibility("default")]] void histogram_in_other_library(const char* directory, std::span<const float> values) {
+  hookline::event_file_writer{directory}.histogram("h", values, 1);
+}

@@ -1,0 +1,13 @@
+session_sources = files('cadence_test.cpp', 'coordinator_test.cpp', 'ending_test.cpp', 'outputs_test.cpp', 'resume_test.cpp')
+test('session', executable('session_tests', session_sources, dependencies: test_dep, override_options: as_one_unit))
+
+fast_math_trainer = executable(
+  'fast_math_trainer',
+  'fast_math_trainer.cpp',
+  dependencies: hookline_dep,
+  cpp_args: '-ffast-math',
+  override_options: ['optimization=2'],
+)
+killed = [files('killed_process_test.py'), fast_math_trainer]
+test('killed process', python, args: [killed, '60'], env: python_tests, timeout: 300)
+test('killed process, 1,000 times', python, args: [killed, '1000'], env: python_tests, timeout: 1200, suite: 'full')

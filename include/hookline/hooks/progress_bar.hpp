@@ -37,17 +37,17 @@ class progress_display {
   }
 
   void after_create_session(session_control& session, coordinator& /*coord*/) {
-    first_step_ = session.global_step();
+    first_step_ = shown_step_ = session.global_step();
     start_ = session.clock().now();
   }
 
-  void end(session_control& session) const {
-    if (session.is_chief() && session.global_step() > first_step_) show(session);
+  void end(session_control& session) {
+    if (session.is_chief() && session.global_step() > shown_step_) show(session);
   }
 
  protected:
-  [[gnu::noinline]] void show(const session_control& session) const {
-    const auto step = session.global_step();
+  [[gnu::noinline]] void show(const session_control& session) {
+    const auto step = shown_step_ = session.global_step();
     const auto elapsed = session.clock().now() - start_;
     const double rate = elapsed.count() > 0 ? static_cast<double>(step - first_step_) / elapsed.count() : 0;
     const auto columns = console::columns();
@@ -82,6 +82,7 @@ class progress_display {
   }
 
   std::int64_t first_step_ = 0;
+  std::int64_t shown_step_ = 0;
   seconds start_{};
 };
 

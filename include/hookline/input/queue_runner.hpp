@@ -29,11 +29,11 @@ class queue_runner {
   template <std::invocable Produce>
   queue_runner(bounded_queue<T>& queue, Produce produce, count threads = 1)
       : queue_{&queue}, threads_{threads.at_least(1, "a queue_runner's threads")} {
-    enqueue_ = [&queue, shared = std::make_shared<Produce>(std::move(produce))] {
+    enqueue_ = [shared = std::make_shared<Produce>(std::move(produce))]([[maybe_unused]] bounded_queue<T>& into) {
       if constexpr (std::is_void_v<std::invoke_result_t<Produce&>>) {
         (*shared)();
       } else {
-        queue.push((*shared)());
+        into.push((*shared)());
       }
     };
   }
@@ -43,29 +43,32 @@ class queue_runner {
     if (launch_ && launch_->running > 0) return;
     launch_.reset();
     queue_->reopen();
-    launch_ = std::make_shared<launch>(threads_);
+    launch_ = std::make_shared<launch>(enqueue_, threads_);
     launch_->close_queue.emplace(coord.closing_token(),
                                  [queue = queue_, &coord] { queue->close(coord.requested_exception()); });
     for (std::int64_t i = 0; i < threads_; ++i) {
       coord.start_thread(fmt::format("queue_runner/{}", i),
-                         [queue = queue_, enqueue = enqueue_, shared = launch_] { fill(*queue, enqueue, *shared); });
+                         [queue = queue_, shared = launch_] { fill(*queue, *shared); });
     }
   }
 
   void after_create_session(auto& /*session*/, coordinator& coord) { start(coord); }
 
  private:
-  struct launch {
-    explicit launch(std::int64_t threads) : running{threads} {}
+  using enqueuer = std::function<void(bounded_queue<T>&)>;
 
+  struct launch {
+    launch(enqueuer work, std::int64_t threads) : enqueue{std::move(work)}, running{threads} {}
+
+    enqueuer enqueue;  ///< May be what keeps the queue alive, so it outlives the callback.
     std::atomic<std::int64_t> running;
     std::optional<std::stop_callback<std::function<void()>>> close_queue;
   };
 
-  static void fill(bounded_queue<T>& queue, const std::function<void()>& enqueue, launch& shared) {
+  static void fill(bounded_queue<T>& queue, launch& shared) {
     std::exception_ptr failure;
     try {
-      while (!queue.is_closed()) enqueue();
+      while (!queue.is_closed()) shared.enqueue(queue);
     } catch (...) {
       if (!detail::holds<end_of_input>(std::current_exception())) failure = std::current_exception();
     }
@@ -76,7 +79,7 @@ class queue_runner {
 
   bounded_queue<T>* queue_;
   std::int64_t threads_;
-  std::function<void()> enqueue_;
+  enqueuer enqueue_;
   std::shared_ptr<launch> launch_;
 };
 

@@ -3,6 +3,7 @@
 #include <hookline/session/hook.hpp>
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
@@ -24,6 +25,8 @@ struct call_plan {
   static constexpr calls after_run{
       (declares_after_run<unwrapped<Held>> ? how<unwrapped<Held>> : called::not_at_all)...};
   static constexpr std::array<bool, sizeof...(Held)> is_chief_only{detail::is_chief_only<Held>...};
+
+  static constexpr bool has_profiler = (std::derived_from<unwrapped<Held>, zone_sink> || ...);
 
   /// The first hook from this one on that runs on every step, or the number of hooks.
   [[nodiscard]] static constexpr std::size_t first_inlined(const calls& hooks, std::size_t first) {

@@ -21,6 +21,8 @@ class horizon {
     step_ = lowest;
   }
 
+  [[nodiscard]] bool was_lowered() const noexcept { return lowered_.load(std::memory_order_relaxed); }
+
   /// Called as a boundary starts, before it looks for what lowered the horizon.
   void acknowledge() noexcept { lowered_ = false; }
 

@@ -51,7 +51,7 @@ class monitored_session final : public session_context<State, Writer> {
   /// Runs `take_step(step)` or `take_step()` until the run stops, and closes the session.
   template <class Step>
   run_result train(Step&& take_step) {
-    return repeat([&] { run_until_stop(take_step); });
+    return train_here<Step>(std::forward<Step>(take_step));
   }
 
   /// Runs `take_step(step, batch)` on one batch after another. The position in the range is part of each checkpoint.
@@ -69,19 +69,16 @@ class monitored_session final : public session_context<State, Writer> {
       return outputs;
     };
     return repeat([&] {
-      while (!should_stop()) {
-        this->phase_ = phase::in_step;
-        {
-          const auto waiting = this->trace("input");
-          fetch();
-        }
-        run_one(consume);
+      {
+        const auto waiting = this->trace("input");
+        fetch();
       }
+      run_one(consume);
     });
   }
 
   [[nodiscard]] bool should_stop() {
-    if (!this->horizon_.reached_by(this->global_step())) [[likely]] {
+    if (!this->horizon_.was_lowered()) [[likely]] {
       return false;
     }
     return this->look_for_stop();
@@ -127,12 +124,13 @@ class monitored_session final : public session_context<State, Writer> {
     return !plan::is_chief_only[Index] || this->is_chief();
   }
 
-  template <class Loop>
-  run_result repeat(const Loop& loop) {
+  template <class Steps>
+  [[gnu::always_inline]] run_result repeat(const Steps& take_steps) {
     if (this->is_busy()) this->refuse_to_run();
     while (!should_stop()) {
       try {
-        loop();
+        this->phase_ = phase::in_step;
+        take_steps();
       } catch (...) {
         this->handle_error();
       }
@@ -143,17 +141,17 @@ class monitored_session final : public session_context<State, Writer> {
   // The quiet path. The step, and each hook that has no cadence, is called from one place in it: a second copy could
   // round differently under -ffast-math, and the weights would then depend on the cadences.
 
-  /// It is out of line so that the compiler weighs it alone, and inlines the step.
+  /// It is out of line so that the compiler weighs it alone, and inlines the step. A temporary step is moved here, so
+  /// that what it captures can live in registers.
   template <class Step>
-  [[gnu::noinline]] void run_until_stop(Step& take_step) {
+  [[gnu::noinline]] run_result train_here(Step take_step) {
     // Hooks are armed only at a boundary, so the first before_run calls can stand outside the inner loop.
     constexpr std::size_t hoisted = plan::first_inlined(plan::before_run, 0);
-    do {
-      this->phase_ = phase::in_step;
+    return repeat([&]() __attribute__((always_inline)) {
       this->before_run_if_armed(0, hoisted);
       for (auto reached = this->global_step(); advance<hoisted>(take_step, reached);) {
       }
-    } while (!this->stopping_);
+    });
   }
 
   template <class Step>
@@ -167,6 +165,7 @@ class monitored_session final : public session_context<State, Writer> {
     auto fed = before_run<FirstHook>(record<>{}, reached);
     step_context<context, decltype(fed), detail::unwrapped<Hooks>...> step{*this, reached + 1, std::move(fed)};
     const auto outputs = outputs_of(step, [&]() __attribute__((always_inline)) -> decltype(auto) {
+      [[maybe_unused]] const auto zone = step.trace("step");
       if constexpr (std::invocable<Step&>) {
         return take_step();
       } else {
@@ -223,44 +222,63 @@ class monitored_session final : public session_context<State, Writer> {
       static_assert(fed::key_set::names.empty(), "hookline: a hook that feeds the step cannot be chief_only");
       if (!runs_here<Index>()) return fed{};
     }
+    [[maybe_unused]] const auto zone = time_hook<Index>();
     return detail::call_before_run(hook<Index>(), static_cast<context&>(*this), number);
   }
 
   template <std::size_t First, class StepContext, class Outputs>
   [[gnu::always_inline]] bool after_run(StepContext& step, const Outputs& outputs) {
     constexpr std::size_t next = plan::first_inlined(plan::after_run, First);
-    constexpr auto periodic = std::make_index_sequence<next - First>{};
     if constexpr (next == hook_count) {
       if (!this->horizon_.reached_by(step.number())) [[likely]] {
         return true;
       }
-      after_run_if_armed<First, StepContext, Outputs>(step, outputs, periodic);
+      after_run_if_armed<First, next>(step, outputs);
       this->cross_boundary();
       return false;
     } else {
       if constexpr (plan::any(plan::after_run, First, next)) {
         if (this->some_hook_is_armed_) [[unlikely]] {
-          after_run_if_armed<First, StepContext, Outputs>(step, outputs, periodic);
+          after_run_if_armed<First, next>(step, outputs);
         }
       }
-      if (runs_here<next>()) detail::call_after_run(hook<next>(), step, outputs);
+      if (runs_here<next>()) {
+        [[maybe_unused]] const auto zone = time_hook<next>();
+        detail::call_after_run(hook<next>(), step, outputs);
+      }
       return after_run<next + 1>(step, outputs);
     }
   }
 
-  /// Small values go to out-of-line code as copies, so that the quiet path need not keep them in memory.
+  template <std::size_t Index>
+  [[gnu::always_inline]] auto time_hook() {
+    if constexpr (plan::has_profiler) {
+      return this->trace(detail::bare_type_name<std::remove_reference_t<decltype(hook<Index>())>>());
+    } else {
+      return detail::no_zone{};
+    }
+  }
+
+  /// Out-of-line code gets copies of plain values, so that the quiet path need not keep them in memory.
   template <class T>
   using passed = std::conditional_t<std::is_trivially_copyable_v<T>, T, const T&>;
 
+  template <std::size_t First, std::size_t Last, class StepContext, class Outputs>
+  [[gnu::always_inline]] void after_run_if_armed(const StepContext& step, const Outputs& outputs) {
+    const passed<StepContext> own_step = step;
+    const passed<Outputs> own_outputs = outputs;
+    after_run_of_each<First>(own_step, own_outputs, std::make_index_sequence<Last - First>{});
+  }
+
   template <std::size_t First, class StepContext, class Outputs, std::size_t... Offsets>
-  [[gnu::noinline]] void after_run_if_armed([[maybe_unused]] passed<StepContext> step,
-                                            [[maybe_unused]] passed<Outputs> outputs,
-                                            std::index_sequence<Offsets...> /*hooks*/) {
-    (after_run_if_armed<First + Offsets>(step, outputs), ...);
+  [[gnu::noinline]] void after_run_of_each([[maybe_unused]] const StepContext& step,
+                                           [[maybe_unused]] const Outputs& outputs,
+                                           std::index_sequence<Offsets...> /*hooks*/) {
+    (after_run_of<First + Offsets>(step, outputs), ...);
   }
 
   template <std::size_t Index, class StepContext, class Outputs>
-  void after_run_if_armed([[maybe_unused]] StepContext& step, [[maybe_unused]] const Outputs& outputs) {
+  void after_run_of([[maybe_unused]] const StepContext& step, [[maybe_unused]] const Outputs& outputs) {
     if constexpr (plan::after_run[Index] == detail::called::when_armed) {
       if (!this->slots_[Index].timer.is_armed()) return;
       const typename context::hook_call calling{*this, this->slots_[Index]};

@@ -37,10 +37,11 @@ struct training_options {
   }
 };
 
+/// The preset's hooks come last, where they share the one test that follows each step.
 template <state State, summary_writer Writer, class... Hooks>
-using training_session = monitored_session<State, Writer, step_counter, summary_saver, checkpoint_saver, Hooks...>;
+using training_session = monitored_session<State, Writer, Hooks..., step_counter, summary_saver, checkpoint_saver>;
 
-/// A session that counts steps, writes summaries to this writer and saves checkpoints, ahead of the hooks given.
+/// A session that counts steps, writes summaries to this writer and saves checkpoints, besides the hooks given.
 template <state State, summary_writer Writer, class... Hooks>
 [[nodiscard]] training_session<State, Writer, Hooks...> monitored_training_session(State& model, Writer writer,
                                                                                    const training_options& options,
@@ -51,12 +52,12 @@ template <state State, summary_writer Writer, class... Hooks>
           session_options{options.is_chief, options.checkpoint_dir, options.stop_grace_period, options.max_wait,
                           options.initial_step, options.initialise, options.settings, options.recovery, options.clock},
           std::move(writer),
+          std::move(hooks)...,
           step_counter{writes ? options.log_step_count : never},
           summary_saver{options.save_summaries},
           checkpoint_saver{saves ? options.checkpoint_dir : "",
                            options.save_checkpoint,
-                           {options.max_to_keep, options.keep_checkpoint_every, options.save_in_background}},
-          std::move(hooks)...};
+                           {options.max_to_keep, options.keep_checkpoint_every, options.save_in_background}}};
 }
 
 /// The same, with a Writer made for the summary directory.

@@ -12,3 +12,10 @@ if torch_dep.found() and zlib_dep.found()
     dependencies: [hookline_dep, torch_dep, zlib_dep],
   )
 endif
+
+if eigen_dep.found() and zlib_dep.found()
+  # These train on real data, so they are optimised whatever the build type.
+  on_fashion_mnist = {'dependencies': [hookline_dep, eigen_dep, zlib_dep], 'override_options': ['optimization=2']}
+  fashion_mnist = executable('fashion_mnist', 'fashion_mnist.cpp', kwargs: on_fashion_mnist)
+  estimator_example = executable('estimator', 'estimator.cpp', kwargs: on_fashion_mnist)
+endif

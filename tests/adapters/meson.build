@@ -1,0 +1,27 @@
+adapter_sources = []
+if torch_dep.found()
+  adapter_sources += files('torch_session_test.cpp', 'torch_state_test.cpp', 'torch_tensor_test.cpp')
+else
+  test('LibTorch', skip, args: 'LibTorch')
+endif
+
+# Nearly all the time goes into compiling LibTorch's inline code, and optimising it would gain these tests nothing.
+adapters_tests = executable(
+  'adapters_tests',
+  adapter_sources + files('device_tensor_test.cpp'),
+  dependencies: [test_dep, torch_dep],
+  override_options: as_one_unit + ['optimization=0'],
+)
+test('adapters', adapters_tests, timeout: 120)
+
+if torch_dep.found() and zlib_dep.found() and torch_python.found()
+  test(
+    'LibTorch example',
+    torch_python,
+    args: [files('torch_example_test.py'), torch_fashion_mnist],
+    env: {'OMP_NUM_THREADS': '1'},
+    timeout: 300,
+  )
+else
+  test('LibTorch example', skip, args: 'LibTorch, PyTorch and zlib')
+endif

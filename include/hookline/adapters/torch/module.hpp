@@ -1,0 +1,130 @@
+#pragma once
+
+// Makes a module a state: its parameters and buffers, under the names that Python's state_dict gives them.
+
+#include <hookline/adapters/torch/tensor.hpp>
+#include <hookline/tensor/state.hpp>
+
+#include <ATen/Parallel.h>
+#include <torch/nn/module.h>
+#include <torch/version.h>
+
+#include <algorithm>
+#include <concepts>
+#include <map>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <unordered_map>
+#include <vector>
+
+namespace hookline {
+namespace detail {
+
+template <class T>
+concept module_handle = requires(T& handle) {
+  { handle.get() } -> std::convertible_to<const torch::nn::Module*>;
+};
+
+}  // namespace detail
+
+/// A torch::nn::Module, or a holder or smart pointer of one.
+template <class T, class Plain = std::remove_cvref_t<T>>
+concept torch_module = std::derived_from<Plain, torch::nn::Module> || detail::module_handle<Plain>;
+
+namespace detail {
+
+/// A module's tensors are handles, so LibTorch itself lets a const module change them.
+template <torch_module T>
+[[nodiscard]] torch::nn::Module& module_of(const T& held) {
+  if constexpr (std::derived_from<T, torch::nn::Module>) {
+    return const_cast<T&>(held);
+  } else {
+    if (!held) fail("a LibTorch module's holder is empty");
+    return module_of(*held);
+  }
+}
+
+using named_tensor = torch::OrderedDict<std::string, at::Tensor>::Item;
+
+[[nodiscard]] inline std::vector<named_tensor> parameters_and_buffers(const torch::nn::Module& module) {
+  auto tensors = module.named_parameters().items();
+  for (const auto& buffer : module.named_buffers()) tensors.push_back(buffer);
+  return tensors;
+}
+
+/// A tied weight is saved under each of its names, since load_state_dict asks for them all.
+[[gnu::noinline]] inline void save_module(const torch::nn::Module& module, state_writer& writer) {
+  const auto tensors = parameters_and_buffers(module);
+  for (const auto& item : tensors) writer.write(item.key(), at::Tensor{item.value()});
+
+  writer.add_setting("LibTorch's version",
+                     fmt::format("{}.{}.{}", TORCH_VERSION_MAJOR, TORCH_VERSION_MINOR, TORCH_VERSION_PATCH));
+  writer.add_setting("LibTorch's thread count", fmt::to_string(at::get_num_threads()));
+  if (tensors.empty()) return;
+  writer.add_setting(fmt::format("the device of '{}'", writer.path()),
+                     c10::DeviceTypeName(tensors[0]->device().type()));
+}
+
+/// One name is enough for a tied weight, since that is all that Python's save_model keeps.
+[[gnu::noinline]] inline void restore_module(const torch::nn::Module& module, state_reader& reader) {
+  auto tensors = parameters_and_buffers(module);
+  std::unordered_map<const void*, std::string> first_saved_name;
+  for (const auto& item : tensors) {
+    if (reader.find(item.key()) != nullptr) first_saved_name.try_emplace(item->unsafeGetTensorImpl(), item.key());
+  }
+  for (auto& item : tensors) {
+    const auto first = first_saved_name.find(item->unsafeGetTensorImpl());
+    if (first != first_saved_name.end() && first->second != item.key()) {
+      const auto* saved = reader.find(item.key());
+      if (saved == nullptr) continue;
+      const auto ours = saved->bytes();
+      const auto theirs = reader.find(first->second)->bytes();
+      if (!std::equal(ours.begin(), ours.end(), theirs.begin(), theirs.end())) {
+        const auto inside = reader.enter(item.key());
+        reader.skip();
+        reader.refuse(fmt::format("it is tied to '{}', and was saved with other values", first->second));
+        continue;
+      }
+    }
+    reader.read(item.key(), item.value());
+  }
+}
+
+}  // namespace detail
+
+template <torch_module T>
+struct state_traits<T> {
+  static void save(const T& module, state_writer& writer) { detail::save_module(detail::module_of(module), writer); }
+  static void restore(const T& module, state_reader& reader) {
+    detail::restore_module(detail::module_of(module), reader);
+  }
+};
+
+/// Gradients by parameter name. It is a state, so replicas can average it and a debugger can dump it.
+using torch_gradients = std::map<std::string, at::Tensor>;
+
+/// Handles to the gradients of the parameters that require one. Where the step left none, the parameter is given zeros,
+/// so that all replicas have the same entries.
+[[nodiscard]] torch_gradients gradients_of(const torch_module auto& module) {
+  torch_gradients gradients;
+  for (const auto& item : detail::module_of(module).named_parameters()) {
+    if (!item->requires_grad()) continue;
+    if (!item->grad().defined()) item->mutable_grad() = at::zeros_like(item->detach());
+    gradients.emplace(item.key(), item->grad());
+  }
+  return gradients;
+}
+
+/// Makes these the gradients that the optimizer's next step applies. It copies only those that are not already.
+void set_gradients(const torch_module auto& module, const torch_gradients& gradients) {
+  const at::NoGradGuard no_grad;
+  auto own = gradients_of(module);
+  for (const auto& [name, gradient] : gradients) {
+    const auto target = own.find(name);
+    if (target == own.end()) detail::fail("the module has no parameter '{}' that requires a gradient", name);
+    if (!target->second.is_same(gradient)) target->second.copy_(gradient);
+  }
+}
+
+}  // namespace hookline

@@ -1,0 +1,174 @@
+#pragma once
+
+// Makes torch::Tensor a tensor, of any layout and on any device. A dtype that safetensors lacks is seen as one that
+// holds it exactly: the other complex types as pairs along a last axis, and the other narrow types as float.
+
+#include <hookline/adapters/torch/dtype.hpp>
+#include <hookline/tensor/scan.hpp>
+#include <hookline/tensor/state.hpp>
+
+#include <torch/types.h>
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace hookline {
+namespace detail {
+
+/// How an undefined tensor is seen and saved: as an empty one that no program has a use for.
+inline constexpr tensor_view undefined_tensor{dtype::boolean, {0, 0, 0}, nullptr};
+
+[[nodiscard]] inline bool is_undefined(const tensor_view& view) noexcept {
+  return view.type == undefined_tensor.type && view.shape == undefined_tensor.shape;
+}
+
+[[nodiscard]] inline extents extents_of(at::IntArrayRef sizes) {
+  return extents{std::span{sizes.data(), sizes.size()}};
+}
+[[nodiscard]] inline at::IntArrayRef sizes_of(const extents& shape) { return {shape.begin(), shape.end()}; }
+
+[[nodiscard]] inline bool is_seen_as_pairs(const at::Tensor& value) {
+  return value.is_complex() && !dtype_from_torch(value.scalar_type());
+}
+
+/// A CPU tensor over someone else's elements, which lie in row-major order.
+[[nodiscard]] inline at::Tensor borrow_as_torch(const tensor_view& like, const void* data) {
+  return at::from_blob(const_cast<void*>(data), sizes_of(like.shape), dtype_to_torch(like.type).value());
+}
+
+/// The same numbers on the same device, strided, and with nothing left to apply to them.
+[[nodiscard]] inline at::Tensor materialised(const at::Tensor& value) {
+  const auto plain = value.is_quantized() ? value.dequantize() : value.detach();
+  return (plain.layout() == at::kStrided ? plain : plain.to_dense()).resolve_conj().resolve_neg();
+}
+
+[[nodiscard]] inline at::Tensor in_sparse_layout_of(const at::Tensor& model, const at::Tensor& dense) {
+  const auto block = [&] { return model.values().sizes().slice(1, 2).vec(); };
+  switch (model.layout()) {
+    case at::kSparseCsr: return dense.to_sparse_csr();
+    case at::kSparseCsc: return dense.to_sparse_csc();
+    case at::kSparseBsr: return dense.to_sparse_bsr(block());
+    case at::kSparseBsc: return dense.to_sparse_bsc(block());
+    default: return dense.to_sparse(model.sparse_dim());
+  }
+}
+
+/// Copies each value aside on its own device, where no later step can change it. A single number takes one operation.
+class torch_deferred_check {
+ public:
+  void add(const at::Tensor& value) {
+    const bool is_plain_number = value.dim() == 0 && value.layout() == at::kStrided && value.element_size() > 1 &&
+                                 value.is_floating_point() && !value.requires_grad();
+    const auto number = is_plain_number ? value : nan_unless_finite(value);
+    if (count_ == slots_.size()) slots_.emplace_back();
+    auto& slot = slots_[count_];
+    if (slot.defined() && slot.dtype() == number.dtype() && slot.device() == number.device()) {
+      slot.copy_(number);
+    } else {
+      slot = number.clone();
+    }
+    ++count_;
+  }
+
+  [[nodiscard]] std::optional<std::size_t> first_non_finite() {
+    if (count_ == 0) return std::nullopt;
+    const auto numbers = at::stack({slots_.data(), std::exchange(count_, 0)}).cpu().to(at::kDouble);
+    return hookline::first_non_finite(tensor_view{numbers.data_ptr<double>(), {numbers.numel()}});
+  }
+
+ private:
+  [[nodiscard]] static at::Tensor nan_unless_finite(const at::Tensor& value) {
+    auto numbers = materialised(value);
+    if (numbers.is_complex()) numbers = at::view_as_real(numbers);
+    if (numbers.element_size() == 1) numbers = numbers.to(at::kFloat);
+    return numbers.mul(0).sum();
+  }
+
+  std::vector<at::Tensor> slots_;
+  std::size_t count_ = 0;
+};
+
+}  // namespace detail
+
+template <>
+struct tensor_traits<at::Tensor> {
+  using deferred_check = detail::torch_deferred_check;
+
+  /// Never waits for a device.
+  static tensor_view view(const at::Tensor& value) {
+    if (!value.defined()) return detail::undefined_tensor;
+    auto shape = detail::extents_of(value.sizes());
+    if (const auto type = detail::dtype_from_torch(value.scalar_type())) {
+      if (!value.is_cpu() || value.layout() != at::kStrided || value.is_conj() || value.is_neg()) {
+        return {*type, shape, nullptr};
+      }
+      return {*type, shape, detail::extents_of(value.strides()), value.data_ptr()};
+    }
+    if (value.is_complex()) {
+      shape.push_back(2);
+      return {detail::dtype_from_torch(c10::toRealValueType(value.scalar_type())).value_or(dtype::f32), shape, nullptr};
+    }
+    if (value.is_floating_point() || value.is_quantized()) return {dtype::f32, shape, nullptr};
+    detail::fail("a tensor of LibTorch's type {} holds no numbers to read", c10::toString(value.scalar_type()));
+  }
+
+  /// An output shares its elements with the original, and lets go of the graph.
+  static at::Tensor own(const at::Tensor& value) { return value.requires_grad() ? value.detach() : value; }
+
+  static void to_host(const at::Tensor& value, std::span<std::byte> bytes) {
+    const auto source = detail::materialised(value);
+    detail::borrow_as_torch(view(value), bytes.data())
+        .copy_(detail::is_seen_as_pairs(source) ? at::view_as_real(source) : source);
+  }
+
+  static void from_host(at::Tensor& value, std::span<const std::byte> bytes) {
+    const at::NoGradGuard no_grad;
+    auto source = detail::borrow_as_torch(view(value), bytes.data());
+    if (detail::is_seen_as_pairs(value)) source = at::view_as_complex(source);
+    if (value.layout() == at::kStrided) {
+      value.copy_(source);
+    } else if (value.is_mkldnn()) {
+      value.copy_(source.to_mkldnn());
+    } else {
+      const auto sparse = detail::in_sparse_layout_of(value, source.to(value.device(), value.scalar_type()));
+      value.resize_as_sparse_(sparse).copy_(sparse);
+    }
+  }
+
+  static bool can_resize(const at::Tensor& value, const tensor_view& like) {
+    if (!value.defined() || detail::is_undefined(like)) return detail::dtype_to_torch(like.type).has_value();
+    return value.layout() == at::kStrided && detail::dtype_from_torch(value.scalar_type()) == like.type;
+  }
+
+  /// A defined tensor stays the same tensor, on the same device. An undefined one is made on the CPU.
+  static void resize(at::Tensor& value, const tensor_view& like) {
+    if (detail::is_undefined(like)) {
+      value.reset();
+    } else if (value.defined()) {
+      value.set_data(at::empty(detail::sizes_of(like.shape), value.options()));
+    } else {
+      value = at::empty(detail::sizes_of(like.shape), detail::dtype_to_torch(like.type).value());
+    }
+  }
+};
+
+/// As any tensor, except that a quantized one would not come back with its scale.
+template <>
+struct state_traits<at::Tensor> {
+  static constexpr const char* quantized = "a quantized tensor cannot be state; keep its int_repr() and its scale";
+
+  static void save(const at::Tensor& value, state_writer& writer) {
+    if (value.is_quantized()) detail::fail("{}: {}", writer.path(), quantized);
+    writer.add(view_of(value), detail::tensor_access::of(value));
+  }
+
+  static void restore(at::Tensor& value, state_reader& reader) {
+    if (!value.is_quantized()) return detail::restore_tensor(value, reader);
+    reader.skip();
+    reader.refuse(quantized);
+  }
+};
+
+}  // namespace hookline

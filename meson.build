@@ -9,20 +9,26 @@ project(
 
 cpp = meson.get_compiler('cpp')
 
+fmt_dep = dependency('fmt', version: '>=9', required: false, allow_fallback: true)
+assert(fmt_dep.found(), 'hookline needs fmt 9 or later: install libfmt-dev (Debian, Ubuntu) or fmt (conda-forge)')
+
 header_libraries = {
   'boost/hana/tuple.hpp': 'Boost.Hana: install libboost-dev (Debian, Ubuntu) or libboost-headers (conda-forge)',
   'protozero/varint.hpp': 'protozero: install libprotozero-dev (Debian, Ubuntu) or protozero (conda-forge)',
   'nlohmann/json.hpp': 'nlohmann/json: install nlohmann-json3-dev (Debian, Ubuntu) or nlohmann_json (conda-forge)',
 }
+# They may lie in the same prefix as fmt.
+beside_fmt = fmt_dep.type_name() == 'internal' ? [] : [fmt_dep]
 foreach header, remedy : header_libraries
-  assert(cpp.has_header(header), 'hookline needs ' + remedy)
+  assert(cpp.has_header(header, dependencies: beside_fmt), 'hookline needs ' + remedy)
 endforeach
-
-fmt_dep = dependency('fmt', version: '>=9', required: false)
-assert(fmt_dep.found(), 'hookline needs fmt 9 or later: install libfmt-dev (Debian, Ubuntu) or fmt (conda-forge)')
 
 hookline_dep = declare_dependency(include_directories: 'include', dependencies: [fmt_dep, dependency('threads')])
 meson.override_dependency('hookline', hookline_dep)
+
+if not meson.is_subproject()
+  subdir('include')
+endif
 
 if get_option('development')
   subdir('tests/tools')

@@ -1,0 +1,3 @@
+#pragma once
+
+#include <hookline/debug/profiler.hpp>

@@ -1,0 +1,1 @@
+executable('saves', 'saves.cpp', dependencies: bench_dep, kwargs: bench_options)

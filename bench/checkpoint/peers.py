@@ -1,0 +1,58 @@
+"""peers.py DIRECTORY TENSORS FLOATS_EACH TRIES: times safetensors, torch.save and async_save, as "name seconds"."""
+
+import os
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import torch  # type: ignore[import-not-found, unused-ignore]
+from safetensors.torch import load_file, save_file
+from torch.distributed.checkpoint import async_save  # type: ignore[import-not-found, unused-ignore]
+
+directory = Path(sys.argv[1])
+tensors, floats, tries = (int(argument) for argument in sys.argv[2:])
+state = {str(i): torch.arange(floats, dtype=torch.float32) for i in range(tensors)}
+path = directory / "peer"
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def time_format(name: str, save: Callable[[], object], load: Callable[[], dict[str, torch.Tensor]]) -> None:
+    def save_and_sync() -> None:
+        save()
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
+
+    def load_in_place() -> None:
+        for key, tensor in load().items():
+            state[key].copy_(tensor)
+
+    saves, loads = [], []
+    for _ in range(tries):
+        saves.append(seconds(save_and_sync))
+        loads.append(seconds(load_in_place))
+        path.unlink()
+    print(f"{name} save {min(saves)}\n{name} load {min(loads)}", flush=True)
+
+
+def time_async_save() -> None:
+    """The first stall is printed at once, since with many tensors the save may not finish in the time allowed."""
+    warnings.simplefilter("ignore")
+    stalls = []
+    for attempt in range(tries + 1):
+        start = time.perf_counter()
+        pending = async_save(state, checkpoint_id=path, no_dist=True)
+        stalls.append(time.perf_counter() - start)
+        print(f"async_save {'stall' if attempt else 'first stall'} {min(stalls)}", flush=True)
+        pending.result()
+
+
+time_format("safetensors", lambda: save_file(state, path), lambda: load_file(path))
+time_format("torch.save", lambda: torch.save(state, path), lambda: torch.load(path))
+time_async_save()

@@ -1,0 +1,198 @@
+#pragma once
+
+#include <hookline/debug/command_line.hpp>
+#include <hookline/debug/debug_tensor.hpp>
+#include <hookline/debug/inspection.hpp>
+#include <hookline/debug/name_pattern.hpp>
+#include <hookline/debug/terminal.hpp>
+#include <hookline/support/error.hpp>
+
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <istream>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace hookline {
+
+/// Picks out tensors for `run -f` and `list_tensors -f`. Their values are dense and on the host.
+using tensor_filter = std::function<bool(const debug_tensor&)>;
+
+namespace detail {
+
+struct named_filter {
+  std::string name;
+  tensor_filter passes;
+};
+
+/// What a `run` command asks for.
+struct run_order {
+  std::int64_t steps = 1;
+  std::optional<std::int64_t> until_step{};
+  bool is_debugged = true;
+  std::optional<named_filter> filter{};
+  std::optional<name_pattern> excluded{};
+};
+
+inline constexpr std::string_view prompt_help = R"(run, r                    take one step, and look at it
+  -t N                    take N steps, and look at the last
+  -u STEP                 go on until this step, and look at it
+  -n                      take one step without looking at it
+  -f FILTER [-e PATTERN]  go on until a tensor passes the filter; -e leaves out names that match
+list_tensors, lt          list the tensors, in the order in which they came about
+  PATTERN                 only names that this regular expression matches from their start
+  -f FILTER               only those that pass the filter
+  -a                      all of a long list
+print_tensor, pt NAME     print a tensor and its statistics; NAME may end in a slice, such as [0, 2:5, ::2]
+  -s                      only the statistics
+  -a                      all elements of a large one
+print_feed, pf [NAME]     print a value that a hook fed, or list them
+run_info, ri              say where the run stands, and name the filters
+help, h                   print this
+exit, quit, q             stop; so does the end of the input
+)";
+
+}  // namespace detail
+
+/// The debugger's command line, for a live run or for dumps. It uses standard input and output, or these streams.
+class debug_prompt {
+ public:
+  debug_prompt() = default;
+  debug_prompt(std::istream& in, std::ostream& out) : terminal_{in, out} {}
+
+  /// Replaces any filter of that name. `has_inf_or_nan` is there from the start.
+  void add_tensor_filter(std::string name, tensor_filter passes) {
+    if (name.empty() || !passes) detail::fail("a tensor filter needs a name and a function");
+    std::erase_if(filters_, [&](const detail::named_filter& known) { return known.name == name; });
+    filters_.push_back({std::move(name), std::move(passes)});
+  }
+
+ protected:
+  void say(std::string_view text) const { terminal_.write(text); }
+
+  /// Answers commands about a step until one says to run. Returns nothing if it is time to stop.
+  [[nodiscard, gnu::noinline]] std::optional<detail::run_order> converse(const detail::step_record& record,
+                                                                         const std::string& situation) const {
+    while (const auto text = terminal_.ask("hookline> ")) {
+      try {
+        detail::command_line line{*text};
+        const auto command = line.take_word();
+        if (command == "run" || command == "r") return order_from(line);
+        if (command == "exit" || command == "quit" || command == "q") break;
+        if (command) say(answer(*command, line, record, situation));
+        line.require_done();
+      } catch (...) {
+        say(detail::message_of(std::current_exception()) + '\n');
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// What to tell the user if the order's filter stops at this step, and otherwise nothing. A filter that throws
+  /// stops there too.
+  [[nodiscard, gnu::noinline]] static std::string findings(const detail::run_order& order,
+                                                           const detail::step_record& record) {
+    if (!order.filter) return "";
+    try {
+      const auto passed = select(record, [&](const debug_tensor& tensor) {
+        return !(order.excluded && order.excluded->matches(tensor.name)) && order.filter->passes(tensor);
+      });
+      if (passed.empty()) return "";
+      return fmt::format("These pass {}, earliest first:\n{}", order.filter->name, detail::tensor_table(passed));
+    } catch (...) {
+      return fmt::format("The filter {} threw: {}\n", order.filter->name, detail::message_of(std::current_exception()));
+    }
+  }
+
+  /// With no filter, all of them.
+  [[nodiscard]] static detail::tensor_list select(const detail::step_record& record, const tensor_filter& passes) {
+    detail::tensor_list passed;
+    for (const auto& tensor : record.tensors) {
+      if (!passes || passes(tensor)) passed.push_back(&tensor);
+    }
+    return passed;
+  }
+
+ private:
+  [[nodiscard]] std::string answer(std::string_view command, detail::command_line& line,
+                                   const detail::step_record& record, const std::string& situation) const {
+    if (command == "list_tensors" || command == "lt") return list_tensors(line, record);
+    if (command == "print_tensor" || command == "pt") return print(line, select(record, {}), false);
+    if (command == "print_feed" || command == "pf") {
+      const auto is_feed = [](const debug_tensor& tensor) { return tensor.name.starts_with(detail::feeds_group); };
+      return print(line, select(record, is_feed), true);
+    }
+    if (command == "run_info" || command == "ri") return fmt::format("{}Filters: {}\n", situation, filter_names());
+    if (command != "help" && command != "h" && command != "?") {
+      detail::fail("'{}' is not a command; `help` lists them", detail::excerpt(command));
+    }
+    static_cast<void>(line.take_word());  // One page covers every topic.
+    return std::string{detail::prompt_help};
+  }
+
+  [[nodiscard]] detail::run_order order_from(detail::command_line& line) const {
+    const auto steps = line.take_count({"-t", "--times"});
+    detail::run_order order{.steps = steps.value_or(1), .until_step = line.take_count({"-u", "--until"})};
+    order.filter = filter_from(line, {"-f", "--till_filter_pass"});
+    if (const auto pattern = line.take_value({"-e", "-fenn", "--exclude"})) order.excluded.emplace(*pattern);
+    order.is_debugged = !line.take_flag({"-n", "--no_debug"});
+    line.require_done();
+    if (steps.has_value() + order.until_step.has_value() + order.filter.has_value() + !order.is_debugged > 1) {
+      detail::fail("run takes only one of -t, -u, -n and -f");
+    }
+    if (order.excluded && !order.filter) detail::fail("-e goes with -f");
+    return order;
+  }
+
+  [[nodiscard]] std::string list_tensors(detail::command_line& line, const detail::step_record& record) const {
+    const auto filter = filter_from(line, {"-f", "--tensor_filter"});
+    const bool shows_all = line.take_flag({"-a", "--all"});
+    auto names = line.take_value({"-n", "--node_name_filter"});
+    const detail::name_pattern pattern{names ? *names : line.take_word().value_or(".*")};
+    line.require_done();
+    const auto listed = select(record, [&](const debug_tensor& tensor) {
+      return pattern.matches(tensor.name) && (!filter || filter->passes(tensor));
+    });
+    if (listed.empty()) return fmt::format("none of the {} tensors here\n", record.tensors.size());
+    return detail::tensor_table(listed, shows_all);
+  }
+
+  [[nodiscard]] static std::string print(detail::command_line& line, const detail::tensor_list& tensors,
+                                         bool are_feeds) {
+    auto level = line.take_flag({"-a", "--all"}) ? detail::verbosity::everything : detail::verbosity::usual;
+    if (line.take_flag({"-s", "--numeric_summary"})) level = detail::verbosity::statistics;
+    auto wanted = line.take_word();
+    while (const auto more = line.take_word()) *wanted += more->starts_with('[') ? *more : ' ' + *more;
+    line.require_done();
+    if (are_feeds && tensors.empty()) return "there are no feeds here; they show once a debugged step has finished\n";
+    if (are_feeds && !wanted) return detail::tensor_table(tensors);
+    if (!wanted) detail::fail("print_tensor needs a name; `list_tensors` shows them");
+    return detail::tensor_printout(tensors, *wanted, level);
+  }
+
+  [[nodiscard]] std::optional<detail::named_filter> filter_from(detail::command_line& line,
+                                                                detail::command_line::spellings option) const {
+    const auto name = line.take_value(option);
+    if (!name) return std::nullopt;
+    for (const auto& filter : filters_) {
+      if (filter.name == *name) return filter;
+    }
+    detail::fail("there is no filter '{}'; the filters are: {}", detail::excerpt(*name), filter_names());
+  }
+
+  [[nodiscard]] std::string filter_names() const {
+    std::string names;
+    for (const auto& filter : filters_) names += (names.empty() ? "" : ", ") + filter.name;
+    return names;
+  }
+
+  detail::terminal terminal_;
+  std::vector<detail::named_filter> filters_{{"has_inf_or_nan", has_inf_or_nan}};
+};
+
+}  // namespace hookline

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <hookline/support/console.hpp>
+#include <hookline/support/text.hpp>
+#include <hookline/support/utf8.hpp>
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdio>
+#include <istream>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <string_view>
+
+namespace hookline::detail {
+
+/// Where a prompt reads and writes: two streams, or by default standard input and output.
+class terminal {
+ public:
+  static constexpr std::size_t max_line = 4096;
+
+  terminal() = default;
+  terminal(std::istream& in, std::ostream& out) : in_{&in}, out_{&out} {}
+
+  /// Nothing written here can steer the terminal, whatever names it quotes.
+  [[gnu::noinline]] void write(std::string_view text) const {
+    const auto shown = printable(repaired_utf8(text), "\n");
+    if (out_ != nullptr) {
+      out_->write(shown.data(), static_cast<std::streamsize>(shown.size())).flush();
+      return;
+    }
+    the_console().keep_status();
+    static_cast<void>(std::fflush(stdout));
+    write_or_drop(STDOUT_FILENO, shown);
+  }
+
+  /// Nothing at the end of the input. A line that is too long is cut one character past max_line.
+  [[nodiscard, gnu::noinline]] std::optional<std::string> ask(std::string_view prompt) const {
+    write(prompt);
+    std::string line;
+    auto letter = read();
+    if (!letter) {
+      write("\n");
+      return std::nullopt;
+    }
+    for (; letter && *letter != '\n'; letter = read()) {
+      if (line.size() <= max_line) line += *letter;
+    }
+    if (line.ends_with('\r')) line.pop_back();
+    // No terminal has echoed commands that come from a file, and the answers would make no sense without them.
+    if (in_ == nullptr && ::isatty(STDIN_FILENO) == 0) write(line + '\n');
+    return line;
+  }
+
+ private:
+  /// One byte at a time, so that what follows the last command stays unread for the program.
+  [[nodiscard]] std::optional<char> read() const {
+    char letter = 0;
+    if (in_ != nullptr) return in_->get(letter) ? std::optional{letter} : std::nullopt;
+    for (;;) {
+      const auto got = ::read(STDIN_FILENO, &letter, 1);
+      if (got == 1) return letter;
+      if (got == 0 || errno != EINTR) return std::nullopt;
+    }
+  }
+
+  std::istream* in_ = nullptr;
+  std::ostream* out_ = nullptr;
+};
+
+}  // namespace hookline::detail

@@ -8,10 +8,9 @@ namespace {
 
 std::string framed(std::string_view payload) {
   hl::detail::record_batch batch;
-  batch.append({}, payload);
-  batch.storage.resize(batch.size);
-  hl::detail::seal_records(batch.storage);
-  return batch.storage;
+  batch.add(std::string_view{}, payload);
+  const auto sealed = batch.seal();
+  return {reinterpret_cast<const char*>(sealed.data()), sealed.size()};
 }
 
 /// Scalars for the steps from 1, all of one size.
@@ -36,6 +35,15 @@ void launch(const std::filesystem::path& run, int first, int last, float value) 
 }
 
 }  // namespace
+
+TEST_CASE("the checksum for short records agrees with the general one", "[summary]") {
+  CHECK(hl::detail::record_checksum("123456789", 9) == 0xC78AB0E5);
+  const auto bytes = scalar_records(10);
+  for (std::size_t size = 8; size < 200; ++size) {
+    const auto quick = hl::detail::with_short_checksum([&](auto checksum) { return checksum(bytes.data(), size); });
+    REQUIRE(quick == hl::detail::record_checksum(bytes.data(), size));
+  }
+}
 
 TEST_CASE("a file cut anywhere in its last record gives the rest once it is there", "[summary]") {
   const scratch_directory run;

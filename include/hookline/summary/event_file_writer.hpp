@@ -54,10 +54,10 @@ class event_file_writer : public summary_kinds<event_file_writer> {
   [[nodiscard]] bool is_on() const noexcept { return state_ != nullptr; }
 
   [[gnu::noinline]] void add_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) {
-    with_queue([&](detail::event_queue& queue) { queue.add_scalar(tag, value, step, wall_time); });
+    if (lock_type held; state_) queue(held).add_scalar(tag, value, step, wall_time);
   }
   [[gnu::noinline]] void add_event(const encoded_event& added, std::int64_t step, double wall_time) {
-    with_queue([&](detail::event_queue& queue) { queue.add_event(added, step, wall_time); });
+    if (lock_type held; state_) queue(held).add_event(added, step, wall_time);
   }
 
   /// Abandons what the run holds for this step and later ones. The START record goes out before the directory's next
@@ -81,9 +81,9 @@ class event_file_writer : public summary_kinds<event_file_writer> {
   [[gnu::noinline]] void sync() {
     if (!state_) return;
     auto lock = state_->lock();
-    const auto queue = state_->queue;
+    const auto shared = state_->queue;
     lock.unlock();
-    if (queue) queue->flush(true);
+    if (shared) shared->flush(true);
   }
 
   /// Flushes. Writing to a closed writer is an error.
@@ -115,6 +115,8 @@ class event_file_writer : public summary_kinds<event_file_writer> {
   }
 
  private:
+  using lock_type = std::unique_lock<std::mutex>;
+
   struct state {
     /// Set while writes need nothing from the rest. Only a provider ever replaces `queue`, so it never dangles.
     std::atomic<detail::event_queue*> shortcut = nullptr;
@@ -130,11 +132,11 @@ class event_file_writer : public summary_kinds<event_file_writer> {
 
     /// Whether this is a forked child's copy of a writer that the parent had used.
     [[nodiscard]] bool is_inherited() const {
-      const auto* used_with = registry.load(std::memory_order_relaxed);
-      return used_with != nullptr && used_with != detail::the_queue_registry();
+      const auto* used_with = registry.load(std::memory_order_acquire);
+      return used_with != nullptr && used_with != detail::current_registry;
     }
 
-    [[nodiscard]] std::unique_lock<std::mutex> lock() {
+    [[nodiscard, gnu::noinline]] lock_type lock() {
       if (is_inherited()) detail::fail("a forked process cannot use its parent's summary writer: give it its own");
       return std::unique_lock{mutex};
     }
@@ -193,16 +195,13 @@ class event_file_writer : public summary_kinds<event_file_writer> {
     return made;
   }
 
-  template <class Operation>
-  void with_queue(Operation operation) {
-    if (!state_) return;
-    std::unique_lock<std::mutex> lock;
-    auto* queue = state_->shortcut.load(std::memory_order_acquire);
-    if (queue == nullptr || state_->is_inherited()) [[unlikely]] {
-      lock = state_->lock();
-      queue = &state_->open();
-    }
-    operation(*queue);
+  /// Without the shortcut, `held` keeps the queue this writer's until the caller has used it.
+  [[nodiscard]] detail::event_queue& queue(lock_type& held) {
+    auto* open = state_->shortcut.load(std::memory_order_acquire);
+    if (open != nullptr && !state_->is_inherited()) [[likely]]
+      return *open;
+    held = state_->lock();
+    return state_->open();
   }
 
   std::unique_ptr<state, closer> state_;

@@ -2,7 +2,7 @@
 
 #include <hookline/summary/encoded_event.hpp>
 #include <hookline/summary/kinds/scalar.hpp>
-#include <hookline/summary/record.hpp>
+#include <hookline/summary/record_batch.hpp>
 #include <hookline/summary/scalar_record.hpp>
 #include <hookline/summary/sink.hpp>
 #include <hookline/summary/tag_table.hpp>
@@ -35,27 +35,6 @@ struct writer_options {
 };
 
 namespace detail {
-
-/// Records on their way to a sink. Checksums are left to the thread that writes them.
-struct record_batch {
-  std::string storage;
-  std::size_t size = 0;
-  std::int64_t events = 0;
-
-  [[nodiscard]] char* room_for(std::size_t more) {
-    if (storage.size() - size < more) storage.resize(std::max(size + more, 2 * storage.size()));
-    return storage.data() + size;
-  }
-
-  [[gnu::noinline]] void append(std::string_view head, std::string_view body) {
-    const std::uint64_t length = head.size() + body.size();
-    char* record = room_for(length + record_overhead);
-    store(record, length);
-    std::copy(body.begin(), body.end(), std::copy(head.begin(), head.end(), record + record_header_size));
-    size += length + record_overhead;
-    ++events;
-  }
-};
 
 /// What all the writers of one sink share: a bounded queue, and a thread that empties it. It is idle, with no thread
 /// and no memory to speak of, until a writer opens it and after the last one releases it.
@@ -103,7 +82,7 @@ class event_queue {
     throw_failure();
   }
 
-  void add_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) {
+  [[gnu::always_inline]] void add_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) {
     if (tag.size() > max_short_tag) return add_event(scalar_event(tag, value), step, wall_time);
     lock_type lock{mutex_};
     if (is_full() || failure_ || users_ == 0) [[unlikely]]
@@ -111,9 +90,8 @@ class event_queue {
     tags_.claim(tag, scalars_plugin);
     if (start_.is_armed()) [[unlikely]]
       add_start_before(step, false, wall_time);
-    const char* end = put_scalar_record(filling_.room_for(max_scalar_record), tag, value, step, wall_time);
-    filling_.size = static_cast<std::size_t>(end - filling_.storage.data());
-    ++filling_.events;
+    filling_.add(max_scalar_record,
+                 [&](char* record) { return put_scalar_record(record, tag, value, step, wall_time); });
     note_added(step);
   }
 
@@ -123,7 +101,7 @@ class event_queue {
     wait_for_room(lock);
     if (!added.tag.empty()) tags_.claim(added.tag, added.plugin);
     add_start_before(step, added.is_session_log, wall_time);
-    filling_.append(head, added.body);
+    filling_.add(head, added.body);
     note_added(step);
   }
 
@@ -152,13 +130,15 @@ class event_queue {
  private:
   using lock_type = std::unique_lock<std::mutex>;
 
-  static constexpr std::size_t max_bytes = std::size_t{2} << 20U;
+  static constexpr std::size_t max_bytes = record_batch::max_bytes;
 
-  [[nodiscard]] bool is_full() const noexcept { return filling_.events >= max_events_ || filling_.size >= max_bytes; }
+  [[nodiscard]] bool is_full() const noexcept {
+    return filling_.events() >= max_events_ || filling_.size() >= max_bytes;
+  }
 
   /// Wakes the thread well before the queue is full, so that callers carry on while it writes.
   void wake_if_worthwhile() {
-    if (is_wanted_ || (filling_.events < max_events_ / 2 && filling_.size < max_bytes / 4)) return;
+    if (is_wanted_ || (filling_.events() < max_events_ / 2 && filling_.size() < max_bytes / 4)) return;
     is_wanted_ = true;
     has_work_.notify_one();
   }
@@ -189,7 +169,7 @@ class event_queue {
     const int copies = needs_twin ? 2 : 1;
     has_started_ = true;
     for (int i = 0; i < copies; ++i) {
-      filling_.append(event_head(*start, wall_time), session_log_event({session_status::start}).body);
+      filling_.add(event_head(*start, wall_time), session_log_event({session_status::start}).body);
     }
   }
 
@@ -219,27 +199,18 @@ class event_queue {
   [[gnu::noinline]] void write_batch(lock_type& lock, bool even_if_empty = false) {
     while (is_sink_busy_) has_progressed_.wait(lock);
     is_wanted_ = false;
-    if (filling_.size == 0 && !even_if_empty) return;
+    if (filling_.size() == 0 && !even_if_empty) return;
     std::swap(filling_, writing_);
     has_progressed_.notify_all();
     begins_file_ = !use_sink(lock, [this, begins_file = begins_file_] {
-      if (begins_file) prepend_version();
-      const auto records = std::span{writing_.storage}.first(writing_.size);
-      seal_records(records);
-      sink_->write(std::as_bytes(records));
+      if (begins_file) {
+        writing_.add_first(message{}.float64(1, wall_time_now()).view(),
+                           message{}.text(3, "brain.Event:2").nested(10, message{}.text(1, "hookline")).view());
+      }
+      sink_->write(writing_.seal());
     });
-    if (begins_file_) dropped_ += writing_.events;
-    if (writing_.storage.size() > 4 * max_bytes) writing_.storage = std::string{};
-    writing_.size = 0;
-    writing_.events = 0;
-  }
-
-  void prepend_version() {
-    record_batch version;
-    version.append(message{}.float64(1, wall_time_now()).view(),
-                   message{}.text(3, "brain.Event:2").nested(10, message{}.text(1, "hookline")).view());
-    writing_.storage.insert(0, version.storage, 0, version.size);
-    writing_.size += version.size;
+    if (begins_file_) dropped_ += writing_.events();
+    writing_.clear();
   }
 
   void serve() {

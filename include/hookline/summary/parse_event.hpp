@@ -1,9 +1,9 @@
 #pragma once
 
+#include <hookline/summary/bytes.hpp>
 #include <hookline/summary/event.hpp>
 #include <hookline/summary/parse_tensor.hpp>
 #include <hookline/summary/protobuf.hpp>
-#include <hookline/summary/record.hpp>
 
 #include <cstdint>
 #include <string>

@@ -60,13 +60,15 @@ class queue_registry {
 };
 
 /// A forked child gets a new one. The queues that it inherits have no thread, and their locks may be held for ever.
+HOOKLINE_PROCESS_WIDE inline constinit queue_registry* current_registry = nullptr;
+
 HOOKLINE_PROCESS_WIDE inline queue_registry* the_queue_registry() {
-  static queue_registry* registry = [] {
-    ::pthread_atfork(nullptr, nullptr, [] { registry = new queue_registry; });
-    std::atexit([] { registry->flush_all(); });  // std::exit runs no destructor of a local writer.
-    return new queue_registry;
+  [[maybe_unused]] static const bool is_set_up = [] {
+    current_registry = new queue_registry;
+    ::pthread_atfork(nullptr, nullptr, [] { current_registry = new queue_registry; });
+    return std::atexit([] { current_registry->flush_all(); }) == 0;  // std::exit destroys no local writer.
   }();
-  return registry;
+  return current_registry;
 }
 
 }  // namespace hookline::detail

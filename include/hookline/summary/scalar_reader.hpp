@@ -9,7 +9,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <filesystem>
 #include <limits>
 #include <optional>
@@ -32,16 +31,10 @@ class scalar_stream : public run_cursor {
  protected:
   /// A rewind's step is in point().step.
   [[nodiscard]] item advance() {
-    scalar_fields fields;
-    const auto size = next_value_ < event_.values.size() ? 0 : get_scalar_record(records().unread(), fields);
+    const auto size = has_parsed_values_ ? 0 : with_short_checksum(scalar_record_parser{}, records().unread(), &point_);
     if (size == 0) [[unlikely]]
       return advance_by_parsing();
     records().consume(size);
-    if (point_.tag.size() != fields.tag.size()) point_.tag.resize(fields.tag.size());
-    std::memcpy(point_.tag.data(), fields.tag.data(), fields.tag.size());
-    point_.step = fields.step;
-    point_.value = fields.value;
-    point_.wall_time = fields.wall_time;
     return item::point;
   }
 
@@ -61,10 +54,15 @@ class scalar_stream : public run_cursor {
       while (next_value_ < event_.values.size()) {
         auto& value = event_.values[next_value_++];
         if (const auto number = scalar_in(value)) {
-          point_ = {value.tag, event_.step, *number, event_.wall_time};
+          point_.tag = value.tag;
+          point_.step = event_.step;
+          point_.value = *number;
+          point_.wall_time = event_.wall_time;
+          has_parsed_values_ = next_value_ < event_.values.size();
           return item::point;
         }
       }
+      has_parsed_values_ = false;
       if (!parse_next([this](std::string_view payload) { event_ = parse_event(payload); })) return item::none;
       next_value_ = 0;
       if (event_.session && event_.session->status == session_status::start) {
@@ -77,6 +75,7 @@ class scalar_stream : public run_cursor {
   scalar_point point_;
   event event_;
   std::size_t next_value_ = 0;
+  bool has_parsed_values_ = false;  // Whether some of event_ is still to be given.
   std::set<std::string> tensor_tags_;
 };
 

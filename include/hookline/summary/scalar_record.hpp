@@ -4,6 +4,7 @@
 //
 //     09 wall_time | 10 step | 2A size | 0A size | 0A size tag | 15 value
 
+#include <hookline/summary/event.hpp>
 #include <hookline/summary/record.hpp>
 
 #include <protozero/varint.hpp>
@@ -11,7 +12,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
+#include <string>
 #include <string_view>
 
 namespace hookline::detail {
@@ -26,52 +27,50 @@ inline constexpr std::size_t max_scalar_record = record_overhead + 31 + max_shor
 }
 
 /// Writes a record without its checksums, and returns its end.
-inline char* put_scalar_record(char* record, std::string_view tag, float value, std::int64_t step,
-                               double wall_time) noexcept {
+[[gnu::always_inline]] inline char* put_scalar_record(char* record, std::string_view tag, float value,
+                                                      std::int64_t step, double wall_time) noexcept {
   char* const payload = record + record_header_size;
   char* next = store(store(store(payload, '\x09'), wall_time), '\x10');
   next += protozero::add_varint_to_buffer(next, static_cast<std::uint64_t>(step));
   store(next, scalar_keys(tag.size()));
-  std::memcpy(next + 6, tag.data(), tag.size());
+  copy_short(tag, next + 6);
   next = store(store(next + 6 + tag.size(), '\x15'), value);
   store(record, static_cast<std::uint64_t>(next - payload));
   return next + sizeof(std::uint32_t);
 }
 
-struct scalar_fields {
-  std::string_view tag;
-  std::int64_t step = 0;
-  float value = 0;
-  double wall_time = 0;
-};
+/// Reads a record of that layout from the front of the bytes, and returns its size. Returns 0 for any other record, for
+/// a wrong checksum, and near the end of the bytes.
+struct scalar_record_parser {
+  std::size_t operator()(auto checksum, std::string_view bytes, scalar_point* point) const noexcept {
+    if (bytes.size() < max_scalar_record) return 0;
+    const auto length = load<std::uint64_t>(bytes.data());
+    const char* const payload = bytes.data() + record_header_size;
+    if (payload[0] != '\x09' || payload[9] != '\x10') return 0;
+    const char* next = payload + 10;
+    std::uint64_t step = 0;
+    for (unsigned shift = 0;; shift += 7) {
+      const std::uint64_t byte = static_cast<unsigned char>(*next++);
+      step |= (byte & 0x7FU) << shift;
+      if (byte < 0x80) break;
+      if (shift == 56) return 0;
+    }
+    const std::uint64_t tag_size = length - static_cast<std::uint64_t>(next - payload) - 11;
+    if (tag_size > max_short_tag || (load<std::uint64_t>(next) & 0xFFFF'FFFF'FFFFU) != scalar_keys(tag_size) ||
+        payload[length - 5] != '\x15' || checksum(bytes.data(), 8) != load<std::uint32_t>(bytes.data() + 8) ||
+        checksum(payload, length) != load<std::uint32_t>(payload + length)) {
+      return 0;
+    }
+    if (point->tag.size() != tag_size) resize(point->tag, tag_size);
+    copy_short({next + 6, tag_size}, point->tag.data());
+    point->step = static_cast<std::int64_t>(step);
+    point->value = load<float>(payload + length - 4);
+    point->wall_time = load<double>(payload + 1);
+    return length + record_overhead;
+  }
 
-/// Reads a record of that layout from the front of the bytes and returns its size. Returns 0, with `fields`
-/// unspecified, for any other record, for a wrong checksum, and near the end of the bytes.
-[[nodiscard]] inline std::size_t get_scalar_record(std::string_view bytes, scalar_fields& fields) noexcept {
-  if (bytes.size() < max_scalar_record) return 0;
-  const auto length = load<std::uint64_t>(bytes.data());
-  const char* const payload = bytes.data() + record_header_size;
-  if (payload[0] != '\x09' || payload[9] != '\x10') return 0;
-  const char* next = payload + 10;
-  std::uint64_t step = 0;
-  for (unsigned shift = 0;; shift += 7) {
-    const std::uint64_t byte = static_cast<unsigned char>(*next++);
-    step |= (byte & 0x7FU) << shift;
-    if (byte < 0x80) break;
-    if (shift == 56) return 0;
-  }
-  const std::uint64_t tag_size = length - static_cast<std::uint64_t>(next - payload) - 11;
-  if (tag_size > max_short_tag || (load<std::uint64_t>(next) & 0xFFFF'FFFF'FFFFU) != scalar_keys(tag_size) ||
-      payload[length - 5] != '\x15' || record_checksum(bytes.data(), 8) != load<std::uint32_t>(bytes.data() + 8) ||
-      record_checksum(payload, length) != load<std::uint32_t>(payload + length)) {
-    return 0;
-  }
-  fields = {{next + 6, tag_size},
-            static_cast<std::int64_t>(step),
-            load<float>(payload + length - 4),
-            load<double>(payload + 1)};
-  return length + record_overhead;
-}
+  [[gnu::noinline]] static void resize(std::string& tag, std::size_t size) { tag.resize(size); }
+};
 
 /// The size of the whole records at the front of the bytes that plainly are summaries. Their checksums are not
 /// verified.

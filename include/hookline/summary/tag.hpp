@@ -50,11 +50,16 @@ struct summary_tag {
 
 namespace detail {
 
+/// Whether a name plainly is its own full_tag.
+[[nodiscard, gnu::always_inline]] inline bool is_full_tag(std::string_view name, std::string_view family) noexcept {
+  return scope_prefix == nullptr && family.empty() && !name.empty() && is_ascii(name);
+}
+
 /// The tag as it is written: with its family and scopes, and valid UTF-8. A plain name is only borrowed.
 class full_tag {
  public:
   explicit full_tag(summary_tag tag) : text_{tag.name} {
-    if (scope_prefix != nullptr || !tag.family.empty() || text_.empty() || !is_ascii(text_)) compose(tag.family);
+    if (!is_full_tag(tag.name, tag.family)) compose(tag.family);
   }
   full_tag(const full_tag&) = delete;
   full_tag& operator=(const full_tag&) = delete;

@@ -39,11 +39,8 @@ class summary_kinds {
   [[nodiscard]] summary_recorder<Writer> at(std::int64_t step) noexcept { return {&self(), step}; }
 
   /// Takes a number or a tensor of one element, and writes it as a float32.
-  void scalar(summary_tag tag, const lazy_tensor auto& value, std::int64_t step) {
-    if (!records(step)) return;
-    const detail::full_tag name{tag};
-    const float number = detail::float_of(name.text(), detail::evaluated(value));
-    self().add_scalar(name.text(), number, step, detail::wall_time_now());
+  [[gnu::always_inline]] void scalar(summary_tag tag, const lazy_tensor auto& value, std::int64_t step) {
+    if (records(step)) add(tag.name, tag.family, detail::float_of(tag.name, detail::evaluated(value)), step);
   }
 
   void histogram(summary_tag tag, const lazy_tensor auto& values, std::int64_t step) {
@@ -167,6 +164,15 @@ class summary_kinds {
   [[nodiscard]] static const tensor_view& viewed(const host_tensor& value) noexcept { return value.view(); }
   [[nodiscard]] static string_tensor viewed(string_tensor value) noexcept { return value; }
 
+  /// Takes the tag in parts, which stay in registers.
+  [[gnu::noinline]] void add(std::string_view name, std::string_view family, float value, std::int64_t step) {
+    const double now = detail::wall_time_now();
+    if (detail::is_full_tag(name, family)) [[likely]] {
+      self().add_scalar(name, value, step, now);
+    } else {
+      self().add_scalar(detail::full_tag{{name, family}}.text(), value, step, now);
+    }
+  }
   void add(const encoded_event& added, std::int64_t step) { self().add_event(added, step, detail::wall_time_now()); }
   void add(const std::vector<encoded_event>& parts, std::int64_t step) {
     for (const auto& part : parts) add(part, step);

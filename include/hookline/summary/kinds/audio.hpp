@@ -1,9 +1,9 @@
 #pragma once
 
+#include <hookline/summary/bytes.hpp>
 #include <hookline/summary/encoded_event.hpp>
 #include <hookline/summary/event.hpp>
 #include <hookline/summary/kinds/numbers.hpp>
-#include <hookline/summary/record.hpp>
 #include <hookline/tensor/scan.hpp>
 
 #include <algorithm>

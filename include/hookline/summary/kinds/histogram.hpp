@@ -1,10 +1,10 @@
 #pragma once
 
+#include <hookline/summary/bytes.hpp>
 #include <hookline/summary/encoded_event.hpp>
 #include <hookline/summary/event.hpp>
 #include <hookline/summary/kinds/histogram_buckets.hpp>
 #include <hookline/summary/kinds/numbers.hpp>
-#include <hookline/summary/record.hpp>
 #include <hookline/support/cpu.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 #include <hookline/tensor/scan.hpp>
@@ -18,6 +18,8 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 namespace hookline::detail {
 
@@ -30,15 +32,19 @@ class histogram_builder {
 
   /// Takes a dense view on the host.
   void add(const tensor_view& values) {
+    constexpr std::size_t large = 16 * block;
+    if (values.size() >= large) second_counts_.resize(slots::count);
     visit_real(values.type, [&]<class T>(T) {
       const auto* data = static_cast<const char*>(values.data);
       for (std::size_t done = 0, size = values.size(); done < size; done += block) {
         add_block<T>(data + (done * sizeof(T)), std::min(block, size - done));
       }
     });
+    for (std::size_t slot = 0; slot < second_counts_.size(); ++slot) counts_[slot] += second_counts_[slot];
+    second_counts_.clear();
   }
 
-  [[nodiscard]] std::uint64_t non_finite() const noexcept { return count_in(slots::non_finite); }
+  [[nodiscard]] std::uint64_t non_finite() const noexcept { return counts_[slots::non_finite]; }
 
   /// As in TensorFlow, a run of empty buckets becomes one.
   [[nodiscard, gnu::noinline]] histogram_data finish() {
@@ -53,18 +59,18 @@ class histogram_builder {
       limits[size] = limit;
       counts[size++] = static_cast<double>(static_cast<std::int64_t>(count));
     };
-    counts_[slots::positive][0] += count_in(slots::negative_zero);
+    counts_[slots::positive] += counts_[slots::negative_zero];
     append(-bucket_edges.back(), 0);
     for (auto end = edge_count + 1; end != 0; end -= stretch) {
       const auto first = end - stretch;
-      for (auto i = is_empty_stretch(slots::negative + first) ? first + 1 : end; i-- != first;) {
-        append(0 - bucket_edges[i], count_in(slots::negative + i));
+      for (auto i = is_empty_stretch(slots::negative, first, -result_.min) ? first + 1 : end; i-- != first;) {
+        append(0 - bucket_edges[i], counts_[slots::negative + i]);
       }
     }
     for (auto end = stretch; end <= edge_count + 1; end += stretch) {
       const auto first = end - stretch;
-      for (auto i = is_empty_stretch(slots::positive + first) ? end - 1 : first; i != end; ++i) {
-        append(bucket_edges[i + 1], count_in(slots::positive + i));
+      for (auto i = is_empty_stretch(slots::positive, first, result_.max) ? end - 1 : first; i != end; ++i) {
+        append(bucket_edges[i + 1], counts_[slots::positive + i]);
       }
     }
     result_.limits.assign(limits.data(), limits.data() + size);
@@ -77,11 +83,11 @@ class histogram_builder {
   static constexpr std::size_t stretch = 25;  // Slots that finish() passes at once if all are empty.
   static_assert((edge_count + 1) % stretch == 0);
 
-  [[nodiscard]] std::uint64_t count_in(std::size_t slot) const noexcept { return counts_[slot][0] + counts_[slot][1]; }
-
-  [[nodiscard]] bool is_empty_stretch(std::size_t first) const noexcept {
-    std::uint64_t any = 0;
-    for (std::size_t i = 0; i < stretch; ++i) any |= counts_[first + i][0] | counts_[first + i][1];
+  /// Whether the slots are empty that start at this edge, on the side that reaches this far from zero.
+  [[nodiscard]] bool is_empty_stretch(std::size_t side, std::size_t edge, double reach) const noexcept {
+    if (edge > 0 && bucket_edges[edge] > reach) return true;
+    std::uint64_t any = counts_[side + edge];
+    for (std::size_t i = 1; i < stretch; ++i) any |= counts_[side + edge + i];
     return any == 0;
   }
 
@@ -106,16 +112,19 @@ class histogram_builder {
     const auto slot_at = [&table, data](std::size_t i) {
       return table.slot_of(load<typename slot_table<Real>::bits>(data + (i * sizeof(Real))));
     };
-    const auto non_finite_before = non_finite();
+    auto* const first = counts_.data();
+    auto* const second = second_counts_.empty() ? first : second_counts_.data();
+    const auto non_finite_before = first[slots::non_finite] + second[slots::non_finite];
     std::size_t i = 0;
     for (; i + 4 <= size; i += 4) {
-      ++counts_[slot_at(i)][0];
-      ++counts_[slot_at(i + 1)][1];
-      ++counts_[slot_at(i + 2)][0];
-      ++counts_[slot_at(i + 3)][1];
+      const std::array found{slot_at(i), slot_at(i + 1), slot_at(i + 2), slot_at(i + 3)};
+      ++first[found[0]];
+      ++second[found[1]];
+      ++first[found[2]];
+      ++second[found[3]];
     }
-    for (; i < size; ++i) ++counts_[slot_at(i)][0];
-    if (non_finite() == non_finite_before) return add_moments<Real>(data, size);
+    for (; i < size; ++i) ++first[slot_at(i)];
+    if (first[slots::non_finite] + second[slots::non_finite] == non_finite_before) return add_moments<Real>(data, size);
 
     std::array<char, block * sizeof(Real)> finite;
     std::size_t kept = 0;
@@ -159,8 +168,9 @@ class histogram_builder {
     result_.count += static_cast<double>(size);
   }
 
-  /// Neighbouring values take turns at a slot's two counters, so that a run of equal ones waits less for memory.
-  std::array<std::array<std::uint64_t, 2>, slots::count> counts_{};
+  std::array<std::uint64_t, slots::count> counts_{};
+  /// In a large tensor every other value is counted here, so that a run of equal ones waits less for memory.
+  std::vector<std::uint64_t> second_counts_;
   histogram_data result_;
 };
 

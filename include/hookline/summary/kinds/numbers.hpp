@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/summary/record.hpp>
+#include <hookline/summary/bytes.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 

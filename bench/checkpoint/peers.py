@@ -38,7 +38,7 @@ def time_format(name: str, save: Callable[[], object], load: Callable[[], dict[s
         saves.append(seconds(save_and_sync))
         loads.append(seconds(load_in_place))
         path.unlink()
-    print(f"{name} save {min(saves)}\n{name} load {min(loads)}", flush=True)
+    print(f"{name} synced {min(saves)}\n{name} load {min(loads)}", flush=True)
 
 
 def time_async_save() -> None:

@@ -70,7 +70,7 @@ def show_case(program: Path, case: Case) -> None:
     row("plain write and fsync", ours["plain write"] * 1e3, "ms")
     row("plain read", ours["plain read"] * 1e3, "ms")
     for name, seconds in peers.items():
-        row(name + (" and fsync" if name.endswith(" save") else ""), seconds * 1e3, "ms")
+        row(name, seconds * 1e3, "ms")
     has_large_tensors = case.floats_each > 100_000
     units, unit = (case.size / 1e9, "ms/GB") if has_large_tensors else (case.tensors / 1e3, "µs/tensor")
     for name in ("stall", "durable", "load"):
@@ -81,8 +81,8 @@ def show_case(program: Path, case: Case) -> None:
 
     if "async_save stall" in peers:
         judged("stall over async_save's", ours["stall"] / peers["async_save stall"], "x", 1)
-    if "safetensors save" in peers:
-        judged("stall over a synced safetensors save", ours["stall"] / peers["safetensors save"], "x", 0.1)
+    if "safetensors synced" in peers:
+        judged("stall over a synced safetensors save", ours["stall"] / peers["safetensors synced"], "x", 0.1)
     judged("durable over a plain write and fsync", ours["durable"] / ours["plain write"], "x", 1.15)
     judged("verified load over a plain read", ours["load"] / ours["plain read"], "x", 1.5)
     judged("extra memory with the copy, over the state", ours["memory with the copy"] / case.size, "x", 1.05)

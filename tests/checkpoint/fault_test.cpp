@@ -42,10 +42,10 @@ mode_t mode_argument(int flags, va_list rest) { return (flags & O_CREAT) != 0 ? 
 
 /// A full disk takes part of a write before it refuses the rest.
 std::size_t short_write(std::size_t size) {
-  return fault::active != nullptr ? std::min<std::size_t>(size, 400'000) : size;
+  return fault::active != nullptr ? std::min<std::size_t>(size, 600'000) : size;
 }
 
-constexpr std::size_t several_chunks = 300'000;
+constexpr std::size_t several_blocks = 600'000;
 
 }  // namespace
 
@@ -113,7 +113,7 @@ TEST_CASE("whichever file operation of a save fails, the caller hears, and the l
     {
       const fault failure{place, cause};
       try {
-        store.save(model_at(2, several_chunks), {.step = 2, .after_publish = [&](const auto&) { announced = true; }});
+        store.save(model_at(2, several_blocks), {.step = 2, .after_publish = [&](const auto&) { announced = true; }});
         store.wait();
       } catch (const hl::io_error& thrown) {
         heard = thrown.what();
@@ -145,7 +145,7 @@ TEST_CASE("a kill at any stage of a save leaves the old state or the new, and bl
     const int status = wait_for(start_child([&] {
       hl::checkpoint_store store{scratch.path(), {.max_to_keep = 1}};
       const fault kill{place};
-      store.save(model_at(2, several_chunks), {.step = step});
+      store.save(model_at(2, several_blocks), {.step = step});
       store.wait();
     }));
     if (status == 0) break;
@@ -167,7 +167,7 @@ TEST_CASE("a save that the kernel itself refuses for space keeps the only checkp
           std::signal(SIGXFSZ, SIG_IGN);
           ::setrlimit(RLIMIT_FSIZE, &limit);
           hl::checkpoint_store store{scratch.path(), {.max_to_keep = 1}};
-          store.save(model_at(2, several_chunks), {.step = 2});
+          store.save(model_at(2, several_blocks), {.step = 2});
           store.close();
         })) == 1);
   CHECK(files_in(scratch.path()) == "ckpt-1.safetensors");

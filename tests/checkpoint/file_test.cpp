@@ -94,7 +94,7 @@ TEST_CASE("each dtype comes back bit for bit, in its own type and aligned", "[ch
   CHECK_THROWS_WITH(file.find("U8")->assign_from(file.find("I8")->view.bytes()), mentions("cannot be written"));
 }
 
-TEST_CASE("tensors that span many chunks are saved exactly, strided or not", "[checkpoint]") {
+TEST_CASE("tensors that span several blocks are saved exactly, strided or not", "[checkpoint]") {
   const scratch_directory scratch;
   std::vector<float> numbers(1201 * 997UL);
   std::iota(numbers.begin(), numbers.end(), 0.0F);

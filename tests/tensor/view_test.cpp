@@ -19,7 +19,7 @@ static_assert(!hl::tensor<std::string> && !hl::tensor<long double> && !hl::tenso
 
 TEST_CASE("any part of any strided tensor copies out in row-major order", "[tensor]") {
   std::mt19937 random{3};
-  for (int trial = 0; trial < 200; ++trial) {
+  for (int trial = 0; trial < 400; ++trial) {
     const auto type = std::array{hl::dtype::u8, hl::dtype::f16, hl::dtype::f32, hl::dtype::f64}[trial % 4];
     const auto size = static_cast<std::int64_t>(hl::size_of(type));
     const std::size_t rank = 1 + (random() % 4);

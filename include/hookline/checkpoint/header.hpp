@@ -58,7 +58,7 @@ namespace hookline::detail {
   }
   head += '}';
   // Large data starts on a page, so that the kernel copies whole pages.
-  head.append(-head.size() % (layout.chunks() > 1 ? 4096 : 8), ' ');
+  head.append(-head.size() % (layout.size() > (1U << 20U) ? 4096 : 8), ' ');
   const std::uint64_t length = head.size() - length_field;
   if (length > max_header_bytes) {
     fail("{} entries need a header of {} bytes, and the limit is {}", entries.size(), length, max_header_bytes);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <utility>
 
 #if defined(__x86_64__)
 #include <emmintrin.h>
@@ -37,16 +38,24 @@ auto with_best_vectors(Kernel kernel) {
 [[gnu::noinline]] inline void copy_past_cache(std::span<const std::byte> source, std::byte* target) noexcept {
   std::size_t done = 0;
 #if defined(__x86_64__)
-  constexpr std::size_t line = 64;
-  if (source.size() >= 64 * line) {
-    done = -reinterpret_cast<std::uintptr_t>(target) % line;
+  struct line {
+    __m128i a, b, c, d;
+  };
+  const auto line_at = [source](std::size_t offset) {
+    const auto* from = reinterpret_cast<const __m128i*>(source.data() + offset);
+    return line{_mm_loadu_si128(from), _mm_loadu_si128(from + 1), _mm_loadu_si128(from + 2), _mm_loadu_si128(from + 3)};
+  };
+  if (source.size() >= 64 * sizeof(line)) {
+    done = -reinterpret_cast<std::uintptr_t>(target) % sizeof(line);
     std::memcpy(target, source.data(), done);
-    for (; done + line <= source.size(); done += line) {
-#pragma GCC unroll 4
-      for (std::size_t i = 0; i < line; i += sizeof(__m128i)) {
-        _mm_stream_si128(reinterpret_cast<__m128i*>(target + done + i),
-                         _mm_loadu_si128(reinterpret_cast<const __m128i*>(source.data() + done + i)));
-      }
+    // Loads run a line ahead. One that follows a store to the same place in another page would wait for it.
+    for (auto next = line_at(done); done + (2 * sizeof(line)) <= source.size(); done += sizeof(line)) {
+      const auto [a, b, c, d] = std::exchange(next, line_at(done + sizeof(line)));
+      auto* to = reinterpret_cast<__m128i*>(target + done);
+      _mm_stream_si128(to, a);
+      _mm_stream_si128(to + 1, b);
+      _mm_stream_si128(to + 2, c);
+      _mm_stream_si128(to + 3, d);
     }
     _mm_sfence();
   }

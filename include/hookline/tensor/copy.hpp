@@ -22,19 +22,38 @@ struct copy_axis {
   std::int64_t to_step;
 };
 
+inline constexpr std::int64_t tile = 32;
+
+/// Gathers the tile's lines first. Read in place, lines a power of two apart would evict each other from the cache.
+template <std::size_t Size>
+void transpose_tile(const std::byte* from, std::int64_t from_step, std::byte* to, std::int64_t to_step) {
+  std::array<std::array<std::byte, tile * Size>, tile> lines;
+  for (std::int64_t j = 0; j < tile; ++j) std::memcpy(lines[j].data(), from + (j * from_step), tile * Size);
+  for (std::size_t i = 0; i < tile; ++i, to += to_step) {
+#pragma GCC unroll 8
+    for (std::size_t j = 0; j < tile; ++j) std::memcpy(to + (j * Size), &lines[j][i * Size], Size);
+  }
+}
+
 /// Goes tile by tile, so that a transpose uses the whole of each cache line on both sides.
 template <std::size_t Size>
 void copy_tiles(copy_axis outer, copy_axis inner, const std::byte* from, std::byte* to) {
   if (std::abs(outer.to_step) < std::abs(inner.to_step) && outer.count > 1) std::swap(outer, inner);
-  constexpr std::int64_t tile = 32;
+  const bool is_transpose = outer.from_step == Size && inner.to_step == Size;
   for (std::int64_t top = 0; top < outer.count; top += tile) {
     for (std::int64_t left = 0; left < inner.count; left += tile) {
       const auto width = std::min(tile, inner.count - left);
-      for (auto i = top; i < std::min(top + tile, outer.count); ++i) {
-        const auto* source = from + (i * outer.from_step) + (left * inner.from_step);
-        auto* target = to + (i * outer.to_step) + (left * inner.to_step);
+      const auto height = std::min(tile, outer.count - top);
+      const auto* source = from + (top * outer.from_step) + (left * inner.from_step);
+      auto* target = to + (top * outer.to_step) + (left * inner.to_step);
+      if (is_transpose && width == tile && height == tile) {
+        transpose_tile<Size>(source, inner.from_step, target, outer.to_step);
+        continue;
+      }
+      for (std::int64_t i = 0; i < height; ++i) {
         for (std::int64_t j = 0; j < width; ++j) {
-          std::memcpy(target + (j * inner.to_step), source + (j * inner.from_step), Size);
+          std::memcpy(target + (i * outer.to_step) + (j * inner.to_step),
+                      source + (i * outer.from_step) + (j * inner.from_step), Size);
         }
       }
     }

@@ -6,11 +6,15 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <new>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace hookline::detail {
@@ -47,17 +51,14 @@ class byte_buffer {
   std::size_t capacity_ = 0;
 };
 
-/// Lays entries end to end, the widest elements first, so that each is aligned and there are no gaps. The whole is
-/// handled in chunks, each small enough to stay in a core's cache from one pass over it to the next.
+/// Lays entries end to end, the widest elements first, so that each is aligned and there are no gaps.
 class packing {
  public:
-  static constexpr std::size_t chunk_size = 512 << 10;
-
-  /// The part of one entry that lies in one chunk.
+  /// The part of one entry that lies in a range of the whole.
   struct piece {
     std::size_t entry;
     std::size_t offset_in_entry;
-    std::size_t offset_in_chunk;
+    std::size_t offset_in_range;
     std::size_t size;
   };
 
@@ -77,14 +78,10 @@ class packing {
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] std::size_t offset_of(std::size_t entry) const noexcept { return offsets_[entry]; }
-  [[nodiscard]] std::size_t chunks() const noexcept { return (size_ + chunk_size - 1) / chunk_size; }
-  [[nodiscard]] std::size_t size_of_chunk(std::size_t chunk) const noexcept {
-    return std::min(chunk_size, size_ - (chunk * chunk_size));
-  }
 
-  void for_each_piece(std::size_t chunk, auto visit) const {
-    const auto begin = chunk * chunk_size;
-    const auto end = begin + size_of_chunk(chunk);
+  /// The range starts at a multiple of 8, and is cut off at the end of the whole.
+  void for_each_piece(std::size_t begin, std::size_t length, auto visit) const {
+    const auto end = std::min(begin + length, size_);
     auto next = std::partition_point(order_.begin(), order_.end(), [&](auto i) { return offsets_[i] <= begin; });
     for (auto at = begin; at < end; ++next) {
       const auto entry = *std::prev(next);

@@ -76,8 +76,9 @@ class snapshot {
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       if (!entries_[i].view.is_on_host()) entries_[i].copy_to({place_of(i), entries_[i].view.size_bytes()});
     }
-    detail::in_parallel(layout.chunks(), [&](std::size_t chunk) {
-      layout.for_each_piece(chunk, [&](const detail::packing::piece& piece) {
+    constexpr std::size_t chunk = 512 << 10;  // It stays in a core's cache from the copy to the scan.
+    detail::in_parallel((layout.size() + chunk - 1) / chunk, [&](std::size_t i) {
+      layout.for_each_piece(i * chunk, chunk, [&](const detail::packing::piece& piece) {
         const auto& entry = entries_[piece.entry];
         const std::span target{place_of(piece.entry) + piece.offset_in_entry, piece.size};
         std::span<const std::byte> copied = target;

@@ -138,9 +138,9 @@ void save_value(const T& value, state_writer& writer) {
   if (live.type != saved.type || live.shape != saved.shape) return reader.refuse(live, saved);
   if (!access.can_assign(live)) return reader.refuse("it is read-only, or its tensor_traits lack from_host");
   if (reader.is_checking()) return;
-  constexpr std::size_t chunk = 128 << 10;
+  constexpr std::size_t chunk = 1 << 20;
   const auto bytes = saved.bytes();
-  if (bytes.size() < 8 * chunk || !live.is_on_host() || !live.is_dense()) return access.assign(live, bytes);
+  if (bytes.size() < chunk || !live.is_on_host() || !live.is_dense()) return access.assign(live, bytes);
   in_parallel((bytes.size() + chunk - 1) / chunk, [&](std::size_t i) {
     auto* target = static_cast<std::byte*>(const_cast<void*>(live.data)) + (i * chunk);
     copy_past_cache(bytes.subspan(i * chunk, std::min(chunk, bytes.size() - (i * chunk))), target);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/session/control.hpp>
+#include <hookline/session/replica_link.hpp>
 #include <hookline/support/count.hpp>
 
 #include <cstdint>
@@ -9,6 +10,9 @@ namespace hookline {
 
 /// Holds a worker back until the chief's checkpoints reach a step, and then starts it from the newest. It gives up
 /// when the run is stopped, and throws after the session's `max_wait`.
+///
+/// A synchronous replica needs no checkpoints: it waits until the others reach the step, and takes their state. Only a
+/// spare one may, since the updates must go on without it.
 class global_step_waiter {
  public:
   static constexpr never_t cadence{};
@@ -17,6 +21,7 @@ class global_step_waiter {
 
   void after_create_session(session_control& session, coordinator& /*coord*/) const {
     if (session.global_step() >= step_) return;
+    if (auto* replicas = session.replicas()) return replicas->sit_out_until(step_);
     if (session.is_chief()) detail::fail("the chief cannot wait for step {}: only it writes checkpoints", step_);
     if (session.options().checkpoint_dir.empty()) detail::fail("a global_step_waiter needs a checkpoint_dir to watch");
     session.wake_at(session.global_step() + 1);

@@ -24,6 +24,8 @@
 
 namespace hookline {
 
+class replica_link;
+
 /// What a hook can ask of its session, whatever the state and the writer. It belongs to the training thread, except
 /// where a function says otherwise.
 class session_control {
@@ -149,6 +151,15 @@ class session_control {
   /// Restores the newest checkpoint in a running session, for a worker that has waited for the chief.
   virtual void catch_up() = 0;
 
+  /// Has the session start, stop, save and fail together with other replicas. Call it in `begin`.
+  void join_replicas(replica_link& link) {
+    if (replicas_ != nullptr)
+      detail::fail("a session belongs to one group of replicas, and a second hook names another");
+    replicas_ = &link;
+  }
+  /// Null in a session that has none.
+  [[nodiscard]] replica_link* replicas() const noexcept { return replicas_; }
+
   /// Times a scope for the profiler, on the steps where one is due.
   trace_zone trace(std::string_view name) const { return {zone_sink_, name}; }
 
@@ -226,7 +237,11 @@ class session_control {
   bool save_requested_ = false;
   std::vector<score> scores_;
 
+  replica_link* replicas_ = nullptr;
+
  private:
+  friend replica_link;
+
   [[nodiscard, gnu::noinline]] bool armed_hook_fetches(const bool* fetches, std::string_view output) const {
     return std::any_of(slots_.begin(), slots_.end(), [&](const detail::hook_slot& slot) {
       return fetches[&slot - slots_.data()] && slot.timer.is_armed() &&

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/session/persistence.hpp>
+#include <hookline/session/boundary.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/tensor/scan.hpp>
 
@@ -15,8 +15,8 @@
 
 namespace hookline::detail {
 
-/// All of a session but its steps: creation, the boundaries between steps, recovery and the end.
-class lifecycle : public persistence {
+/// All of a session but its steps and the boundaries between them: creation, recovery and the end.
+class lifecycle : public boundary {
  public:
   void catch_up() final {
     restore_or_initialise(true);
@@ -25,7 +25,7 @@ class lifecycle : public persistence {
   }
 
  protected:
-  using persistence::persistence;
+  using boundary::boundary;
   ~lifecycle() = default;
 
   virtual void start_summaries_at(std::int64_t step) = 0;
@@ -37,6 +37,7 @@ class lifecycle : public persistence {
       renew_coordinator();
       gather_state(model);
       call_each(&hook_slot::begin);
+      keep_own_input_position();
       create(false);
     } catch (...) {
       handle_error();
@@ -55,43 +56,18 @@ class lifecycle : public persistence {
     return stopping_;
   }
 
-  /// Does what is due after the global step, and prepares the next one. It may be called again at the same step.
-  [[gnu::noinline]] void cross_boundary() {
-    phase_ = phase::at_boundary;
-    horizon_.acknowledge();
-    raise_background_errors();
-    const auto step = global_step();
-    const auto now = clock().now();
-    for (auto& slot : slots_) {
-      if (!slot.timer.is_due(step, now)) continue;
-      slot.timer.mark(slot.cadence_of(slot.hook), step, now);
-      if (is_sound(reason())) call(slot, &hook_slot::between_runs);
-    }
-    save_if_requested();
-    zone_sink_ = nullptr;
-    for (const auto& work : std::exchange(deferred_, {})) work();
-    if (stop_requested()) return halt();
-    arm(step, now);
-    phase_ = phase::ready;
-  }
-
-  /// Calls `before_run` on the armed hooks from one place in the tuple up to another.
-  [[gnu::noinline]] void before_run_if_armed(std::size_t first, std::size_t last) {
-    for (auto i = first; i < last; ++i) {
-      if (slots_[i].timer.is_armed()) call(slots_[i], &hook_slot::before_run);
-    }
-  }
-
   /// Called in a catch block. Returns if the run can go on, or has come to the end of its input; otherwise ends the
   /// session and throws.
   [[gnu::noinline]] void handle_error() {
     phase_ = phase::at_boundary;
     for (auto thrown = std::current_exception();;) {
+      if (replicas_ != nullptr) thrown = replicas_->share_error(thrown);
       if (holds<end_of_input>(thrown) && restores_ > 0) {
         if (!holds<run_stopped>(thrown)) request_stop(stop_reason::end_of_input);
         return halt();
       }
-      const bool will_recover = may_recover_from(thrown);
+      bool will_recover = may_recover_from(thrown);
+      if (replicas_ != nullptr) will_recover = replicas_->agree_to_recover(will_recover);
       if (!will_recover) {
         thrown = cause_of(thrown);
         note_failure(thrown);
@@ -118,6 +94,7 @@ class lifecycle : public persistence {
     halt();
     phase_ = phase::at_boundary;
     try {
+      if (replicas_ != nullptr) replicas_->leave();
       request_save();
       save_if_requested();
       if (store_) store_->wait();
@@ -149,13 +126,11 @@ class lifecycle : public persistence {
 
   [[nodiscard]] bool is_busy() const noexcept { return phase_ == phase::in_step || phase_ == phase::at_boundary; }
 
-  bool stopping_ = false;
-
  private:
   void create(bool is_recovery) {
     restore_or_initialise(is_recovery);
     start_summaries_at(global_step() + 1);
-    const auto now = clock().now();
+    const auto now = timer_time();
     for (auto& slot : slots_) slot.timer.restart(slot.cadence_of(slot.hook), global_step(), now);
     call_each(&hook_slot::after_create_session);
     cross_boundary();
@@ -169,48 +144,6 @@ class lifecycle : public persistence {
     coordinator_ = std::move(fresh);
     stopped_coordinator_ = false;
     wake_on_stop_.emplace(coordinator_->stop_token(), [this] { wake(); });
-  }
-
-  void raise_background_errors() {
-    if (store_) store_->rethrow_failure();
-    if (!coordinator_->should_stop()) return;
-    const auto reported = coordinator_->requested_exception();
-    if (reported && holds<recoverable_error>(reported)) std::rethrow_exception(reported);
-  }
-
-  /// Finds the hooks that are due in the next step, and sets the horizon and the alarm.
-  void arm(std::int64_t step, seconds now) {
-    disarm();
-    auto next_step = no_step;
-    auto next_time = forever;
-    for (auto& slot : slots_) {
-      slot.timer.arm_if_due(step + 1, now);
-      next_step = std::min(next_step, slot.timer.horizon());
-      next_time = std::min(next_time, slot.timer.deadline());
-      if (!slot.timer.is_armed()) continue;
-      some_hook_is_armed_ = true;
-      recording_summaries_ |= slot.triggers_summaries;
-      if (slot.zones != nullptr) zone_sink_ = slot.zones;
-      if (slot.watches != nullptr) watch_sinks_.push_back(slot.watches);
-    }
-    watching_ = !watch_sinks_.empty();
-    if (std::exchange(alarm_time_, next_time) != next_time) alarm_->set(next_time);
-    horizon_.raise_to(next_step);
-  }
-
-  void disarm() noexcept {
-    some_hook_is_armed_ = recording_summaries_ = watching_ = false;
-    zone_sink_ = nullptr;
-    watch_sinks_.clear();
-  }
-
-  /// A stop that came only from the coordinator leaves `run` allowed, as it does in TensorFlow.
-  void halt() {
-    disarm();
-    stopping_ = true;
-    phase_ = requested_stop_ == stop_reason::none ? phase::ready : phase::halted;
-    coordinator_->close_queues();
-    wake();
   }
 
   [[nodiscard]] bool may_recover_from(const std::exception_ptr& thrown) {
@@ -279,6 +212,7 @@ class lifecycle : public persistence {
     keep_first_error(first, [this] { close_summaries(); });
     keep_first_error(first, [this] { stop_threads(); });
     for (const auto& work : std::exchange(closers_, {})) keep_first_error(first, work);
+    if (replicas_ != nullptr) keep_first_error(first, [&] { replicas_->close(first); });
     alarm_.reset();
     stopping_ = true;
     phase_ = phase::closed;
@@ -305,8 +239,6 @@ class lifecycle : public persistence {
 
   [[nodiscard]] run_result result() const { return {reason(), global_step(), signal_, failure_message_}; }
 
-  std::unique_ptr<alarm> alarm_;
-  seconds alarm_time_ = forever;
   std::optional<std::stop_callback<std::function<void()>>> wake_on_stop_;
   std::vector<std::unique_ptr<hookline::coordinator>> retired_coordinators_;
   std::int64_t attempts_ = 0;

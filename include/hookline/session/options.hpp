@@ -59,6 +59,8 @@ struct session_options {
   run_settings settings{};
   recovery_options recovery{};
   hookline::clock* clock = &real_clock();
+  /// Accept a checkpoint of another number of replicas, and then leave members marked per_replica as they are.
+  bool shared_only = false;
 };
 
 }  // namespace hookline

@@ -2,6 +2,7 @@
 
 #include <hookline/checkpoint/checkpoint.hpp>
 #include <hookline/session/control.hpp>
+#include <hookline/session/replica_link.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/tensor/snapshot.hpp>
 #include <hookline/tensor/state.hpp>
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -42,7 +44,17 @@ class persistence : public session_control {
     parts_.insert(parts_.end(), own.begin(), own.end());
   }
 
-  [[nodiscard]] bool can_start_again() const { return options_.initialise || was_restored_ || saved_step_; }
+  /// Replicas may read at different rates. Where their number has changed, each takes the chief's position.
+  void keep_own_input_position() {
+    if (replica().count > 1) parts_.push_back({"hookline/session/own_input_position", state_ref{own_position_}, true});
+  }
+
+  /// Whether this is a replica that takes its state and its timing from the chief.
+  [[nodiscard]] bool follows_chief() const noexcept { return replicas_ != nullptr && !is_chief(); }
+
+  [[nodiscard]] bool can_start_again() const {
+    return options_.initialise || was_restored_ || saved_step_ || follows_chief();
+  }
 
   /// Restores the newest checkpoint, or else starts afresh.
   [[gnu::noinline]] void restore_or_initialise(bool replaces_live_state) {
@@ -50,6 +62,38 @@ class persistence : public session_control {
       state_parts own{parts_.begin() + 1, parts_.end()};
       first_own_state_.restore_into(own);
     }
+    replica_link::origin start{};
+    if (!follows_chief()) start = find_start(replaces_live_state);
+    if (replicas_ != nullptr) start = replicas_->share_start(start, replaces_live_state);
+    was_restored_ = !start.checkpoint.empty();
+    set_global_step(start.step);
+    save_requested_ = !saved_step_;
+    scores_.clear();
+    ++restores_;
+  }
+
+  /// Does nothing if the state is unsound, or if this step is saved already and has no new score. Replicas meet here if
+  /// they are due to, and otherwise hold the request.
+  [[gnu::noinline]] void save_if_requested() {
+    bool saves = save_requested_ && can_save() && is_sound(reason());
+    if (replicas_ != nullptr) {
+      const auto meeting = replicas_->meet(can_save());
+      if (meeting == replica_link::meeting::none) return;
+      saves = meeting == replica_link::meeting::with_save;
+    }
+    save_requested_ = false;
+    auto scores = std::exchange(scores_, {});
+    if (saves) save(std::move(scores));
+  }
+
+  std::int64_t input_position_ = 0;  ///< The batches that `train` has consumed.
+  std::int64_t restores_ = 0;        ///< Goes up whenever the state is replaced, so that an input knows to seek.
+
+ private:
+  [[nodiscard]] replica_id replica() const noexcept { return replicas_ != nullptr ? replicas_->id() : replica_id{}; }
+  [[nodiscard]] bool can_save() const noexcept { return store_ && (saved_step_ != global_step() || !scores_.empty()); }
+
+  [[nodiscard]] replica_link::origin find_start(bool replaces_live_state) {
     const auto& directory = options_.checkpoint_dir;
     if (!is_chief() && !directory.empty()) wait_for_checkpoint(0);
     std::optional<restored> found;
@@ -57,31 +101,25 @@ class persistence : public session_control {
     if (store_) found = restore_from(store_dir_, replaces_live_state, true);
     const bool is_saved = found.has_value();
     if (!found && !directory.empty()) found = restore_from(directory, replaces_live_state, false);
-
-    was_restored_ = found.has_value();
-    set_global_step(found ? found->step : options_.initial_step.at_least(0, "initial_step"));
+    saved_step_ = is_saved ? std::optional{found->step} : std::nullopt;
     if (found) {
       log(log_level::info, "resuming at step {} from '{}'", found->step, found->path.native());
-    } else if (options_.initialise) {
-      options_.initialise();
+      return {found->step, found->path};
     }
-    saved_step_ = is_saved ? std::optional{found->step} : std::nullopt;
-    save_requested_ = !is_saved;
-    scores_.clear();
-    ++restores_;
+    was_restored_ = false;
+    set_global_step(options_.initial_step.at_least(0, "initial_step"));
+    if (options_.initialise) options_.initialise();
+    return {global_step(), {}};
   }
 
-  /// Does nothing if the state is unsound, or if this step is saved already and has no new score.
-  [[gnu::noinline]] void save_if_requested() {
-    if (!std::exchange(save_requested_, false)) return;
-    const auto step = global_step();
-    auto scores = std::exchange(scores_, {});
-    if (!store_ || (saved_step_ == step && scores.empty()) || !is_sound(reason())) return;
-
+  void save(std::vector<score> scores) {
     call_each(&hook_slot::before_save);
-    if (!is_sound(reason())) return;
+    auto parts = replicas_ != nullptr ? replicas_->gather_own_state() : state_parts{};
+    if (!store_ || !is_sound(reason())) return;
+    parts.insert(parts.begin(), parts_.begin(), parts_.end());
     {
       const auto zone = trace("checkpoint");
+      const auto step = global_step();
       save_request request;
       request.step = step;
       request.wall_time = clock().wall_time().count();
@@ -89,25 +127,25 @@ class persistence : public session_control {
       request.scores = std::move(scores);
       request.before_publish = [this] { sync_summaries(); };
       request.after_publish = [this, step](const std::filesystem::path& path) { log_checkpoint(path, step); };
-      store_->save(parts_, std::move(request));
+      request.replica = replica();
+      store_->save(parts, std::move(request));
       saved_step_ = step;
       if (std::any_of(slots_.begin(), slots_.end(), [](auto& slot) { return slot.after_save; })) store_->wait();
     }
     call_each(&hook_slot::after_save);
   }
 
-  std::int64_t input_position_ = 0;  ///< The batches that `train` has consumed.
-  std::int64_t restores_ = 0;        ///< Goes up whenever the state is replaced, so that an input knows to seek.
-
- private:
   std::optional<restored> restore_from(const std::filesystem::path& directory, bool resize, bool holds_lock) {
     restore_options how;
     how.resize = resize;
     how.set_damaged_aside = holds_lock;
     how.settings = options_.settings.values();
+    how.replica = replica();
+    how.shared_only = options_.shared_only;
     return restore_latest(directory, parts_, how);
   }
 
+  per_replica<std::reference_wrapper<std::int64_t>> own_position_{std::ref(input_position_)};
   snapshot first_own_state_;
   std::optional<std::int64_t> saved_step_;
 };

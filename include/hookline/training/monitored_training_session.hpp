@@ -31,6 +31,7 @@ struct training_options {
   run_settings settings{};
   recovery_options recovery{};
   hookline::clock* clock = &real_clock();
+  bool shared_only = false;  ///< Accept a checkpoint of another number of replicas, without their own state.
 
   [[nodiscard]] const std::filesystem::path& summary_directory() const noexcept {
     return summary_dir.empty() ? checkpoint_dir : summary_dir;
@@ -50,7 +51,8 @@ template <state State, summary_writer Writer, class... Hooks>
   const bool saves = options.is_chief && !options.save_checkpoint.is_never();
   return {model,
           session_options{options.is_chief, options.checkpoint_dir, options.stop_grace_period, options.max_wait,
-                          options.initial_step, options.initialise, options.settings, options.recovery, options.clock},
+                          options.initial_step, options.initialise, options.settings, options.recovery, options.clock,
+                          options.shared_only},
           std::move(writer),
           std::move(hooks)...,
           step_counter{writes ? options.log_step_count : never},

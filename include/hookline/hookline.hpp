@@ -38,6 +38,7 @@
 #include <hookline/input/queue_runner.hpp>
 #include <hookline/input/shuffled_batches.hpp>
 #include <hookline/input/stream.hpp>
+#include <hookline/replicas/replicas.hpp>
 #include <hookline/session/monitored_session.hpp>
 #include <hookline/summary/summary.hpp>
 #include <hookline/support/manual_clock.hpp>

@@ -1,0 +1,171 @@
+#pragma once
+
+// Replicas that are the ranks of an MPI communicator. It uses MPI's C interface, and links only its C library.
+
+#include <hookline/replicas/replicas.hpp>
+
+#ifndef OMPI_SKIP_MPICXX
+#define OMPI_SKIP_MPICXX 1
+#endif
+#ifndef MPICH_SKIP_MPICXX
+#define MPICH_SKIP_MPICXX 1
+#endif
+#include <mpi.h>
+
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <exception>
+#include <limits>
+#include <memory>
+#include <new>
+#include <optional>
+#include <string_view>
+
+namespace hookline {
+namespace detail {
+
+inline void check_mpi(int code, std::string_view action, int peer = no_rank) {
+  if (code == MPI_SUCCESS) [[likely]] {
+    return;
+  }
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(code, text.data(), &length);
+  if (peer == no_rank) fail("MPI failed to {}: {}", action, text.data());
+  throw replica_error{fmt::format("MPI failed to {} rank {}: {}", action, peer, text.data()), peer};
+}
+
+/// Set once some rank is past reaching. MPI_Finalize would wait for it, whereas an exit without it ends the whole job.
+HOOKLINE_PROCESS_WIDE inline std::atomic<bool> mpi_has_lost_a_rank = false;
+
+/// Starts MPI unless the program has, and then ends it when the program exits.
+inline MPI_Comm with_mpi_started(MPI_Comm communicator) {
+  int has_started = 0;
+  MPI_Initialized(&has_started);
+  if (has_started != 0) return communicator;
+  int level = 0;
+  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level), "start");
+  const auto finalise = [] {
+    int has_ended = 0;
+    MPI_Finalized(&has_ended);
+    if (has_ended == 0 && !mpi_has_lost_a_rank) MPI_Finalize();
+  };
+  if (std::atexit(finalise) != 0) fail("cannot arrange for MPI_Finalize to be called at exit");
+  return communicator;
+}
+
+[[nodiscard]] inline int ask_mpi(int (*question)(MPI_Comm, int*), MPI_Comm communicator) {
+  int answer = 0;
+  check_mpi(question(communicator, &answer), "describe the communicator");
+  return answer;
+}
+
+/// It has a communicator of its own, so that its messages never meet the program's.
+class mpi_transport final : public transport {
+ public:
+  explicit mpi_transport(MPI_Comm original) {
+    check_mpi(MPI_Comm_dup(original, &communicator_), "copy the communicator");
+    MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_RETURN);
+  }
+  mpi_transport(const mpi_transport&) = delete;
+  ~mpi_transport() override {
+    if (is_running() && !mpi_has_lost_a_rank) MPI_Comm_free(&communicator_);
+  }
+
+  [[nodiscard]] static bool is_running() noexcept {
+    int has_ended = 0;
+    MPI_Finalized(&has_ended);
+    return has_ended == 0;
+  }
+
+  void start(message_end& message) override {
+    if (message.size > std::numeric_limits<int>::max()) {
+      fail("{} bytes of gradients are too many for spare replicas or tokens on MPI: the limit is 2 GiB", message.size);
+    }
+    const auto size = static_cast<int>(message.size);
+    const auto tag = static_cast<int>(message.lane);
+    auto* request = new (message.handle.data()) MPI_Request{};
+    check(message.is_outgoing ? MPI_Isend(message.data, size, MPI_BYTE, message.peer, tag, communicator_, request)
+                              : MPI_Irecv(message.data, size, MPI_BYTE, message.peer, tag, communicator_, request),
+          message);
+  }
+
+  void advance(message_end& message) override {
+    int is_done = 0;
+    MPI_Status status;
+    check(MPI_Test(request_of(message), &is_done, &status), message);
+    if (is_done == 0) return;
+    if (!message.is_outgoing) message.size = size_in(status);
+    message.is_done.store(true, std::memory_order_relaxed);
+  }
+
+  void cancel(message_end& message) noexcept override {
+    if (!is_running() || *request_of(message) == MPI_REQUEST_NULL) return;
+    if (!message.is_outgoing) MPI_Cancel(request_of(message));
+    MPI_Request_free(request_of(message));
+  }
+
+  [[nodiscard]] std::optional<arrival> peek(channel lane) override {
+    int is_there = 0;
+    MPI_Status status;
+    check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, static_cast<int>(lane), communicator_, &is_there, &status), "find a message");
+    return is_there != 0 ? std::optional{arrival{status.MPI_SOURCE, size_in(status)}} : std::nullopt;
+  }
+
+  void give_up() noexcept override { mpi_has_lost_a_rank = true; }
+
+  void require_threads() const override {
+    int level = 0;
+    MPI_Query_thread(&level);
+    if (level == MPI_THREAD_MULTIPLE) return;
+    fail(
+        "spare replicas and tokens need MPI_THREAD_MULTIPLE: ask MPI_Init_thread for it, or let mpi_replicas start "
+        "MPI");
+  }
+
+ private:
+  static_assert(sizeof(MPI_Request) <= sizeof(message_end::handle));
+
+  [[nodiscard]] static MPI_Request* request_of(message_end& message) noexcept {
+    return std::launder(reinterpret_cast<MPI_Request*>(message.handle.data()));
+  }
+
+  [[nodiscard]] static std::size_t size_in(const MPI_Status& status) noexcept {
+    int size = 0;
+    MPI_Get_count(&status, MPI_BYTE, &size);
+    return static_cast<std::size_t>(size);
+  }
+
+  static void check(int code, const message_end& message) {
+    if (code != MPI_SUCCESS) mpi_has_lost_a_rank = true;
+    check_mpi(code, message.is_outgoing ? "send to" : "receive from", message.peer);
+  }
+
+  MPI_Comm communicator_ = MPI_COMM_NULL;
+};
+
+}  // namespace detail
+
+/// The ranks of a communicator, each of which must construct one. It starts MPI unless the program has.
+class mpi_replicas : public replica_group {
+ public:
+  explicit mpi_replicas(MPI_Comm communicator = MPI_COMM_WORLD)
+      : replica_group{std::make_unique<detail::mpi_transport>(detail::with_mpi_started(communicator)),
+                      detail::ask_mpi(MPI_Comm_rank, communicator), detail::ask_mpi(MPI_Comm_size, communicator)} {}
+
+  /// If an exception is leaving, replicas that wait for this one fail at once.
+  ~mpi_replicas() {
+    if (std::uncaught_exceptions() == exceptions_at_start_ || !detail::mpi_transport::is_running()) return;
+    try {
+      council().announce_departure();
+    } catch (...) {
+      log(log_level::warning, "{}", detail::message_of(std::current_exception()));
+    }
+  }
+
+ private:
+  int exceptions_at_start_ = std::uncaught_exceptions();
+};
+
+}  // namespace hookline

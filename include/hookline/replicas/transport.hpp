@@ -1,0 +1,91 @@
+#pragma once
+
+// All that replicas need of a transport: messages from one rank to another that do not block.
+
+#include <hookline/support/config.hpp>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace hookline::detail {
+
+/// Messages from one rank to another arrive in order within a channel.
+enum class channel : std::uint8_t { collective, notices, to_aggregator, from_aggregator };
+inline constexpr std::size_t channel_count = 4;
+
+/// One end of a message on its way.
+struct message_end {
+  bool is_outgoing;
+  int peer;
+  channel lane;
+  std::byte* data;
+  std::size_t size;  ///< For a receiver, the room that it has, and in the end what arrived.
+  std::atomic<bool> is_done = false;
+  alignas(8) std::array<std::byte, 8> handle{};  ///< The transport's own.
+};
+
+struct arrival {
+  int from;
+  std::size_t size;
+};
+
+class transport {
+ public:
+  virtual ~transport() = default;
+
+  virtual void start(message_end& message) = 0;
+  /// Moves a message along, and sets `is_done` once its bytes are free.
+  virtual void advance(message_end& message) = 0;
+  virtual void cancel(message_end& message) noexcept = 0;
+  /// The next message on a channel, from any rank.
+  [[nodiscard]] virtual std::optional<arrival> peek(channel lane) = 0;
+  /// Throws unless two threads of a replica may use the transport at once.
+  virtual void require_threads() const {}
+  /// Says that some rank is past reaching, so that nothing waits for it at exit.
+  virtual void give_up() noexcept {}
+};
+
+/// A message that is being sent or received. Its bytes must outlive it.
+class transfer {
+ public:
+  struct to {
+    int rank;
+  };
+  struct from {
+    int rank;
+  };
+
+  transfer(transport& wire, to receiver, channel lane, std::span<const std::byte> bytes)
+      : wire_{wire}, message_{true, receiver.rank, lane, const_cast<std::byte*>(bytes.data()), bytes.size()} {
+    wire_.start(message_);
+  }
+  transfer(transport& wire, from sender, channel lane, std::span<std::byte> room)
+      : wire_{wire}, message_{false, sender.rank, lane, room.data(), room.size()} {
+    wire_.start(message_);
+  }
+  transfer(const transfer&) = delete;
+  ~transfer() {
+    if (!message_.is_done) wire_.cancel(message_);
+  }
+
+  [[nodiscard]] bool is_done() {
+    if (!message_.is_done) wire_.advance(message_);
+    return message_.is_done;
+  }
+  [[nodiscard]] std::size_t size() const noexcept { return message_.size; }
+
+ private:
+  transport& wire_;
+  message_end message_;
+};
+
+template <class Plain>
+[[nodiscard]] std::span<std::byte> bytes_of(Plain& value) noexcept {
+  return std::as_writable_bytes(std::span{&value, 1});
+}
+
+}  // namespace hookline::detail

@@ -1,6 +1,7 @@
 #include <hookline/hooks/nan_guard.hpp>
 #include <hookline/hooks/stop_at_step.hpp>
 #include <hookline/input/shuffled_batches.hpp>
+#include <hookline/replicas/replicas.hpp>
 #include <hookline/summary/reader.hpp>
 #include <hookline/training/monitored_training_session.hpp>
 
@@ -155,4 +156,36 @@ TEST_CASE("evaluating changes neither the training run nor a frozen layer's mode
   };
 
   CHECK(difference(run(true), run(false)).empty());
+}
+
+TEST_CASE("replicas that share each batch train as one process does on the whole of it", "[torch]") {
+  const auto inputs = torch::randn({8, 4}).to(test_device());
+  const auto train_on = [&](int replicas) {
+    torch::manual_seed(1);
+    std::vector<torch::nn::Linear> nets;
+    for (int rank = 0; rank < replicas; ++rank) nets.emplace_back(4, 2)->to(test_device());
+    hl::thread_replicas{replicas}.run([&](hl::replica_group& group) {
+      auto& net = nets[group.rank()];
+      const auto batch = inputs.chunk(replicas)[group.rank()];
+      torch::optim::SGD sgd{net->parameters(), torch::optim::SGDOptions{0.1}.momentum(0.5)};
+      hl::torch_state state{net, sgd};
+      // [replicas]
+      hl::sync_replicas_optimizer averaged{group, [&](const auto& /*mean*/) { sgd.step(); }};
+      hl::monitored_session session{state, hl::session_options{.is_chief = group.is_chief()},
+                                    averaged.make_session_run_hook(), hl::stop_at_step{5}};
+      session.train([&](auto& step) {
+        sgd.zero_grad();
+        net(batch).square().mean().backward();
+        averaged.apply_gradients(step, hl::gradients_of(net));
+      });
+      // [/replicas]
+    });
+    return nets;
+  };
+
+  const auto alone = train_on(1);
+  const auto pair = train_on(2);
+
+  CHECK(difference(pair[0], pair[1]).empty());
+  CHECK(pair[0]->weight.allclose(alone[0]->weight, 1e-4, 1e-6));
 }

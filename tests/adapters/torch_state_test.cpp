@@ -1,10 +1,12 @@
 #include <hookline/checkpoint/checkpoint.hpp>
+#include <hookline/hooks/lerp.hpp>
 
 #include <sys/resource.h>
 #include <torch/optim/lbfgs.h>
 
 #include <csignal>
 #include <filesystem>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -251,4 +253,20 @@ TEST_CASE("gradients are a state of handles, with zeros where the step left none
   hl::set_gradients(other, gradients);
   CHECK(difference(other.first->bias.grad(), mean).empty());
   CHECK_THROWS_WITH(hl::set_gradients(other.norm, gradients), mentions("first.bias"));
+}
+
+TEST_CASE("a moving average moves a tied weight once, copies counters and keeps a mask's infinities", "[torch]") {
+  tied_net average;
+  tied_net live;
+  const auto mask = torch::tensor({-std::numeric_limits<float>::infinity(), 1.F});
+  const auto averaged_mask = average.register_buffer("mask", mask * 5);
+  live.register_buffer("mask", mask);
+  const auto expected = (0.75 * average.embedding) + (0.25 * live.embedding);
+
+  hl::detail::state_lerp{}(average, live, 0.25);
+
+  CHECK(average.decoder.allclose(expected, 1e-5, 1e-6));
+  CHECK(average.counter.equal(live.counter));
+  CHECK(averaged_mask.equal(mask * 4));
+  CHECK(hl::gradients_of(live).size() == 2);
 }

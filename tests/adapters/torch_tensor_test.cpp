@@ -119,11 +119,24 @@ TEST_CASE("the deferred check keeps each value as it was, whatever its dtype and
       const auto value = torch::empty(shape, torch::device(test_device()).dtype(type));
       for (const double number : {60'000.0, 60'000.0, bad, 1.0, bad}) {
         value.view(-1).fill_(60'000)[-1].fill_(number);
-        check.add(value);
+        check.add(torch::Tensor{value});  // A copy, as an output is.
       }
       CHECK(check.first_non_finite() == std::size_t{2});
       check.add(value.fill_(1));
       CHECK_FALSE(check.first_non_finite());
     }
   }
+}
+
+TEST_CASE("the deferred check sees a NaN that is then overwritten through another name for its memory", "[torch]") {
+  hl::tensor_traits<torch::Tensor>::deferred_check check;
+  const auto owner = torch::full({}, std::numeric_limits<float>::quiet_NaN(), test_device());
+  check.add(torch::ones({}, test_device()));
+
+  SECTION("a second tensor") { check.add(owner.detach()); }
+  SECTION("borrowed memory") { check.add(torch::from_blob(owner.data_ptr(), {}, owner.options())); }
+  SECTION("none, as with the usual loss") { check.add(owner.clone()); }
+  owner.fill_(1);
+
+  CHECK(check.first_non_finite() == std::size_t{1});
 }

@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -123,7 +124,9 @@ with tempfile.TemporaryDirectory() as scratch:
     made = Release(Path(scratch))
     installs_only_headers_and_package_files(made)
     an_older_standard_gets_one_error(made)
-    pkg_config(made)
-    find_package_in_a_moved_prefix(made)
-    fetch_content(made)
-    wrap(made)
+    with ThreadPoolExecutor(1) as second_core:
+        from_git = [second_core.submit(consumer, made) for consumer in (fetch_content, wrap)]
+        pkg_config(made)
+        find_package_in_a_moved_prefix(made)
+        for outcome in from_git:
+            outcome.result()

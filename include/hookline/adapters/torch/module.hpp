@@ -16,6 +16,7 @@
 #include <string>
 #include <type_traits>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 namespace hookline {
@@ -91,6 +92,18 @@ using named_tensor = torch::OrderedDict<std::string, at::Tensor>::Item;
   }
 }
 
+[[gnu::noinline]] inline void lerp_module(const torch::nn::Module& average, const torch::nn::Module& value,
+                                          double weight) {
+  const auto averages = parameters_and_buffers(average);
+  const auto values = parameters_and_buffers(value);
+  if (averages.size() != values.size()) fail("a module and its moving average have different numbers of tensors");
+  std::unordered_set<const void*> done;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!done.insert(averages[i]->unsafeGetTensorImpl()).second) continue;
+    tensor_traits<at::Tensor>::lerp(*averages[i], *values[i], weight);
+  }
+}
+
 }  // namespace detail
 
 template <torch_module T>
@@ -99,17 +112,21 @@ struct state_traits<T> {
   static void restore(const T& module, state_reader& reader) {
     detail::restore_module(detail::module_of(module), reader);
   }
+  static void lerp(const T& average, const T& value, double weight) {
+    detail::lerp_module(detail::module_of(average), detail::module_of(value), weight);
+  }
 };
 
 /// Gradients by parameter name. It is a state, so replicas can average it and a debugger can dump it.
 using torch_gradients = std::map<std::string, at::Tensor>;
 
 /// Handles to the gradients of the parameters that require one. Where the step left none, the parameter is given zeros,
-/// so that all replicas have the same entries.
+/// so that all replicas have the same entries. A tied weight is there once.
 [[nodiscard]] torch_gradients gradients_of(const torch_module auto& module) {
   torch_gradients gradients;
+  std::unordered_set<const void*> seen;
   for (const auto& item : detail::module_of(module).named_parameters()) {
-    if (!item->requires_grad()) continue;
+    if (!item->requires_grad() || !seen.insert(item->unsafeGetTensorImpl()).second) continue;
     if (!item->grad().defined()) item->mutable_grad() = at::zeros_like(item->detach());
     gradients.emplace(item.key(), item->grad());
   }

@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace hookline {
@@ -55,39 +56,39 @@ inline constexpr tensor_view undefined_tensor{dtype::boolean, {0, 0, 0}, nullptr
   }
 }
 
-/// Copies each value aside on its own device, where no later step can change it. A single number takes one operation.
+/// Keeps one number for each value, on its device, where no later step can change it. The usual loss is a number that
+/// nothing else refers to once its step has returned, and keeping that takes no operation on the device at all.
 class torch_deferred_check {
  public:
-  void add(const at::Tensor& value) {
-    const bool is_plain_number = value.dim() == 0 && value.layout() == at::kStrided && value.element_size() > 1 &&
-                                 value.is_floating_point() && !value.requires_grad();
-    const auto number = is_plain_number ? value : nan_unless_finite(value);
-    if (count_ == slots_.size()) slots_.emplace_back();
-    auto& slot = slots_[count_];
-    if (slot.defined() && slot.dtype() == number.dtype() && slot.device() == number.device()) {
-      slot.copy_(number);
-    } else {
-      slot = number.clone();
-    }
-    ++count_;
-  }
+  void add(const at::Tensor& value) { numbers_.push_back(can_keep(value) ? value : finite_only_if_all_are(value)); }
 
   [[nodiscard]] std::optional<std::size_t> first_non_finite() {
-    if (count_ == 0) return std::nullopt;
-    const auto numbers = at::stack({slots_.data(), std::exchange(count_, 0)}).cpu().to(at::kDouble);
+    if (numbers_.empty()) return std::nullopt;
+    const auto numbers = at::stack(std::exchange(numbers_, {})).cpu().to(at::kDouble);
     return hookline::first_non_finite(tensor_view{numbers.data_ptr<double>(), {numbers.numel()}});
   }
 
  private:
-  [[nodiscard]] static at::Tensor nan_unless_finite(const at::Tensor& value) {
+  [[nodiscard]] static bool is_plain_number(const at::Tensor& value) {
+    return value.dim() == 0 && value.layout() == at::kStrided && value.is_floating_point() && value.element_size() > 1;
+  }
+
+  /// Storage that cannot be resized is borrowed, as by from_blob, and its owner may write to it.
+  [[nodiscard]] static bool can_keep(const at::Tensor& value) {
+    if (!is_plain_number(value) || value.requires_grad() || value.use_count() != 1) return false;
+    const auto& storage = value.storage();
+    return storage.use_count() == 1 && storage.resizable() && storage.nbytes() == value.nbytes();
+  }
+
+  [[nodiscard]] static at::Tensor finite_only_if_all_are(const at::Tensor& value) {
     auto numbers = materialised(value);
     if (numbers.is_complex()) numbers = at::view_as_real(numbers);
     if (numbers.element_size() == 1) numbers = numbers.to(at::kFloat);
-    return numbers.mul(0).sum();
+    // On a GPU, the smallest kernel is quicker to launch than a copy.
+    return numbers.dim() == 0 ? numbers.neg() : numbers.mul(0).sum();
   }
 
-  std::vector<at::Tensor> slots_;
-  std::size_t count_ = 0;
+  std::vector<at::Tensor> numbers_;
 };
 
 }  // namespace detail
@@ -134,6 +135,22 @@ struct tensor_traits<at::Tensor> {
     } else {
       const auto sparse = detail::in_sparse_layout_of(value, source.to(value.device(), value.scalar_type()));
       value.resize_as_sparse_(sparse).copy_(sparse);
+    }
+  }
+
+  /// A moving average's update, on the tensors' own device.
+  static void lerp(const at::Tensor& average, const at::Tensor& value, double weight) {
+    if (!value.defined()) return;
+    const at::NoGradGuard no_grad;
+    if (!value.is_floating_point() && !value.is_complex()) {
+      average.copy_(value);
+    } else if (value.element_size() < 4) {
+      detail::fail("a moving average in {} would round its updates away; average a float32 copy of the weights",
+                   c10::toString(value.scalar_type()));
+    } else if (value.requires_grad()) {
+      average.lerp_(value, weight);
+    } else {  // A buffer may be a mask of infinities, which lerp_ would turn into NaNs.
+      average.add_(value.sub(average).masked_fill_(value.eq(average), 0), weight);
     }
   }
 

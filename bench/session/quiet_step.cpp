@@ -33,15 +33,25 @@ struct job {
   std::int64_t period;
 };
 
-/// A chain of dependent operations, so that no compiler can shorten it.
-[[gnu::always_inline]] inline float sgd(model& m) {
+using step_function = float (*)(model&, std::int64_t step);
+
+/// Updates one weight from the one before: a chain of dependent operations, which no compiler can shorten.
+[[gnu::always_inline]] inline float sgd(model& m, std::int64_t step) {
+  const float loss = 1 / (1 + (1 / (1 + (1 / (1 + (1 / (1 + m.weights[(step - 1) & 7])))))));
+  return m.weights[step & 7] = loss;
+}
+
+/// A step with a loop of its own. The bare loop can hoist its bounds and constants, which the session's atomics
+/// prevent.
+[[gnu::always_inline]] inline float looping_sgd(model& m, std::int64_t /*step*/) {
   float loss = m.weights.back();
   for (float& weight : m.weights) weight = loss = (0.5F * loss) + (0.25F * weight) + 0.1F;
   return loss;
 }
 
+template <step_function Step = sgd>
 [[gnu::noinline]] void bare(job& work) {
-  for (std::int64_t step = 0, last = work.steps; step < last; ++step) sgd(work.m);
+  for (std::int64_t step = 1, last = work.steps; step <= last; ++step) Step(work.m, step);
 }
 
 auto first_program_session(job& work, auto... more) {
@@ -51,21 +61,26 @@ auto first_program_session(job& work, auto... more) {
                                         more...);
 }
 
+template <step_function Step = sgd>
 auto plain_step(model& m) {
-  return [&m](auto& step) { return step.outputs("loss"_k = sgd(m), "accuracy"_k = 0.5F); };
+  return [&m](auto& step) { return step.outputs("loss"_k = Step(m, step.number()), "accuracy"_k = 0.5F); };
 }
 
-void train(job& work) { first_program_session(work).train(plain_step(work.m)); }
+template <step_function Step = sgd>
+void train(job& work) {
+  first_program_session(work).train(plain_step<Step>(work.m));
+}
 
+template <step_function Step = sgd>
 void own_loop(job& work) {
   auto session = first_program_session(work);
-  while (!session.should_stop()) session.run(plain_step(work.m));
+  while (!session.should_stop()) session.run(plain_step<Step>(work.m));
   session.close();
 }
 
 void with_summary(job& work) {
   first_program_session(work).train([&m = work.m](auto& step) {
-    const float loss = sgd(m);
+    const float loss = sgd(m, step.number());
     step.summary().histogram("weights", m.weights);
     return step.outputs("loss"_k = loss, "accuracy"_k = 0.5F);
   });
@@ -73,7 +88,7 @@ void with_summary(job& work) {
 
 void with_lazy_output(job& work) {
   first_program_session(work).train([&m = work.m](auto& step) {
-    return step.outputs("loss"_k = sgd(m), "accuracy"_k = [&] { return m.weights[0]; });
+    return step.outputs("loss"_k = sgd(m, step.number()), "accuracy"_k = [&] { return m.weights[0]; });
   });
 }
 
@@ -129,7 +144,7 @@ void virtual_hooks(job& work) {
   bool stop = false;
   for (std::int64_t step = 1; !stop; ++step) {
     for (const auto& hook : hooks) hook->before_run(step);
-    const float loss = sgd(work.m);
+    const float loss = sgd(work.m, step);
     for (const auto& hook : hooks) stop |= hook->after_run(step, loss);
   }
 }
@@ -150,9 +165,12 @@ void summaries_due(job& work) {
 }
 
 const std::map<std::string, void (*)(job&)> cases{
-    {"bare", bare},
-    {"train", train},
-    {"own_loop", own_loop},
+    {"bare", bare<>},
+    {"looping_bare", bare<looping_sgd>},
+    {"looping_train", train<looping_sgd>},
+    {"looping_own_loop", own_loop<looping_sgd>},
+    {"train", train<>},
+    {"own_loop", own_loop<>},
     {"with_summary", with_summary},
     {"with_lazy_output", with_lazy_output},
     {"4_hooks", periodic_hooks<4>},
@@ -164,10 +182,10 @@ const std::map<std::string, void (*)(job&)> cases{
     {"summaries_due", summaries_due},
 };
 
-double run(const std::string& name, std::int64_t steps, std::int64_t period, std::size_t weights) {
+double run(const std::string& name, std::int64_t steps, std::int64_t period) {
   const hl::detail::temporary_directory directory;
   const hl::every_steps rarely{period};
-  job work{{std::vector<float>(weights, 1)},
+  job work{{std::vector<float>(8, 1)},
            steps,
            {.checkpoint_dir = directory.path(),
             .save_checkpoint = rarely,
@@ -181,18 +199,17 @@ double run(const std::string& name, std::int64_t steps, std::int64_t period, std
 
 int main(int argc, char** argv) {
   hl::set_log_sink([](hl::log_level, std::string_view) {});
-  if (argc == 4) return run(argv[1], std::atoll(argv[2]), std::atoll(argv[3]), 2) > 0 ? 0 : 1;
+  if (argc == 4) return run(argv[1], std::atoll(argv[2]), std::atoll(argv[3])) > 0 ? 0 : 1;
 
   // The cases take turns, so that a slow moment of the machine falls on all alike. A run of one step gives the cost
   // of opening and closing, which is taken off.
   constexpr std::int64_t period = 1'000'000'000;
-  const auto weights = static_cast<std::size_t>(7 + argc);
   std::map<std::string, std::array<double, 2>> best;
   for (int round = 0; round < 7; ++round) {
     for (const auto& [name, unused] : cases) {
       const std::int64_t steps = name.ends_with("_due") ? 500'000 : 10'000'000;
-      const std::array taken{run(name, 1, period, weights) / static_cast<double>(steps),
-                             run(name, steps, period, weights) / static_cast<double>(steps)};
+      const std::array taken{run(name, 1, period) / static_cast<double>(steps),
+                             run(name, steps, period) / static_cast<double>(steps)};
       auto& least = best.try_emplace(name, taken).first->second;
       least = {std::min(least[0], taken[0]), std::min(least[1], taken[1])};
     }

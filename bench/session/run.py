@@ -15,10 +15,14 @@ def instructions_a_step(program: Path, case: str) -> float:
 
 def count_instructions(program: Path) -> None:
     cases = "bare train own_loop with_summary with_lazy_output 4_hooks 32_hooks every_built_in virtual_hooks"
+    cases += " looping_bare looping_train looping_own_loop"
     cost = {case: instructions_a_step(program, case) for case in cases.split()}
     unit = "instructions"
     row("quiet step through train, over the bare loop", cost["train"] - cost["bare"], unit, at_most=8)
     row("quiet step in the user's own loop", cost["own_loop"] - cost["bare"], unit, at_most=16)
+    row("through train, if the step is an inlined loop", cost["looping_train"] - cost["looping_bare"], unit, at_most=8)
+    looping_own = cost["looping_own_loop"] - cost["looping_bare"]
+    row("in the user's own loop, if the step is an inlined loop", looping_own, unit, at_most=16)
     row("a skipped step.summary() call", cost["with_summary"] - cost["train"], unit, at_most=4)
     row("a skipped lazy output", cost["with_lazy_output"] - cost["train"], unit, at_most=4)
     row("32 periodic hooks, over 4", cost["32_hooks"] - cost["4_hooks"], unit, at_most=0)

@@ -19,3 +19,17 @@ if eigen_dep.found() and zlib_dep.found()
   fashion_mnist = executable('fashion_mnist', 'fashion_mnist.cpp', kwargs: on_fashion_mnist)
   estimator_example = executable('estimator', 'estimator.cpp', kwargs: on_fashion_mnist)
 endif
+
+planted_fault = executable('planted_fault', 'planted_fault.cpp', dependencies: hookline_dep)
+browse_dumps = executable('browse_dumps', 'browse_dumps.cpp', dependencies: hookline_dep)
+
+if eigen_dep.found() and zlib_dep.found()
+  replicas_example = executable(
+    'replicas',
+    'replicas.cpp',
+    dependencies: [hookline_dep, eigen_dep, zlib_dep, mpi_dep],
+    cpp_args: mpi_dep.found() ? '-DWITH_MPI' : [],
+    override_options: ['optimization=2'],
+  )
+endif
+tour = executable('tour', 'tour.cpp', dependencies: hookline_dep)

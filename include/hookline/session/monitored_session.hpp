@@ -259,15 +259,10 @@ class monitored_session final : public session_context<State, Writer> {
     }
   }
 
-  /// Out-of-line code gets copies of plain values, so that the quiet path need not keep them in memory.
-  template <class T>
-  using passed = std::conditional_t<std::is_trivially_copyable_v<T>, T, const T&>;
-
   template <std::size_t First, std::size_t Last, class StepContext, class Outputs>
   [[gnu::always_inline]] void after_run_if_armed(const StepContext& step, const Outputs& outputs) {
-    const passed<StepContext> own_step = step;
-    const passed<Outputs> own_outputs = outputs;
-    after_run_of_each<First>(own_step, own_outputs, std::make_index_sequence<Last - First>{});
+    after_run_of_each<First>(detail::copy_if_plain(step), detail::copy_if_plain(outputs),
+                             std::make_index_sequence<Last - First>{});
   }
 
   template <std::size_t First, class StepContext, class Outputs, std::size_t... Offsets>

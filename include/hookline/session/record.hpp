@@ -120,6 +120,24 @@ template <key_name... Names, class... Ts, key_name... MoreNames, class... MoreTs
   return feeds(static_cast<keyed<Names, Ts>&&>(fed)..., static_cast<keyed<MoreNames, MoreTs>&&>(more)...);
 }
 
+/// What to hand to out-of-line code. Given the address of the original, it would force that into memory on every step.
+template <class T>
+[[nodiscard, gnu::always_inline]] inline decltype(auto) copy_if_plain(const T& value) {
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    return T{value};
+  } else {
+    return value;
+  }
+}
+
+/// Field by field: g++ would pack a whole small record into one register on every step.
+template <key_name... Names, class... Ts>
+  requires(std::is_trivially_copyable_v<Ts> && ...)
+[[nodiscard, gnu::always_inline]] inline auto copy_if_plain(
+    [[maybe_unused]] const record<keyed<Names, Ts>...>& values) {
+  return record<keyed<Names, Ts>...>{{static_cast<const keyed<Names, Ts>&>(values).value}...};
+}
+
 }  // namespace detail
 
 /// The part of a step's outputs that one hook fetches.

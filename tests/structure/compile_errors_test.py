@@ -1,0 +1,114 @@
+"""Each wiring mistake fails to compile, with a sentence of ours as the first error, and its corrected twin compiles.
+
+compile_errors_test.py COMPILER [FLAGS...]
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+PRELUDE = """
+#include <hookline/hookline.hpp>
+namespace hl = hookline;
+using namespace hl::literals;
+inline float m = 0;
+inline const auto outputs_loss = [](auto& step) { return step.outputs("loss"_k = 1.F); };
+struct reports_accuracy {
+  using reports = hl::keys<"accuracy">;
+  void between_runs(auto& session) { session.report(hl::feeds("accuracy"_k = 1)); }
+};
+"""
+
+
+def with_hook(members, step="outputs_loss", others=""):
+    return f"struct hook {{ {members} }}; void run() {{ hl::monitored_session{{m, hook{{}}{others}}}.train({step}); }}"
+
+
+def never_called(callback, signature):
+    return with_hook(f"void {callback}({signature}) {{}}"), f"this hook's {callback} would never be called"
+
+
+FEEDS = 'auto before_run(auto&) { return hl::feeds("rate"_k = 1); }'
+
+# In each program, «wrong|right» is the mistake and its correction.
+MISTAKES = [
+    (with_hook("void «afterrun|after_run»(auto&, const auto&) {}"), "this hook has no callback"),
+    never_called("begin", "«int|»"),
+    never_called("after_create_session", "auto&«|, auto&»"),
+    never_called("before_run", "«|auto&»"),
+    never_called("after_run", "auto&«|, const auto&»"),
+    never_called("between_runs", "«int|auto&»"),
+    never_called("before_save", "«|auto&»"),
+    never_called("after_save", "«|auto&»"),
+    never_called("on_error", "auto&«|, std::exception_ptr»"),
+    never_called("end", "«|auto&»"),
+    (with_hook("«private|public»: void end(auto&) {}"), "this hook's end would never be called"),
+    (with_hook("void begin() {}").replace("struct hook", "struct hook «final|»"), "a final hook"),
+    (with_hook("«int|hl::every_steps» cadence{5}; void between_runs(auto&) {}"), "cadence would be ignored"),
+    (with_hook("«bool|void» before_run(auto&) { «return true;|» }"), "before_run must return nothing"),
+    (with_hook("«private|public»: int state = 0; public: void begin() {}"), "state cannot be checkpointed"),
+    (
+        with_hook('using fetches = hl::keys<"«lose|loss»">; void after_run(auto&, const auto&) {}'),
+        "fetches a key that the step does not output",
+        "lose",
+    ),
+    (
+        with_hook('«|using fetches = hl::keys<"loss">;» void after_run(auto&, const auto& v) { m = v["loss"_k]; }'),
+        "reads a key that it does not fetch",
+    ),
+    (with_hook(FEEDS, '[](auto& step) { m = step["«rat|rate»"_k]; }'), "reads a key that no hook feeds", "rat"),
+    (with_hook(FEEDS, others=', hl::feed{[] { return hl::feeds("«rate|other»"_k = 1); }}'), "a key is fed twice"),
+    (with_hook("«hl::every_steps cadence{5};|»" + FEEDS), "must run on every step"),
+    (
+        with_hook("void begin() {}", '[](auto& step) { return step.outputs("a"_k = 1, "«a|b»"_k = 2); }'),
+        "a key is output twice",
+    ),
+    (
+        with_hook(
+            'using watches = hl::keys<"«acuracy|accuracy»">; void after_evaluation(auto&, const auto&) {}',
+            others=", reports_accuracy{}",
+        ),
+        "watches a metric that no one evaluation reports",
+        "acuracy",
+    ),
+]
+
+# A period is one value, so the compiler's own error stops a second.
+BOTH_PERIODS = """void run() { const hl::training_options options{
+  .save_checkpoint = hl::every_steps{2}«, .save_checkpoint = hl::every(hl::seconds{10})|»}; }"""
+
+
+def choose(program, side):
+    return re.sub("«(.*?)\\|(.*?)»", lambda choice: choice.group(side), program)
+
+
+def errors_of(source, *flags):
+    command = [*sys.argv[1:], "-std=c++20", "-fsyntax-only", *flags, "-x", "c++", "-"]
+    printed = subprocess.run(command, input=source, capture_output=True, text=True).stderr
+    return [line for line in printed.splitlines() if "error:" in line], printed
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    prelude = Path(scratch) / "prelude.hpp"
+    prelude.write_text(PRELUDE)
+    subprocess.run([*sys.argv[1:], "-std=c++20", "-x", "c++-header", prelude, "-o", f"{prelude}.gch"], check=True)
+    precompiled = ("-include", str(prelude))
+
+    programs = [program for program, *_ in MISTAKES] + [BOTH_PERIODS]
+    twins = "\n".join(f"namespace twin{i} {{ {choose(program, 2)} }}" for i, program in enumerate(programs))
+    errors, printed = errors_of(twins, *precompiled)
+    assert not errors, printed
+
+    for program, sentence, *named_keys in MISTAKES:
+        errors, printed = errors_of(choose(program, 1), *precompiled)
+        assert errors and "hookline: " in errors[0] and sentence in errors[0], f"expected {sentence!r}:\n{printed}"
+        assert all(f'"{key}"' in printed for key in named_keys), printed
+
+    errors, printed = errors_of(choose(BOTH_PERIODS, 1), *precompiled, "-Werror", "-Wno-unused")
+    assert errors and re.search("used multiple times|overrides prior|declaration order", errors[0]), printed
+
+errors, printed = errors_of("#include <hookline/hookline.hpp>", "-std=c++17")
+assert len(errors) == 1 and "hookline needs C++20" in errors[0], printed
+print(len(programs) + 1, "mistakes refused")

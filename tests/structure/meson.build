@@ -1,0 +1,16 @@
+compiler = [cpp.cmd_array()[-1], '-I' + meson.project_source_root() / 'include', get_option('cpp_args')]
+
+test('compile errors', python, args: [files('compile_errors_test.py'), compiler], timeout: 600)
+test('headers alone', python, args: [files('headers_test.py'), compiler], timeout: 2400, is_parallel: false, suite: 'full')
+test('layers', python, args: files('layers_test.py'))
+test('docs', python, args: files('docs_test.py'))
+
+executable(
+  'two_units',
+  'second_unit.cpp',
+  objects: first_program.extract_all_objects(recursive: true),
+  dependencies: hookline_dep,
+)
+
+test('tour', python, args: [files('runs_in_scratch.py'), tour])
+test('first program', python, args: [files('runs_in_scratch.py'), first_program])

@@ -150,4 +150,5 @@ int main(int count, char** words) {
   for (auto& tensor : state) std::iota(tensor.begin(), tensor.end(), 0.0F);
   measure_memory(words[1], state);
   measure_time(words[1], state, std::stoi(words[4]));
+  return 0;
 }

@@ -108,6 +108,14 @@ TEST_CASE("a checkpoint that is damaged, foreign or newer is neither counted nor
   CHECK(steps_in(scratch.path()) == step_list{2, 3, 4, 5, 6});
 }
 
+TEST_CASE("a save of a damaged checkpoint's step keeps the damaged file", "[retention]") {
+  const scratch_directory scratch;
+  const captured_log log;
+  write_file(hl::checkpoint_path(scratch.path(), 1), "torn");
+  save_steps(scratch.path(), {1, 1});
+  CHECK(files_in(scratch.path()) == "ckpt-1.safetensors ckpt-1.safetensors.damaged");
+}
+
 TEST_CASE("a save below the newest step is refused, and deletes nothing", "[retention]") {
   const scratch_directory scratch;
   save_steps(scratch.path(), {500, 600, 700});

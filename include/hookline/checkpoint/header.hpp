@@ -42,7 +42,8 @@ namespace hookline::detail {
   head += '}';
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const auto& view = entries[i].view;
-    if (!append_json_quoted(head += ',', entries[i].name) || entries[i].name == "__metadata__") {
+    head += ',';
+    if (!append_json_quoted(head, entries[i].name) || entries[i].name == "__metadata__") {
       fail("{} cannot name an entry: a name is UTF-8, and is not __metadata__", json_quoted(entries[i].name));
     }
     ((head += R"(:{"dtype":")") += name_of(view.type)) += R"(","shape":[)";
@@ -111,7 +112,7 @@ inline void require_data_size(std::uint64_t expected, std::uint64_t found, std::
   }
   if (metadata_only) return header;
   require_tiling(header.ranges, data_size, file);
-  if (const auto* twin = is_sealed(head) ? nullptr : find_duplicate(header.entries)) {
+  if (const auto* twin = find_duplicate(header.entries)) {
     fail_damaged(file, "two entries are named '{}'", printable(twin->name));
   }
   return header;

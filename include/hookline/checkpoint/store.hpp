@@ -150,12 +150,13 @@ class checkpoint_store {
     });
   }
 
-  /// A damaged checkpoint is not in the way: it is set aside.
+  /// A damaged checkpoint is neither in the way nor replaced: it is set aside.
   void require_newest(std::int64_t step) {
-    if (highest_step_ <= step) return;
+    const bool has_saved = first_wall_time_.has_value();
+    if (highest_step_ < step || (highest_step_ == step && has_saved)) return;
     const auto steps = detail::list_steps(directory_);
-    for (auto later = steps.rbegin(); later != steps.rend() && *later > step; ++later) {
-      if (!set_aside_if_damaged(*later)) {
+    for (auto later = steps.rbegin(); later != steps.rend() && *later >= step; ++later) {
+      if (!set_aside_if_damaged(*later) && *later > step) {
         detail::fail("cannot save step {}: '{}' already holds step {}; resume from it, or use another directory", step,
                      directory_.native(), *later);
       }
@@ -192,9 +193,8 @@ class checkpoint_store {
 
   [[nodiscard]] double first_wall_time() const {
     if (first_wall_time_) return *first_wall_time_;
-    const auto steps = detail::list_steps(directory_);
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-      const auto record = detail::read_record(directory_, *step);
+    for (auto steps = detail::list_steps(directory_); !steps.empty(); steps.pop_back()) {
+      const auto record = detail::read_record(directory_, steps.back());
       if (record) return record->first_wall_time;
     }
     return request_.wall_time;

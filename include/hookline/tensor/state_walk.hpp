@@ -215,7 +215,8 @@ void restore_optional(T& value, state_reader& reader) {
   } else if (value) {
     reader.read(*value);
   } else {
-    restore_new<typename T::value_type>(reader, [&](auto fresh) -> auto& { return value.emplace(std::move(fresh)); });
+    restore_new<typename T::value_type>(
+        reader, [&](auto&& fresh) -> auto& { return value.emplace(std::forward<decltype(fresh)>(fresh)); });
   }
 }
 
@@ -232,8 +233,9 @@ void restore_map(Map& map, state_reader& reader) {
     const auto key = key_of_name<Map>(name);
     if (!key || map.contains(*key)) continue;
     const auto inside = reader.enter(name);
-    restore_new<typename Map::mapped_type>(
-        reader, [&](auto fresh) -> auto& { return map.try_emplace(*key, std::move(fresh)).first->second; });
+    restore_new<typename Map::mapped_type>(reader, [&](auto&& fresh) -> auto& {
+      return map.try_emplace(*key, std::forward<decltype(fresh)>(fresh)).first->second;
+    });
   }
 }
 
@@ -261,8 +263,8 @@ void restore_sequence(T& items, state_reader& reader) {
     while (reader.is_committing() && items.size() > count) items.pop_back();
     while (place < count) {
       const auto inside = reader.enter(fmt::format_int{place++}.c_str());
-      restore_new<item_type>(reader, [&](auto fresh) -> auto& {
-        items.push_back(std::move(fresh));
+      restore_new<item_type>(reader, [&](auto&& fresh) -> auto& {
+        items.push_back(std::forward<decltype(fresh)>(fresh));
         return items.back();
       });
     }

@@ -39,11 +39,11 @@ std::ptrdiff_t entries_in(const char* directory) {
   return std::distance(std::filesystem::directory_iterator{directory}, {});
 }
 
-/// Returns whether the work gave true, in a child that then leaves through std::exit.
+/// Returns whether the work gave true, in a forked child.
 bool succeeds_in_child(const std::function<bool()>& work) {
   std::fflush(nullptr);
   const auto child = ::fork();
-  if (child == 0) std::exit(work() ? 0 : 1);
+  if (child == 0) std::_Exit(work() ? 0 : 1);
   int status = -1;
   ::waitpid(child, &status, 0);
   return status == 0;
@@ -346,12 +346,13 @@ TEST_CASE("a forked child cannot touch its parent's events, and can write its ow
   const scratch_directory scratch;
   hl::event_file_writer writer{scratch / "parent"};
   log_steps(writer, 1, 10);
-  CHECK(succeeds_in_child([] { return true; }));
+  CHECK(succeeds_in_child([]() -> bool { std::exit(0); }));
   CHECK(succeeds_in_child([&] {
     const bool is_refused = throws_error([&] { log_steps(writer, 1, 1000); }) && throws_error([&] { writer.flush(); });
     writer.close();
     writer = hl::event_file_writer{scratch / "child"};
     log_steps(writer, 1, 1000);
+    writer.close();
     return is_refused;
   }));
   log_steps(writer, 11, 20);

@@ -35,7 +35,7 @@ json canonical(const json& given) {
     const auto inner = key == "simple_value" ? json(float_text(value)) : canonical(value);
     if (given.is_array()) {
       kept.push_back(inner);
-    } else if (key != "tensor" && !inner.empty() && inner != "" && inner != 0 &&
+    } else if (key != "tensor" && !inner.empty() && inner != json("") && inner != 0 &&
                (inner != "0" || key == "simple_value")) {
       kept[key] = inner;
     }

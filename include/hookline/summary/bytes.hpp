@@ -28,13 +28,16 @@ char* store(char* to, T value) noexcept {
 template <class Visitor>
 [[gnu::always_inline]] inline void for_each_word(std::size_t size, Visitor visit) noexcept {
   if (size >= 8) {
-    for (std::size_t offset = 0; offset + 8 < size; offset += 8) visit(offset, std::uint64_t{});
+    visit(0, std::uint64_t{});
     visit(size - 8, std::uint64_t{});
+    for (std::size_t end = 16; end < size; end += 8) visit(end - 8, std::uint64_t{});
   } else if (size >= 4) {
     visit(0, std::uint32_t{});
     visit(size - 4, std::uint32_t{});
   } else if (size > 0) {
-    for (const auto offset : {std::size_t{0}, size / 2, size - 1}) visit(offset, std::uint8_t{});
+    visit(0, std::uint8_t{});
+    visit(size / 2, std::uint8_t{});
+    visit(size - 1, std::uint8_t{});
   }
 }
 

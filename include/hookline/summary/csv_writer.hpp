@@ -74,12 +74,12 @@ class csv_sink final : public event_sink {
     if (read(file_.size() - 1, 1) != "\n") keep_rows_before(std::nullopt);
   }
 
-  void append(std::string_view records) {
+  void append(std::span<const char> records) {
     std::string rows;
     while (!records.empty()) {
       const auto length = load<std::uint64_t>(records.data());
-      const auto parsed = parse_event(records.substr(record_header_size, length));
-      records.remove_prefix(length + record_overhead);
+      const auto parsed = parse_event({&records[record_header_size], length});
+      records = records.subspan(length + record_overhead);
       for (const auto& value : parsed.values) {
         if (const auto number = scalar_of(value)) rows += csv_row({value.tag, parsed.step, *number, parsed.wall_time});
       }

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <hookline/summary/event_queue.hpp>
+#include <hookline/summary/finite.hpp>
 #include <hookline/summary/queue_registry.hpp>
 #include <hookline/summary/sink.hpp>
 #include <hookline/summary/writer.hpp>
 #include <hookline/support/log.hpp>
-#include <hookline/tensor/scan.hpp>
 
 #include <atomic>
 #include <concepts>
@@ -53,11 +53,16 @@ class event_file_writer : public summary_kinds<event_file_writer> {
 
   [[nodiscard]] bool is_on() const noexcept { return state_ != nullptr; }
 
-  [[gnu::noinline]] void add_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) {
-    if (lock_type held; state_) queue(held).add_scalar(tag, value, step, wall_time);
+  void add_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) {
+    if (auto* queue = shortcut()) [[likely]]
+      return queue->add_scalar(tag, value, step, wall_time);
+    if (state_) add_event(detail::scalar_event(tag, value), step, wall_time);
   }
   [[gnu::noinline]] void add_event(const encoded_event& added, std::int64_t step, double wall_time) {
-    if (lock_type held; state_) queue(held).add_event(added, step, wall_time);
+    if (auto* queue = shortcut()) return queue->add_event(added, step, wall_time);
+    if (!state_) return;
+    const auto lock = state_->lock();
+    state_->open().add_event(added, step, wall_time);
   }
 
   /// Abandons what the run holds for this step and later ones. The START record goes out before the directory's next
@@ -115,8 +120,6 @@ class event_file_writer : public summary_kinds<event_file_writer> {
   }
 
  private:
-  using lock_type = std::unique_lock<std::mutex>;
-
   struct state {
     /// Set while writes need nothing from the rest. Only a provider ever replaces `queue`, so it never dangles.
     std::atomic<detail::event_queue*> shortcut = nullptr;
@@ -131,12 +134,12 @@ class event_file_writer : public summary_kinds<event_file_writer> {
     bool has_armed_start = false;
 
     /// Whether this is a forked child's copy of a writer that the parent had used.
-    [[nodiscard]] bool is_inherited() const {
+    [[nodiscard]] bool is_inherited() const noexcept {
       const auto* used_with = registry.load(std::memory_order_acquire);
       return used_with != nullptr && used_with != detail::current_registry;
     }
 
-    [[nodiscard, gnu::noinline]] lock_type lock() {
+    [[nodiscard, gnu::noinline]] std::unique_lock<std::mutex> lock() {
       if (is_inherited()) detail::fail("a forked process cannot use its parent's summary writer: give it its own");
       return std::unique_lock{mutex};
     }
@@ -187,7 +190,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
 
   [[nodiscard, gnu::noinline]] static std::unique_ptr<state, closer> make_state(const writer_options& options) {
     if (options.max_queue <= 0) detail::fail("max_queue must be positive, and is {}", options.max_queue);
-    if (const auto seconds = options.flush_period.count(); !is_finite(seconds) || seconds <= 0) {
+    if (const auto seconds = options.flush_period.count(); !detail::has_finite_bits(seconds) || seconds <= 0) {
       detail::fail("flush_period must be positive and finite, and is {} s", seconds);
     }
     std::unique_ptr<state, closer> made{new state};
@@ -195,13 +198,8 @@ class event_file_writer : public summary_kinds<event_file_writer> {
     return made;
   }
 
-  /// Without the shortcut, `held` keeps the queue this writer's until the caller has used it.
-  [[nodiscard]] detail::event_queue& queue(lock_type& held) {
-    auto* open = state_->shortcut.load(std::memory_order_acquire);
-    if (open != nullptr && !state_->is_inherited()) [[likely]]
-      return *open;
-    held = state_->lock();
-    return state_->open();
+  [[nodiscard]] detail::event_queue* shortcut() const noexcept {
+    return !state_ || state_->is_inherited() ? nullptr : state_->shortcut.load(std::memory_order_acquire);
   }
 
   std::unique_ptr<state, closer> state_;

@@ -82,8 +82,10 @@ class event_queue {
     throw_failure();
   }
 
-  [[gnu::always_inline]] void add_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) {
-    if (tag.size() > max_short_tag) return add_event(scalar_event(tag, value), step, wall_time);
+  [[gnu::noinline, gnu::flatten]] void add_scalar(std::string_view tag, float value, std::int64_t step,
+                                                  double wall_time) {
+    if (tag.size() > max_short_tag) [[unlikely]]
+      return add_event(scalar_event(tag, value), step, wall_time);
     lock_type lock{mutex_};
     if (is_full() || failure_ || users_ == 0) [[unlikely]]
       wait_for_room(lock);

@@ -22,20 +22,20 @@ template <class Enum>
 /// The last length-delimited field with this number, or nothing.
 [[nodiscard, gnu::noinline]] inline std::string_view bytes_field(std::string_view bytes, std::uint32_t wanted) {
   std::string_view found;
-  for (field_reader field{bytes}; const auto number = field.next();) {
-    if (number == wanted) found = field.bytes();
+  for (field_reader field{bytes}; field.next();) {
+    if (field.number() == wanted) found = field.bytes();
   }
   return found;
 }
 
 [[nodiscard, gnu::noinline]] inline summary_metadata parse_metadata(std::string_view bytes) {
   summary_metadata metadata;
-  for (field_reader field{bytes}; const auto number = field.next();) {
-    if (number == 1) metadata.plugin_name = bytes_field(field.bytes(), 1);
-    if (number == 1) metadata.content = bytes_field(field.bytes(), 2);
-    if (number == 2) metadata.display_name = field.bytes();
-    if (number == 3) metadata.description = field.bytes();
-    if (number == 4) metadata.storage = enum_up_to(data_class::blob_sequence, field.integer());
+  for (field_reader field{bytes}; field.next();) {
+    if (field.number() == 1) metadata.plugin_name = bytes_field(field.bytes(), 1);
+    if (field.number() == 1) metadata.content = bytes_field(field.bytes(), 2);
+    if (field.number() == 2) metadata.display_name = field.bytes();
+    if (field.number() == 3) metadata.description = field.bytes();
+    if (field.number() == 4) metadata.storage = enum_up_to(data_class::blob_sequence, field.integer());
   }
   return metadata;
 }
@@ -48,14 +48,14 @@ inline void append_doubles(const field_reader& field, std::vector<double>& to) {
 
 [[nodiscard]] inline histogram_data parse_histogram(std::string_view bytes) {
   histogram_data histogram;
-  for (field_reader field{bytes}; const auto number = field.next();) {
-    if (number == 1) histogram.min = field.float64();
-    if (number == 2) histogram.max = field.float64();
-    if (number == 3) histogram.count = field.float64();
-    if (number == 4) histogram.sum = field.float64();
-    if (number == 5) histogram.sum_squares = field.float64();
-    if (number == 6) append_doubles(field, histogram.limits);
-    if (number == 7) append_doubles(field, histogram.counts);
+  for (field_reader field{bytes}; field.next();) {
+    if (field.number() == 1) histogram.min = field.float64();
+    if (field.number() == 2) histogram.max = field.float64();
+    if (field.number() == 3) histogram.count = field.float64();
+    if (field.number() == 4) histogram.sum = field.float64();
+    if (field.number() == 5) histogram.sum_squares = field.float64();
+    if (field.number() == 6) append_doubles(field, histogram.limits);
+    if (field.number() == 7) append_doubles(field, histogram.counts);
   }
   if (histogram.limits.size() != histogram.counts.size()) fail("a histogram's limits do not match its counts");
   return histogram;
@@ -63,48 +63,49 @@ inline void append_doubles(const field_reader& field, std::vector<double>& to) {
 
 [[nodiscard]] inline image_data parse_image(std::string_view bytes) {
   image_data image;
-  for (field_reader field{bytes}; const auto number = field.next();) {
-    if (number == 1) image.height = field.integer();
-    if (number == 2) image.width = field.integer();
-    if (number == 3) image.channels = field.integer();
-    if (number == 4) image.encoded = field.bytes();
+  for (field_reader field{bytes}; field.next();) {
+    if (field.number() == 1) image.height = field.integer();
+    if (field.number() == 2) image.width = field.integer();
+    if (field.number() == 3) image.channels = field.integer();
+    if (field.number() == 4) image.encoded = field.bytes();
   }
   return image;
 }
 
 [[nodiscard]] inline audio_data parse_audio(std::string_view bytes) {
   audio_data audio;
-  for (field_reader field{bytes}; const auto number = field.next();) {
-    if (number == 1) audio.sample_rate = field.float32();
-    if (number == 2) audio.channels = field.integer();
-    if (number == 3) audio.frames = field.integer();
-    if (number == 4) audio.encoded = field.bytes();
-    if (number == 5) audio.content_type = field.bytes();
+  for (field_reader field{bytes}; field.next();) {
+    if (field.number() == 1) audio.sample_rate = field.float32();
+    if (field.number() == 2) audio.channels = field.integer();
+    if (field.number() == 3) audio.frames = field.integer();
+    if (field.number() == 4) audio.encoded = field.bytes();
+    if (field.number() == 5) audio.content_type = field.bytes();
   }
   return audio;
 }
 
 [[nodiscard]] inline summary_value parse_value(std::string_view bytes) {
   summary_value value;
-  for (field_reader field{bytes}; const auto number = field.next();) {
-    if (number == 1) value.tag = field.bytes();
-    if (number == 2) value.scalar = field.float32();
-    if (number == 4) value.image = parse_image(field.bytes());
-    if (number == 5) value.histogram = parse_histogram(field.bytes());
-    if (number == 6) value.audio = parse_audio(field.bytes());
-    if (number == 7 && value.tag.empty()) value.tag = field.bytes();  // Early TensorFlow gave a node's name instead.
-    if (number == 8) parse_tensor(field.bytes(), value);
-    if (number == 9) value.metadata = parse_metadata(field.bytes());
+  for (field_reader field{bytes}; field.next();) {
+    if (field.number() == 1) value.tag = field.bytes();
+    if (field.number() == 2) value.scalar = field.float32();
+    if (field.number() == 4) value.image = parse_image(field.bytes());
+    if (field.number() == 5) value.histogram = parse_histogram(field.bytes());
+    if (field.number() == 6) value.audio = parse_audio(field.bytes());
+    if (field.number() == 7 && value.tag.empty())
+      value.tag = field.bytes();  // Early TensorFlow gave a node's name instead.
+    if (field.number() == 8) parse_tensor(field.bytes(), value);
+    if (field.number() == 9) value.metadata = parse_metadata(field.bytes());
   }
   return value;
 }
 
 [[nodiscard]] inline session_log parse_session_log(std::string_view bytes) {
   session_log entry;
-  for (field_reader field{bytes}; const auto number = field.next();) {
-    if (number == 1) entry.status = enum_up_to(session_status::checkpoint, field.integer());
-    if (number == 2) entry.checkpoint_path = field.bytes();
-    if (number == 3) entry.message = field.bytes();
+  for (field_reader field{bytes}; field.next();) {
+    if (field.number() == 1) entry.status = enum_up_to(session_status::checkpoint, field.integer());
+    if (field.number() == 2) entry.checkpoint_path = field.bytes();
+    if (field.number() == 3) entry.message = field.bytes();
   }
   return entry;
 }
@@ -113,9 +114,9 @@ inline void append_doubles(const field_reader& field, std::vector<double>& to) {
 [[nodiscard, gnu::noinline]] inline std::optional<std::int64_t> start_step_of(std::string_view bytes) {
   std::int64_t step = 0;
   bool is_start = false;
-  for (field_reader field{bytes}; const auto number = field.next();) {
-    if (number == 2) step = field.integer();
-    if (number == 7) is_start = parse_session_log(field.bytes()).status == session_status::start;
+  for (field_reader field{bytes}; field.next();) {
+    if (field.number() == 2) step = field.integer();
+    if (field.number() == 7) is_start = parse_session_log(field.bytes()).status == session_status::start;
   }
   return is_start ? std::optional{step} : std::nullopt;
 }
@@ -125,15 +126,15 @@ inline void append_doubles(const field_reader& field, std::vector<double>& to) {
 /// Decodes a serialised Event. Throws an hl::error if the bytes are not one.
 [[nodiscard, gnu::noinline]] inline event parse_event(std::string_view bytes) {
   event parsed;
-  for (detail::field_reader field{bytes}; const auto number = field.next();) {
-    switch (number) {
+  for (detail::field_reader field{bytes}; field.next();) {
+    switch (field.number()) {
       case 1: parsed.wall_time = field.float64(); break;
       case 2: parsed.step = field.integer(); break;
       case 3: parsed.file_version = field.bytes(); break;
       case 4: parsed.graph_def = field.bytes(); break;
       case 5:
-        for (detail::field_reader summary{field.bytes()}; const auto part = summary.next();) {
-          if (part == 1) parsed.values.push_back(detail::parse_value(summary.bytes()));
+        for (detail::field_reader summary{field.bytes()}; summary.next();) {
+          if (summary.number() == 1) parsed.values.push_back(detail::parse_value(summary.bytes()));
         }
         break;
       case 7: parsed.session = detail::parse_session_log(field.bytes()); break;

@@ -20,7 +20,7 @@ namespace hookline::detail {
                                              std::string& to) {
   const auto append = [&](std::uint64_t number) { to.append(reinterpret_cast<const char*>(&number), size); };
   if (!field.is_bytes()) {
-    append(field.number(type));
+    append(field.bits(type));
   } else if (const auto packed = field.bytes(); type != field_reader::wire_type::varint) {
     if (packed.size() % size != 0) fail("malformed protobuf: a list of numbers ends in part of one");
     to += packed;
@@ -37,11 +37,11 @@ namespace hookline::detail {
 [[nodiscard]] inline extents parse_shape(std::string_view bytes) {
   extents shape;
   std::size_t bound = 1;
-  for (field_reader field{bytes}; const auto number = field.next();) {
-    if (number != 2) continue;
+  for (field_reader field{bytes}; field.next();) {
+    if (field.number() != 2) continue;
     std::int64_t size = 0;
-    for (field_reader dimension{field.bytes()}; const auto part = dimension.next();) {
-      if (part == 1) size = dimension.integer();
+    for (field_reader dimension{field.bytes()}; dimension.next();) {
+      if (dimension.number() == 1) size = dimension.integer();
     }
     if (size < 0 || static_cast<std::size_t>(size) > max_event_size / bound) fail("a tensor's shape is impossible");
     bound *= std::max<std::size_t>(size, 1);
@@ -66,10 +66,10 @@ inline void repeat_last_value(tensor_data& tensor) {
   using wire_type = field_reader::wire_type;
   std::int64_t type = 0;
   string_tensor text;
-  for (field_reader field{bytes}; const auto number = field.next();) {
-    if (number == 1) type = field.integer();
-    if (number == 2) text.shape = parse_shape(field.bytes());
-    if (number == 8) text.strings.emplace_back(field.bytes());
+  for (field_reader field{bytes}; field.next();) {
+    if (field.number() == 1) type = field.integer();
+    if (field.number() == 2) text.shape = parse_shape(field.bytes());
+    if (field.number() == 8) text.strings.emplace_back(field.bytes());
   }
   if (type == tensorflow_string) {
     if (text.shape.product() != std::ssize(text.strings)) fail("a tensor's strings do not match its shape");
@@ -80,8 +80,8 @@ inline void repeat_last_value(tensor_data& tensor) {
   if (known == tensorflow_types.end()) return;
   tensor_data tensor{static_cast<dtype>(known - tensorflow_types.begin()), text.shape, {}};
   bool is_raw = false;
-  for (field_reader field{bytes}; const auto number = field.next();) {
-    switch (number) {
+  for (field_reader field{bytes}; field.next();) {
+    switch (field.number()) {
       case 4: is_raw = !field.bytes().empty(); [[fallthrough]];
       case 18: tensor.bytes += field.bytes(); break;
       case 5:

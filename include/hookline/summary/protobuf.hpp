@@ -71,48 +71,49 @@ class field_reader {
 
   explicit field_reader(std::string_view bytes) noexcept : reader_{bytes.data(), bytes.size()} {}
 
-  /// Moves to the next field and returns its number, or 0 at the end.
-  [[nodiscard, gnu::noinline]] std::uint32_t next() {
+  /// Moves to the next field, if there is one.
+  [[nodiscard, gnu::noinline]] bool next() {
     try {
-      if (!reader_.next()) return 0;
-      field_ = reader_.tag();
+      if (!reader_.next()) return false;
+      number_ = reader_.tag();
       switch (reader_.wire_type()) {
-        case wire_type::varint: number_ = reader_.get_uint64(); break;
-        case wire_type::fixed32: number_ = reader_.get_fixed32(); break;
-        case wire_type::fixed64: number_ = reader_.get_fixed64(); break;
+        case wire_type::varint: bits_ = reader_.get_uint64(); break;
+        case wire_type::fixed32: bits_ = reader_.get_fixed32(); break;
+        case wire_type::fixed64: bits_ = reader_.get_fixed64(); break;
         default: bytes_ = reader_.get_view(); break;
       }
-      return field_;
+      return true;
     } catch (const protozero::exception& malformed) {
       fail("malformed protobuf: {}", malformed.what());
     }
   }
 
+  [[nodiscard]] std::uint32_t number() const noexcept { return number_; }
   [[nodiscard]] bool is_bytes() const noexcept { return reader_.wire_type() == wire_type::length_delimited; }
-  [[nodiscard]] std::int64_t integer() const { return static_cast<std::int64_t>(number(wire_type::varint)); }
+  [[nodiscard]] std::int64_t integer() const { return static_cast<std::int64_t>(bits(wire_type::varint)); }
   [[nodiscard]] float float32() const {
-    return std::bit_cast<float>(static_cast<std::uint32_t>(number(wire_type::fixed32)));
+    return std::bit_cast<float>(static_cast<std::uint32_t>(bits(wire_type::fixed32)));
   }
-  [[nodiscard]] double float64() const { return std::bit_cast<double>(number(wire_type::fixed64)); }
+  [[nodiscard]] double float64() const { return std::bit_cast<double>(bits(wire_type::fixed64)); }
   [[nodiscard]] std::string_view bytes() const {
     expect(wire_type::length_delimited);
     return {bytes_.data(), bytes_.size()};
   }
   /// The bits of a field that is not length-delimited.
-  [[nodiscard]] std::uint64_t number(wire_type type) const {
+  [[nodiscard]] std::uint64_t bits(wire_type type) const {
     expect(type);
-    return number_;
+    return bits_;
   }
 
  private:
   void expect(wire_type type) const {
-    if (reader_.wire_type() != type) fail("malformed protobuf: field {} has the wrong wire type", field_);
+    if (reader_.wire_type() != type) fail("malformed protobuf: field {} has the wrong wire type", number_);
   }
 
   protozero::pbf_reader reader_;
   protozero::data_view bytes_;
-  std::uint64_t number_ = 0;
-  std::uint32_t field_ = 0;
+  std::uint64_t bits_ = 0;
+  std::uint32_t number_ = 0;
 };
 
 }  // namespace hookline::detail

@@ -18,6 +18,8 @@ namespace hookline::detail {
 /// Gives all the writers of a directory, or of a sink without one, the same queue.
 class queue_registry {
  public:
+  explicit queue_registry(const queue_registry* inherited = nullptr) noexcept : inherited_{inherited} {}
+
   [[nodiscard, gnu::noinline]] std::shared_ptr<event_queue> queue_of(const event_sink& sink) {
     const auto key = key_of(sink);
     const std::lock_guard lock{mutex_};
@@ -55,6 +57,7 @@ class queue_registry {
     return ((unreachable ? path : canonical) / "").string();
   }
 
+  [[maybe_unused]] const queue_registry* inherited_;  // Kept within reach, so that no tool takes it for a leak.
   std::mutex mutex_;
   std::vector<entry> entries_;
 };
@@ -65,7 +68,7 @@ HOOKLINE_PROCESS_WIDE inline constinit queue_registry* current_registry = nullpt
 HOOKLINE_PROCESS_WIDE inline queue_registry* the_queue_registry() {
   [[maybe_unused]] static const bool is_set_up = [] {
     current_registry = new queue_registry;
-    ::pthread_atfork(nullptr, nullptr, [] { current_registry = new queue_registry; });
+    ::pthread_atfork(nullptr, nullptr, [] { current_registry = new queue_registry{current_registry}; });
     return std::atexit([] { current_registry->flush_all(); }) == 0;  // std::exit destroys no local writer.
   }();
   return current_registry;

@@ -68,7 +68,7 @@ class record_reader {
   }
 
   /// What is in the buffer, from the next record on, for a caller with a faster way to read it.
-  [[nodiscard]] std::string_view unread() const noexcept { return {buffer_.get() + begin_, end_ - begin_}; }
+  [[nodiscard]] std::span<const char> unread() const noexcept { return {buffer_.get() + begin_, end_ - begin_}; }
   void consume(std::size_t size) noexcept { begin_ += size; }
 
   [[nodiscard]] bool is_open() const noexcept { return file_.is_open(); }

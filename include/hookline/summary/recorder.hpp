@@ -61,9 +61,13 @@ struct summary_recorder {
     record([](auto& to, auto at, auto count, auto&... given) { to.pr_curve(given..., at, count); }, thresholds, tag,
            labels, scores);
   }
+  [[gnu::always_inline]] void generic(const detail::string_like auto& name,
+                                      const lazy_tensor_or_strings auto& values) const {
+    record([](auto& to, auto at, auto&... given) { to.generic(given..., {}, {}, at); }, name, values);
+  }
   /// A step that is given replaces the recorder's own.
   [[gnu::always_inline]] void generic(const detail::string_like auto& name, const lazy_tensor_or_strings auto& values,
-                                      any_metadata metadata = {}, std::string_view family = {},
+                                      any_metadata metadata, std::string_view family = {},
                                       std::optional<std::int64_t> given_step = {}) const {
     record([](auto& to, auto at, auto& other, auto&... given) { to.generic(given..., other.value_or(at)); }, given_step,
            name, values, metadata, family);
@@ -113,8 +117,7 @@ struct summary_recorder {
   template <class Kind, class... Arguments>
   [[gnu::always_inline]] void record(Kind /*kind*/, const Arguments&... arguments) const {
     if constexpr (!std::same_as<Writer, null_writer>) {
-      if (has_writer()) [[unlikely]]
-        out_of_line<Kind, Arguments...>(*writer, step, arguments...);
+      if (__builtin_expect(writer != nullptr, 0)) out_of_line<Kind, Arguments...>(*writer, step, arguments...);
     }
   }
 

@@ -12,6 +12,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -42,7 +43,7 @@ inline constexpr std::size_t max_scalar_record = record_overhead + 31 + max_shor
 /// Reads a record of that layout from the front of the bytes, and returns its size. Returns 0 for any other record, for
 /// a wrong checksum, and near the end of the bytes.
 struct scalar_record_parser {
-  std::size_t operator()(auto checksum, std::string_view bytes, scalar_point* point) const noexcept {
+  std::size_t operator()(auto checksum, std::span<const char> bytes, scalar_point* point) const noexcept {
     if (bytes.size() < max_scalar_record) return 0;
     const auto length = load<std::uint64_t>(bytes.data());
     const char* const payload = bytes.data() + record_header_size;
@@ -72,19 +73,24 @@ struct scalar_record_parser {
   [[gnu::noinline]] static void resize(std::string& tag, std::size_t size) { tag.resize(size); }
 };
 
-/// The size of the whole records at the front of the bytes that plainly are summaries. Their checksums are not
-/// verified.
-[[nodiscard]] inline std::size_t leading_summaries(std::string_view bytes) noexcept {
-  std::size_t size = 0;
-  while (bytes.size() - size >= max_scalar_record) {
-    const auto length = load<std::uint64_t>(bytes.data() + size);
-    const char* const payload = bytes.data() + size + record_header_size;
-    if (length > bytes.size() - size - record_overhead || payload[0] != '\x09' || payload[9] != '\x10') break;
-    const auto step_size = (std::countr_zero(~load<std::uint64_t>(payload + 10) & 0x8080'8080'8080'8080U) / 8) + 1;
-    if (step_size > 8 || payload[10 + step_size] != '\x2A') break;
-    size += length + record_overhead;
-  }
-  return size;
+/// The size of the whole records at the front of the bytes that plainly are summaries. Only their lengths are verified.
+[[nodiscard]] inline std::size_t leading_summaries(std::span<const char> bytes) noexcept {
+  return with_short_checksum([bytes](auto checksum) {
+    std::size_t size = 0;
+    while (bytes.size() - size >= max_scalar_record) {
+      const char* const record = bytes.data() + size;
+      const char* const payload = record + record_header_size;
+      const auto length = load<std::uint64_t>(record);
+      const auto step_size = (std::countr_zero(~load<std::uint64_t>(payload + 10) & 0x8080'8080'8080'8080U) / 8) + 1;
+      const bool is_summary =
+          payload[0] == '\x09' && payload[9] == '\x10' && step_size <= 8 && payload[10 + step_size] == '\x2A';
+      if (!is_summary || length > bytes.size() - size - record_overhead ||
+          checksum(record, 8) != load<std::uint32_t>(record + 8))
+        break;
+      size += length + record_overhead;
+    }
+    return size;
+  });
 }
 
 }  // namespace hookline::detail

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <hookline/summary/bytes.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/support/utf8.hpp>
 
 #include <atomic>
 #include <concepts>
+#include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -52,7 +55,9 @@ namespace detail {
 
 /// Whether a name plainly is its own full_tag.
 [[nodiscard, gnu::always_inline]] inline bool is_full_tag(std::string_view name, std::string_view family) noexcept {
-  return scope_prefix == nullptr && family.empty() && !name.empty() && is_ascii(name);
+  std::uint64_t bits = 0;
+  for_each_word(name.size(), [&]<class Word>(std::size_t at, Word) { bits |= load<Word>(name.data() + at); });
+  return scope_prefix == nullptr && family.empty() && bits != 0 && (bits & 0x8080'8080'8080'8080U) == 0;
 }
 
 /// The tag as it is written: with its family and scopes, and valid UTF-8. A plain name is only borrowed.

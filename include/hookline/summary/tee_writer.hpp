@@ -16,6 +16,7 @@ namespace hookline {
 template <summary_writer... Writers>
 class tee_writer : public summary_kinds<tee_writer<Writers...>> {
  public:
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): most writers can only be moved.
   explicit tee_writer(Writers... writers) : writers_{std::move(writers)...} {}
 
   [[nodiscard]] bool is_on() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/summary/encoded_event.hpp>
+#include <hookline/summary/finite.hpp>
 #include <hookline/summary/kinds/audio.hpp>
 #include <hookline/summary/kinds/custom_scalars.hpp>
 #include <hookline/summary/kinds/embedding.hpp>
@@ -33,7 +34,7 @@ namespace hookline {
 /// Each value may be a callable that returns it. Unless the summary is recorded, that is not called, and a device's
 /// tensor is not copied.
 template <class Writer>
-class summary_kinds {
+class summary_kinds {  // NOLINT(bugprone-crtp-constructor-accessibility): a policy may be an aggregate.
  public:
   /// The same kinds, for one step.
   [[nodiscard]] summary_recorder<Writer> at(std::int64_t step) noexcept { return {&self(), step}; }
@@ -136,7 +137,7 @@ class summary_kinds {
   /// Copies an event, with its own step and time.
   void import_event(const event& source) {
     if (!self().is_on()) return;
-    const double wall_time = is_finite(source.wall_time) ? source.wall_time : detail::wall_time_now();
+    const double wall_time = detail::has_finite_bits(source.wall_time) ? source.wall_time : detail::wall_time_now();
     for (const auto& part : detail::imported_events(source)) self().add_event(part, source.step, wall_time);
   }
   void import_event(std::string_view serialised) {
@@ -170,8 +171,11 @@ class summary_kinds {
     if (detail::is_full_tag(name, family)) [[likely]] {
       self().add_scalar(name, value, step, now);
     } else {
-      self().add_scalar(detail::full_tag{{name, family}}.text(), value, step, now);
+      add_composed({name, family}, value, step, now);
     }
+  }
+  [[gnu::noinline]] void add_composed(summary_tag tag, float value, std::int64_t step, double now) {
+    self().add_scalar(detail::full_tag{tag}.text(), value, step, now);
   }
   void add(const encoded_event& added, std::int64_t step) { self().add_event(added, step, detail::wall_time_now()); }
   void add(const std::vector<encoded_event>& parts, std::int64_t step) {

@@ -3,8 +3,6 @@
 #include <hookline/support/config.hpp>
 
 #include <cstddef>
-#include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -28,18 +26,9 @@ namespace hookline::detail {
 }
 
 [[nodiscard]] inline bool is_ascii(std::string_view text) noexcept {
-  std::uint64_t seen = 0;
-  if (text.size() < sizeof seen) {
-    for (const char byte : text) seen |= static_cast<unsigned char>(byte);
-  } else {
-    std::memcpy(&seen, text.data() + text.size() - sizeof seen, sizeof seen);
-    for (std::size_t i = 0; i + sizeof seen < text.size(); i += sizeof seen) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, text.data() + i, sizeof word);
-      seen |= word;
-    }
-  }
-  return (seen & 0x8080808080808080U) == 0;
+  unsigned seen = 0;
+  for (const char byte : text) seen |= static_cast<unsigned char>(byte);
+  return seen < 0x80;
 }
 
 [[nodiscard]] inline bool is_utf8(std::string_view text) noexcept {

@@ -71,7 +71,7 @@ inline constexpr std::array<plugin_rule, 9> plugin_rules{{
   if (rule != plugin_rules.end()) {
     is_accepted =
         rule->accepts(is_text, shape) && (metadata.storage == data_class::unknown || metadata.storage == rule->storage);
-    for (field_reader content{metadata.content}; content.next() != 0;) continue;  // Throws if it is not protobuf.
+    for (field_reader content{metadata.content}; content.next();) continue;  // Throws if it is not protobuf.
   } else if (metadata.storage == data_class::unknown) {
     metadata.storage = data_class::tensor;
   } else if (metadata.storage != data_class::tensor) {

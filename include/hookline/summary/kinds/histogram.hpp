@@ -7,7 +7,6 @@
 #include <hookline/summary/kinds/numbers.hpp>
 #include <hookline/support/cpu.hpp>
 #include <hookline/tensor/host_tensor.hpp>
-#include <hookline/tensor/scan.hpp>
 
 #include <algorithm>
 #include <array>

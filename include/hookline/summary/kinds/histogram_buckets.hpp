@@ -65,7 +65,8 @@ class slot_table {
   /// The least magnitude past an edge. A bucket includes its left edge, which is the outer one if it is negative.
   [[nodiscard]] static bits crossing(std::size_t edge, bool is_negative) noexcept {
     if (edge > edge_count) return infinity;
-    const auto nearest = static_cast<Real>(bucket_edges[edge]);
+    const volatile auto rounded = static_cast<Real>(bucket_edges[edge]);  // Or -ffast-math skips the rounding.
+    const Real nearest = rounded;
     const auto widened = std::bit_cast<std::uint64_t>(static_cast<double>(nearest));
     const auto exact = std::bit_cast<std::uint64_t>(bucket_edges[edge]);
     return std::bit_cast<bits>(nearest) + (widened < exact + (is_negative ? 1 : 0) ? 1 : 0);

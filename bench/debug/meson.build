@@ -1,0 +1,1 @@
+executable('probes', 'probes.cpp', dependencies: bench_dep, kwargs: bench_options)

@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -17,11 +16,9 @@ namespace hookline::detail {
 
 /// One complete event a zone, timed from the first. Takes the zones in the order that a recorder gives them.
 [[nodiscard, gnu::noinline]] inline std::string chrome_trace(std::span<const timed_zone> zones, std::int64_t step) {
-  auto origin = forever;
+  auto origin = nanoseconds::max();
   for (const auto& zone : zones) origin = std::min(origin, zone.start);
-  // Both ends are rounded before they are subtracted, so that no zone sticks out of the one around it.
-  const auto nanoseconds = [&](seconds time) { return std::chrono::round<std::chrono::nanoseconds>(time - origin); };
-  const auto microseconds = [](std::chrono::nanoseconds time) {
+  const auto microseconds = [](nanoseconds time) {
     return fmt::format("{}.{:03}", time.count() / 1000, time.count() % 1000);
   };
 
@@ -34,10 +31,9 @@ namespace hookline::detail {
       json += fmt::format(R"({{"ph":"M","pid":1,"tid":{},"name":"thread_name","args":{{"name":"{}"}}}})",
                           zone.thread + 1, zone.thread == 0 ? "training" : "helper");
     }
-    const auto start = nanoseconds(zone.start);
     json += ",\n";
     json += fmt::format(R"({{"ph":"X","pid":1,"tid":{},"ts":{},"dur":{},"cat":"zone","name":{}}})", zone.thread + 1,
-                        microseconds(start), microseconds(nanoseconds(zone.end) - start), json_quoted(zone.name));
+                        microseconds(zone.start - origin), microseconds(zone.end - zone.start), json_quoted(zone.name));
     before = &zone;
   }
   return json += "\n]}\n";

@@ -30,15 +30,15 @@ class time_table {
     seconds own{};    ///< The total, less the zones inside.
   };
 
-  /// Takes one step's zones, in the order that a recorder gives them.
+  /// Takes one step's zones, at least one, in the order that a recorder gives them.
   [[gnu::noinline]] void add_step(std::span<const timed_zone> zones) {
     struct level {
       const timed_zone* zone;
       std::size_t row;
     };
     std::vector<level> around;
-    auto first = forever;
-    auto last = -forever;
+    auto first = zones.front().start;
+    auto last = first;
     for (const auto& zone : zones) {
       const auto excludes_it = [&](level outer) {
         return outer.zone->thread != zone.thread || outer.zone->end <= zone.start;
@@ -55,7 +55,7 @@ class time_table {
       last = std::max(last, zone.end);
     }
     ++steps_;
-    elapsed_ += std::max(last - first, seconds{});
+    elapsed_ += last - first;
   }
 
   [[nodiscard]] std::span<const row> rows() const noexcept { return rows_; }

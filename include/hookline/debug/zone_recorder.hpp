@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -16,12 +17,14 @@
 
 namespace hookline::detail {
 
+using std::chrono::nanoseconds;
+
 /// One timed scope. Threads are numbered as they are first seen, from 0 for the one that made the recorder.
 struct timed_zone {
   std::string name;
   std::size_t thread;
-  seconds start;
-  seconds end;
+  nanoseconds start;
+  nanoseconds end;
 };
 
 /// Notes when zones open and close. Each thread writes to a lane of its own, so threads never wait for each other.
@@ -38,18 +41,18 @@ class zone_recorder {
       ++dropped_;
       return dropped_zone;
     }
-    mine.names.append(name);
+    mine.add_name(name);
     auto& added = mine.marks.emplace_back();
-    added.name_end = mine.names.size();
-    added.start = clock_.now();
+    added.name_end = mine.names_size;
+    added.start = now();
     return mine.taken + mine.marks.size() - 1;
   }
 
   void close(std::size_t zone) noexcept {
-    const auto now = clock_.now();
+    const auto end = now();
     auto& mine = own_lane();
     const std::lock_guard lock{mine};
-    if (const auto index = zone - mine.taken; index < mine.marks.size()) mine.marks[index].end = now;
+    if (const auto index = zone - mine.taken; index < mine.marks.size()) mine.marks[index].end = end;
   }
 
   /// The zones since the last call, by thread and then in the order opened. One that is still open ends now.
@@ -59,15 +62,15 @@ class zone_recorder {
     for (std::size_t thread = 0; thread < lanes_.size(); ++thread) {
       auto& from = *lanes_[thread];
       const std::lock_guard lock{from};
-      const auto now = clock_.now();
+      const auto cut = now();
       std::size_t name_start = 0;
       for (const auto& [name_end, start, end] : from.marks) {
-        zones.push_back({from.names.substr(name_start, name_end - name_start), thread, start, std::min(end, now)});
+        zones.push_back({from.names.substr(name_start, name_end - name_start), thread, start, std::min(end, cut)});
         name_start = name_end;
       }
       from.taken += from.marks.size();
       from.marks.clear();
-      from.names.clear();
+      from.names_size = 0;
     }
     return zones;
   }
@@ -80,23 +83,40 @@ class zone_recorder {
 
   struct mark {
     std::size_t name_end = 0;
-    seconds start{};
-    seconds end = forever;
+    nanoseconds start{};
+    nanoseconds end = nanoseconds::max();
   };
 
-  /// Only `take` ever contends for the lock, so it is the cheapest kind.
   struct alignas(64) lane {
+    // Only `take` ever contends for the lock, so it is the cheapest kind.
     void lock() noexcept {
       while (is_locked.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
     }
     void unlock() noexcept { is_locked.store(false, std::memory_order_release); }
+
+    /// Unlike std::string::append, this is inlined.
+    void add_name(std::string_view name) {
+      if (names.size() < names_size + name.size()) [[unlikely]] {
+        names.resize(2 * (names_size + name.size()));
+      }
+      names_size += name.copy(names.data() + names_size, name.size());
+    }
 
     std::atomic<bool> is_locked = false;
     std::thread::id owner = std::this_thread::get_id();
     std::size_t taken = 0;  ///< Zones are numbered on from here, so closing one that was taken touches no other.
     std::vector<mark> marks;
     std::string names;
+    std::size_t names_size = 0;
   };
+
+  /// The real clock is read directly: the way through `seconds` and back would cost more than the rest of a zone.
+  [[nodiscard]] nanoseconds now() const {
+    if (is_real_time_) [[likely]] {
+      return std::chrono::steady_clock::now().time_since_epoch();
+    }
+    return std::chrono::round<nanoseconds>(clock_.now());
+  }
 
   [[nodiscard]] lane& own_lane() {
     static constinit thread_local std::uint64_t cached_id = 0;
@@ -123,6 +143,7 @@ class zone_recorder {
   }
 
   const clock& clock_;
+  bool is_real_time_ = &clock_ == &real_clock();
   std::uint64_t id_ = new_id();
   std::atomic<std::size_t> dropped_ = 0;
   std::mutex mutex_;

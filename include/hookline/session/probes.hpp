@@ -39,19 +39,23 @@ struct summary_trigger {};
 /// Times the scope that holds it, if a sink is listening.
 class [[nodiscard]] trace_zone {
  public:
-  trace_zone(zone_sink* sink, std::string_view name) : sink_{sink} {
+  [[gnu::always_inline]] trace_zone(zone_sink* sink, std::string_view name) : sink_{sink} {
     if (sink_ != nullptr) [[unlikely]] {
-      zone_ = sink_->open_zone(name);
+      zone_ = open(*sink_, name);
     }
   }
   trace_zone(const trace_zone&) = delete;
-  ~trace_zone() {
+  [[gnu::always_inline]] ~trace_zone() {
     if (sink_ != nullptr) [[unlikely]] {
-      sink_->close_zone(zone_);
+      close(*sink_, zone_);
     }
   }
 
  private:
+  // Out of line and given copies, so that the zone stays in registers, and a compiler can fold its two tests into one.
+  [[gnu::noinline]] static std::size_t open(zone_sink& sink, std::string_view name) { return sink.open_zone(name); }
+  [[gnu::noinline]] static void close(zone_sink& sink, std::size_t zone) noexcept { sink.close_zone(zone); }
+
   zone_sink* sink_;
   std::size_t zone_ = 0;
 };

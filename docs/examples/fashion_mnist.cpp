@@ -40,7 +40,7 @@ int train(const std::filesystem::path& directory, std::int64_t examples, std::in
       hl::scheduled<"rate">{hl::warm_up(3e-3, 100).cosine_to(5e-5, order.steps_in_epochs(8))},
       hl::evaluator{order.every_epochs(1), m.net, held_out, measure},
       hl::early_stopping<"accuracy">{hl::better::higher, {.patience = 3, .min_delta = 0.002, .weights = m.net}},
-      hl::stop_at_step{order.steps_in_epochs(20)}, hl::stop_on_signal{}, hl::nan_guard<"loss">{},
+      hl::stop_at_step{order.steps_in_epochs(30)}, hl::stop_on_signal{}, hl::nan_guard<"loss">{},
       hl::mean_summary<"loss">{}, hl::progress_bar<"loss">{});
 
   const hl::run_result result = session.train(batches, [&](auto& step, const batch& next) {

@@ -50,7 +50,8 @@ def assert_same_ending(directory, unbroken):
 
 
 def assert_most_resume(steps, last):
-    assert sum(0 < step < last for step in steps) > len(steps) / 2, (steps, last)
+    print(f"of {last} steps, resumed at {steps}")
+    assert sum(0 < step < last for step in steps) > len(steps) / 2
 
 
 def steps_of(points):
@@ -93,7 +94,19 @@ def a_broken_run_ends_as_the_unbroken_one(logs):
         assert_same_ending(logs / name, logs / "unbroken")
 
 
-def the_best_weights_are_not_those_of_the_last_checkpoint(directory):
+def a_run_that_lost_its_newest_checkpoints_ends_the_same(logs):
+    """It repeats steps whose summaries are on disk, which a kill does only by chance. Returns when it began to."""
+    command = [FASHION_MNIST, logs / "rewound", SHORT[0], "50"]
+    run(*command)
+    for _ in range(3):
+        (logs / "rewound" / f"ckpt-{last_step(logs / 'rewound')}.safetensors").unlink()
+    rewound_at = time.time()
+    run(*command)
+    assert_same_ending(logs / "rewound", logs / "unbroken")
+    return rewound_at
+
+
+def the_exported_model_is_the_best_one(directory):
     saved = load_file(directory / f"ckpt-{last_step(directory)}.safetensors")
     best = load_file(directory / "best.safetensors")
     assert saved["net.hidden.weights"].shape == best["hidden.weights"].shape == (784, 256)
@@ -129,7 +142,7 @@ def the_estimator_is_evaluated_from_another_process_while_it_trains(directory):
     return meanwhile
 
 
-def tensorboard_shows_each_step_once(logs, loader, evaluated_meanwhile):
+def tensorboard_shows_each_step_once(logs, loader, rewound_at, evaluated_meanwhile):
     last = last_step(logs / "unbroken")
     summaries = [1, *range(100, last + 1, 100)]
     evaluations = list(range(SHORT_EPOCH, last + 1, SHORT_EPOCH))
@@ -137,6 +150,12 @@ def tensorboard_shows_each_step_once(logs, loader, evaluated_meanwhile):
 
         def shown(series, run_name, tag, steps):
             return series(run_name, tag, until=lambda points: steps_of(points) == steps)
+
+        def has_loaded_the_second_launch(points):
+            return points[-1][0] > rewound_at
+
+        for name in ("rewound", "rewound/eval"):
+            board.get("plugin/scalars/scalars", has_loaded_the_second_launch, run=name, tag="loss")
 
         for series, part, tag, steps in (
             (board.scalars, "", "loss", summaries),
@@ -147,7 +166,7 @@ def tensorboard_shows_each_step_once(logs, loader, evaluated_meanwhile):
             (board.scalars, "/eval", "accuracy", evaluations),
         ):
             unbroken = shown(series, f"unbroken{part}", tag, steps)
-            for name in ("killed", "interrupted"):
+            for name in ("killed", "interrupted", "rewound"):
                 series(f"{name}{part}", tag, until=unbroken.__eq__)
 
         hundreds = list(range(100, 1001, 100))
@@ -175,11 +194,12 @@ def main(scratch):
     unpack_data(scratch / "data")
     bad_input_gives_one_line_that_names_the_cause(scratch)
     a_broken_run_ends_as_the_unbroken_one(logs)
-    the_best_weights_are_not_those_of_the_last_checkpoint(logs / "killed")
+    rewound_at = a_run_that_lost_its_newest_checkpoints_ends_the_same(logs)
+    the_exported_model_is_the_best_one(logs / "killed")
     a_rerun_takes_no_step(logs / "killed")
     evaluated_meanwhile = the_estimator_is_evaluated_from_another_process_while_it_trains(logs / "estimator")
     for loader in LOADERS:
-        tensorboard_shows_each_step_once(logs, loader, evaluated_meanwhile)
+        tensorboard_shows_each_step_once(logs, loader, rewound_at, evaluated_meanwhile)
 
 
 if __name__ == "__main__":

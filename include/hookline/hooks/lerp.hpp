@@ -67,6 +67,10 @@ template <std::floating_point Real>
   return view.data != nullptr && reach == view.shape.product();
 }
 
+/// These need no view, whose making would dominate a small update.
+template <class T>
+concept float_array = contiguous_numbers<T> && std::floating_point<std::ranges::range_value_t<T>>;
+
 /// Follows the two states' types as far as it can, so that a tensor's own `lerp` is found and no names are built.
 /// What is left goes entry by entry. Whatever is not floating-point is copied.
 class state_lerp {
@@ -81,6 +85,10 @@ class state_lerp {
       by_entries(average, value, weight);
     } else if constexpr (std::same_as<T, float> || std::same_as<T, double>) {
       average = moved(average, value, static_cast<T>(weight), opaque_ones<bits_of<T>>);
+    } else if constexpr (float_array<T>) {
+      require_alike(std::ranges::size(average) == std::ranges::size(value));
+      lerp_numbers(std::ranges::data(average), std::ranges::data(value), std::ranges::size(value),
+                   static_cast<std::ranges::range_value_t<T>>(weight));
     } else if constexpr (tensor<T>) {
       if (!in_place(view_of(average), view_of(value), weight)) by_entries(average, value, weight);
     } else if constexpr (leaf<T>) {

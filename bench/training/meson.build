@@ -1,0 +1,1 @@
+executable('training', 'training.cpp', dependencies: bench_dep, kwargs: bench_options)

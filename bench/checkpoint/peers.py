@@ -1,4 +1,4 @@
-"""peers.py DIRECTORY TENSORS FLOATS_EACH TRIES: times safetensors, torch.save and async_save, as "name seconds"."""
+"""peers.py PEER DIRECTORY TENSORS FLOATS_EACH TRIES: times safetensors, torch.save or async_save."""
 
 import os
 import sys
@@ -11,8 +11,8 @@ import torch  # type: ignore[import-not-found, unused-ignore]
 from safetensors.torch import load_file, save_file
 from torch.distributed.checkpoint import async_save  # type: ignore[import-not-found, unused-ignore]
 
-directory = Path(sys.argv[1])
-tensors, floats, tries = (int(argument) for argument in sys.argv[2:])
+peer, directory = sys.argv[1], Path(sys.argv[2])
+tensors, floats, tries = (int(argument) for argument in sys.argv[3:])
 state = {str(i): torch.arange(floats, dtype=torch.float32) for i in range(tensors)}
 path = directory / "peer"
 
@@ -53,6 +53,9 @@ def time_async_save() -> None:
         pending.result()
 
 
-time_format("safetensors", lambda: save_file(state, path), lambda: load_file(path))
-time_format("torch.save", lambda: torch.save(state, path), lambda: torch.load(path))
-time_async_save()
+if peer == "safetensors":
+    time_format(peer, lambda: save_file(state, path), lambda: load_file(path))
+elif peer == "torch.save":
+    time_format(peer, lambda: torch.save(state, path), lambda: torch.load(path))
+else:
+    time_async_save()

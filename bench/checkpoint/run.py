@@ -18,7 +18,7 @@ class Case:
     tensors: int
     floats_each: int
     tries: int
-    peers_seconds: int  # How long the peers may take in all. With 0 they are not run.
+    peers_seconds: int  # How long each peer may take. With 0 they are not run.
 
     @property
     def size(self) -> int:
@@ -30,10 +30,10 @@ class Case:
 
 
 CASES = {
-    "512MB": Case("512 MB in 200 tensors", 200, 640_000, tries=4, peers_seconds=60),
-    "5GB": Case("5 GB in 2,000 tensors", 2_000, 640_000, tries=1, peers_seconds=120),
+    "512MB": Case("512 MB in 200 tensors", 200, 640_000, tries=4, peers_seconds=30),
+    "5GB": Case("5 GB in 2,000 tensors", 2_000, 640_000, tries=1, peers_seconds=60),
     "10k": Case("10,000 tensors of 1 kB", 10_000, 256, tries=4, peers_seconds=0),
-    "100k": Case("100,000 tensors of 1 kB", 100_000, 256, tries=2, peers_seconds=45),
+    "100k": Case("100,000 tensors of 1 kB", 100_000, 256, tries=1, peers_seconds=30),
 }
 
 
@@ -42,18 +42,18 @@ def scratch() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(dir=BUILD)
 
 
-def time_peers(case: Case) -> dict[str, float]:
-    """The figures that the peers gave before their time ran out."""
+def time_peer(peer: str, case: Case) -> dict[str, float]:
+    """The figures that a peer gave before its time ran out."""
     python = TOOLS / "torch/bin/python"
     if case.peers_seconds == 0 or not python.exists():
         return {}
     with scratch() as directory:
-        peers = [str(python), str(Path(__file__).with_name("peers.py")), directory, *case.arguments]
+        script = [str(python), str(Path(__file__).with_name("peers.py")), peer, directory, *case.arguments]
         done = subprocess.run(
-            ["timeout", str(case.peers_seconds), *peers], stdout=subprocess.PIPE, text=True, check=False
+            ["timeout", str(case.peers_seconds), *script], stdout=subprocess.PIPE, text=True, check=False
         )
     if done.returncode != 0:
-        print(f"  (the peers {'ran out of time' if done.returncode == 124 else 'failed'}: some figures are missing)")
+        print(f"  ({peer} {f'did not finish in {case.peers_seconds} s' if done.returncode == 124 else 'failed'})")
     return {name: float(value) for name, value in (line.rsplit(" ", 1) for line in done.stdout.splitlines())}
 
 
@@ -64,7 +64,7 @@ def show_case(program: Path, case: Case) -> None:
         return
     with scratch() as directory:
         ours = figures(program, directory, *case.arguments)
-    peers = time_peers(case)
+    peers = time_peer("safetensors", case) | time_peer("torch.save", case) | time_peer("async_save", case)
     for name in ("stall", "first stall", "durable", "load"):
         row(f"hookline {name}", ours[name] * 1e3, "ms")
     row("plain write and fsync", ours["plain write"] * 1e3, "ms")

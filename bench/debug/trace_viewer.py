@@ -45,7 +45,7 @@ class Viewer:
         return reply["result"]
 
     def next_byte(self) -> bytes:
-        byte = self.replies.read(1)
+        byte: bytes = self.replies.read(1)
         assert byte, "Chromium has exited"
         return byte
 

@@ -1,5 +1,4 @@
 #include <hookline/hooks/feed.hpp>
-#include <hookline/hooks/nan_guard.hpp>
 
 #include <limits>
 #include <sstream>
@@ -195,4 +194,13 @@ TEST_CASE("the prompt passes over a damaged dump, opens a single file, and refus
   CHECK_SAYS(text, "Dump 3 of 3: step 3");
   CHECK_SAYS(browse(scratch / "step-3.safetensors", "run -f has_inf_or_nan"), "These pass");
   CHECK_SAYS(error_of([&] { browse(scratch / "missing", ""); }), "there are no dumps");
+}
+
+TEST_CASE("state that may hold NaN does not pass has_inf_or_nan, even from a dump", "[dump]") {
+  const scratch_directory scratch;
+  hl::may_hold_nan<float> model = std::numeric_limits<float>::quiet_NaN();
+  hl::monitored_session{model, hl::dumping_debugger{scratch.path()}, hl::stop_at_step{1}}.train([] {});
+  const auto text = browse(scratch.path(), "run -f has_inf_or_nan");
+  CHECK_SAYS(text, "F32[]  nan");
+  CHECK_SAYS(text, "No tensor passes");
 }

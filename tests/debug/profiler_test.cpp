@@ -232,3 +232,10 @@ TEST_CASE("a recursive zone counts once, and endless new names share one row", "
   CHECK(table.rows().size() == hl::detail::time_table::max_names + 1);
   CHECK(table.rows().back().calls == 801);
 }
+
+TEST_CASE("zones past the limit are left out and counted", "[profiler]") {
+  const hl::manual_clock clock;
+  hl::detail::zone_recorder recorder{clock};
+  for (std::size_t i = 0; i < hl::detail::zone_recorder::max_zones + 2; ++i) recorder.close(recorder.open(""));
+  CHECK(recorder.dropped() == 2);
+}

@@ -125,7 +125,7 @@ TEST_CASE("an idle writer flushes on a timer, and a full queue sooner", "[summar
 
 TEST_CASE("any tag length, step and value read back as written", "[summary]") {
   const scratch_directory run;
-  const step_list steps{0, 1, -1, 127, 128, std::int64_t{1} << 40, INT64_MAX, INT64_MIN};
+  const step_list steps{0, 1, -1, 127, 128, 0x12345678, 0xABCDEF01234567, std::int64_t{1} << 56, INT64_MAX, INT64_MIN};
   const std::vector values{0.F, 1.5F, quiet_nan, minus_infinity};
   const auto describe = [](const std::string& tag, std::int64_t step, float value) {
     return fmt::format("{} {} {}", tag, step, value);

@@ -139,7 +139,7 @@ class reader_iterator {
 
   reference operator*() const noexcept { return *value_; }
   pointer operator->() const noexcept { return value_; }
-  reader_iterator& operator++() {
+  [[gnu::always_inline]] reader_iterator& operator++() {
     value_ = reader_->next();
     if (value_ == nullptr) reader_->check();
     return *this;

@@ -30,8 +30,11 @@ class scalar_stream : public run_cursor {
 
  protected:
   /// A rewind's step is in point().step.
-  [[nodiscard]] item advance() {
-    const auto size = has_parsed_values_ ? 0 : with_short_checksum(scalar_record_parser{}, records().unread(), &point_);
+  [[nodiscard, gnu::always_inline]] item advance() {
+    const auto unread = records().unread();
+    if (has_parsed_values_ || unread.size() < max_scalar_record) [[unlikely]]
+      return advance_by_parsing();
+    const auto size = with_short_checksum(scalar_record_parser{}, unread.data(), &point_);
     if (size == 0) [[unlikely]]
       return advance_by_parsing();
     records().consume(size);
@@ -104,17 +107,20 @@ class scalar_reader : public detail::scalar_stream {
   explicit scalar_reader(const std::filesystem::path& path, read_options options = {}) : scalar_stream{path, options} {
     if (!is_run()) return;
     limits_ = detail::rewind_finder{path}.find_all();
-    for (auto i = limits_.size(); i-- > 1;) limits_[i - 1] = std::min(limits_[i - 1], limits_[i]);
+    std::reverse(limits_.begin(), limits_.end());
+    for (std::size_t i = 1; i < limits_.size(); ++i) limits_[i] = std::min(limits_[i], limits_[i - 1]);
   }
 
   /// The next point, which lasts until the next call. After a null, a later call gives what has been written since.
-  [[nodiscard]] const scalar_point* next() {
+  [[nodiscard, gnu::always_inline]] const scalar_point* next() {
     while (true) {
       switch (advance()) {
         case item::none: return nullptr;
-        case item::rewind: ++rewinds_; break;
+        case item::rewind:
+          if (!limits_.empty()) limits_.pop_back();
+          break;
         case item::point:
-          if (rewinds_ >= limits_.size() || point().step < limits_[rewinds_]) return &point();
+          if (limits_.empty() || point().step < limits_.back()) return &point();
       }
     }
   }
@@ -123,8 +129,8 @@ class scalar_reader : public detail::scalar_stream {
   [[nodiscard]] static iterator end() noexcept { return {}; }
 
  private:
-  std::vector<std::int64_t> limits_;  // Before rewind i, steps from limits_[i] on were abandoned later.
-  std::size_t rewinds_ = 0;
+  /// For each rewind still to come, the last first: the lowest step that it or a later one goes back to.
+  std::vector<std::int64_t> limits_;
 };
 
 /// The scalars of one file as they are stored, or of one run's directory without the steps that a resume abandoned.

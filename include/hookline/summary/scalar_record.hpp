@@ -40,37 +40,50 @@ inline constexpr std::size_t max_scalar_record = record_overhead + 31 + max_shor
   return next + sizeof(std::uint32_t);
 }
 
-/// Reads a record of that layout from the front of the bytes, and returns its size. Returns 0 for any other record, for
-/// a wrong checksum, and near the end of the bytes.
+/// The size of the step in an Event that starts with a time, a step of at most eight bytes and a summary. Otherwise 0.
+[[nodiscard]] inline unsigned summary_step_size(const char* payload) noexcept {
+  const auto last_bytes = ~load<std::uint64_t>(payload + 10) & 0x8080'8080'8080'8080U;
+  if (payload[0] != '\x09' || payload[9] != '\x10' || last_bytes == 0) return 0;
+  const auto size = (static_cast<unsigned>(std::countr_zero(last_bytes)) / 8) + 1;
+  return payload[10 + size] == '\x2A' ? size : 0;
+}
+
+/// The value of a varint whose size is known, and at most eight.
+[[nodiscard]] inline std::uint64_t short_varint(const char* bytes, unsigned size) noexcept {
+  auto value = load<std::uint64_t>(bytes) & (0x7F7F'7F7F'7F7F'7F7FU >> (64 - (8 * size)));
+  value -= (value & 0x7F00'7F00'7F00'7F00U) >> 1U;
+  value = (value & 0x0000'3FFF'0000'3FFFU) | ((value & 0x3FFF'0000'3FFF'0000U) >> 2U);
+  return (value & 0x0FFF'FFFFU) | (value >> 32U << 28U);
+}
+
+/// Reads a record of that layout, given at least max_scalar_record bytes, and returns its size. Returns 0 for any other
+/// record or a wrong checksum.
 struct scalar_record_parser {
-  std::size_t operator()(auto checksum, std::span<const char> bytes, scalar_point* point) const noexcept {
-    if (bytes.size() < max_scalar_record) return 0;
-    const auto length = load<std::uint64_t>(bytes.data());
-    const char* const payload = bytes.data() + record_header_size;
-    if (payload[0] != '\x09' || payload[9] != '\x10') return 0;
-    const char* next = payload + 10;
-    std::uint64_t step = 0;
-    for (unsigned shift = 0;; shift += 7) {
-      const std::uint64_t byte = static_cast<unsigned char>(*next++);
-      step |= (byte & 0x7FU) << shift;
-      if (byte < 0x80) break;
-      if (shift == 56) return 0;
-    }
-    const std::uint64_t tag_size = length - static_cast<std::uint64_t>(next - payload) - 11;
-    if (tag_size > max_short_tag || (load<std::uint64_t>(next) & 0xFFFF'FFFF'FFFFU) != scalar_keys(tag_size) ||
-        payload[length - 5] != '\x15' || checksum(bytes.data(), 8) != load<std::uint32_t>(bytes.data() + 8) ||
+  std::size_t operator()(auto checksum, const char* record, scalar_point* point) const noexcept {
+    const auto length = load<std::uint64_t>(record);
+    const char* const payload = record + record_header_size;
+    const auto step_size = summary_step_size(payload);
+    const char* const keys = payload + 10 + step_size;
+    const std::uint64_t tag_size = length - step_size - 21;
+    if (step_size == 0 || tag_size > max_short_tag ||
+        (load<std::uint64_t>(keys) & 0xFFFF'FFFF'FFFFU) != scalar_keys(tag_size) || payload[length - 5] != '\x15' ||
+        checksum(record, 8) != load<std::uint32_t>(record + 8) ||
         checksum(payload, length) != load<std::uint32_t>(payload + length)) {
       return 0;
     }
-    if (point->tag.size() != tag_size) resize(point->tag, tag_size);
-    copy_short({next + 6, tag_size}, point->tag.data());
-    point->step = static_cast<std::int64_t>(step);
+    point->step = static_cast<std::int64_t>(short_varint(payload + 10, step_size));
     point->value = load<float>(payload + length - 4);
     point->wall_time = load<double>(payload + 1);
+    if (point->tag.size() != tag_size) return replace(point->tag, {keys + 6, tag_size}, length + record_overhead);
+    copy_short({keys + 6, tag_size}, point->tag.data());
     return length + record_overhead;
   }
 
-  [[gnu::noinline]] static void resize(std::string& tag, std::size_t size) { tag.resize(size); }
+  /// Passes the size through, so that the call is a jump and the usual path saves no registers.
+  [[gnu::noinline]] static std::size_t replace(std::string& tag, std::string_view text, std::size_t size) noexcept {
+    tag = text;
+    return size;
+  }
 };
 
 /// The size of the whole records at the front of the bytes that plainly are summaries. Only their lengths are verified.
@@ -79,14 +92,11 @@ struct scalar_record_parser {
     std::size_t size = 0;
     while (bytes.size() - size >= max_scalar_record) {
       const char* const record = bytes.data() + size;
-      const char* const payload = record + record_header_size;
       const auto length = load<std::uint64_t>(record);
-      const auto step_size = (std::countr_zero(~load<std::uint64_t>(payload + 10) & 0x8080'8080'8080'8080U) / 8) + 1;
-      const bool is_summary =
-          payload[0] == '\x09' && payload[9] == '\x10' && step_size <= 8 && payload[10 + step_size] == '\x2A';
-      if (!is_summary || length > bytes.size() - size - record_overhead ||
-          checksum(record, 8) != load<std::uint32_t>(record + 8))
+      if (summary_step_size(record + record_header_size) == 0 || length > bytes.size() - size - record_overhead ||
+          checksum(record, 8) != load<std::uint32_t>(record + 8)) {
         break;
+      }
       size += length + record_overhead;
     }
     return size;

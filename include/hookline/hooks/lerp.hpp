@@ -20,7 +20,7 @@
 namespace hookline::detail {
 
 template <std::floating_point Real>
-using bits_of = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+using unsigned_like = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
 
 /// All ones, unknown to the compiler. A product that is masked with it cannot be fused with the sum that follows, so
 /// the result is the same on every CPU and under every flag.
@@ -30,21 +30,21 @@ inline const volatile Bits opaque_ones = ~Bits{0};
 /// Equal numbers give no change, so that an infinity in both, as in an attention mask, does not become a NaN.
 template <std::floating_point Real>
 [[nodiscard, gnu::always_inline]] inline Real moved(Real average, Real value, Real weight,
-                                                    bits_of<Real> ones) noexcept {
-  using bits = bits_of<Real>;
+                                                    unsigned_like<Real> ones) noexcept {
+  using bits = unsigned_like<Real>;
   const bits differs = bits{0} - static_cast<bits>(std::bit_cast<bits>(average) != std::bit_cast<bits>(value));
   return average + std::bit_cast<Real>(std::bit_cast<bits>(weight * (value - average)) & differs & ones);
 }
 
 template <std::floating_point Real>
 [[gnu::always_inline]] inline void lerp_block(Real* __restrict average, const Real* __restrict value, std::size_t size,
-                                              Real weight, bits_of<Real> ones) noexcept {
+                                              Real weight, unsigned_like<Real> ones) noexcept {
   for (std::size_t i = 0; i < size; ++i) average[i] = moved(average[i], value[i], weight, ones);
 }
 
 template <std::floating_point Real>
 [[gnu::noinline]] void lerp_numbers(Real* average, const Real* value, std::size_t size, Real weight) {
-  const auto lerp_range = [=, ones = opaque_ones<bits_of<Real>>](std::size_t first, std::size_t last) {
+  const auto lerp_range = [=, ones = opaque_ones<unsigned_like<Real>>](std::size_t first, std::size_t last) {
     with_best_vectors([=] {
       constexpr std::size_t block = 32;
       auto i = first;
@@ -84,7 +84,7 @@ class state_lerp {
     } else if constexpr (has_state_traits<T>) {
       by_entries(average, value, weight);
     } else if constexpr (std::same_as<T, float> || std::same_as<T, double>) {
-      average = moved(average, value, static_cast<T>(weight), opaque_ones<bits_of<T>>);
+      average = moved(average, value, static_cast<T>(weight), opaque_ones<unsigned_like<T>>);
     } else if constexpr (float_array<T>) {
       require_alike(std::ranges::size(average) == std::ranges::size(value));
       lerp_numbers(std::ranges::data(average), std::ranges::data(value), std::ranges::size(value),

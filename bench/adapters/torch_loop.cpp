@@ -3,8 +3,9 @@
 //     torch_loop convnet|perceptron ROUNDS
 
 #include <hookline/adapters/torch.hpp>
-#include <hookline/hookline.hpp>
+#include <hookline/hooks/nan_guard.hpp>
 #include <hookline/support/temporary_directory.hpp>
+#include <hookline/training/monitored_training_session.hpp>
 
 #include <torch/cuda.h>
 

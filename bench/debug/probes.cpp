@@ -111,7 +111,7 @@ void time_search() {
   bench::report("search", steps * static_cast<double>(activations.size() * sizeof(float)) / seconds / 1e9);
 }
 
-/// Unlike a sleep, it ends on time.
+/// Unlike a sleep, it ends on time, unless another process has the core just then.
 void spin(hl::seconds length) {
   for (const auto end = hl::real_clock().now() + length; hl::real_clock().now() < end;) {
   }
@@ -127,7 +127,7 @@ void plant_delays(const char* directory) {
   const auto in_thread = delay("on another thread", 10ms);
   int model = 0;
   hl::monitored_session{model, hl::profiler{directory, hl::every_steps{2}},
-                        hl::periodic{hl::every_steps{2}, delay("periodic", 5ms)}, hl::stop_at_step{10}}
+                        hl::periodic{hl::every_steps{2}, delay("periodic", 5ms)}, hl::stop_at_step{30}}
       .train([&](auto& step) {
         std::thread{[&] {
           const auto zone = step.trace("on another thread");

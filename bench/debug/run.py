@@ -1,7 +1,6 @@
 """What step.trace and step.watch cost, and whether a real trace viewer finds the delays that were planted in a run."""
 
 import shutil
-import statistics
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -43,7 +42,8 @@ def check_delays(program: Path) -> None:
         with trace_viewer() as viewer:
             slices = [found for trace in Path(directory).iterdir() for found in viewer.slices(trace)]
     for name, length in planted.items():
-        shown = statistics.median(found["own_ms"] for found in slices if found["name"] == name)
+        # Other load on the machine can only make a delay longer than was planted.
+        shown = min(found["own_ms"] for found in slices if found["name"] == name)
         row(f"error in the {length:g} ms of '{name}'", 100 * abs(shown / length - 1), "%", at_most=5)
 
 

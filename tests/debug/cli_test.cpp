@@ -76,36 +76,36 @@ TEST_CASE("run and its options debug only the steps that they stop at", "[cli]")
   CHECK(typed_run{"run -t 3\nrun -t 4\nrun -t 1\n"}.go().debugged == step_list{3, 7, 8});
   CHECK(typed_run{"run -n\nrun\nrun -n\nrun -n\nrun -t 2\n"}.go().debugged == step_list{2, 6});
   CHECK(typed_run{"run -u 9\nrun -u 9\nrun -u 11\n"}.go().debugged == step_list{9, 11});
-  CHECK_SAYS(typed_run{"run -n\n"}.go().text(), "Before step 2.");
-  CHECK_SAYS(typed_run{"run -t 9223372036854775807\n"}.go().text(), "The run has ended at step 20 (step limit)");
+  check_says(typed_run{"run -n\n"}.go().text(), "Before step 2.");
+  check_says(typed_run{"run -t 9223372036854775807\n"}.go().text(), "The run has ended at step 20 (step limit)");
 }
 
 TEST_CASE("the prompt shows the step's feeds, watched tensors, outputs and state", "[cli]") {
   const auto text = typed_run{"pt weights\nrun -t 3\npt hidden\npf rate\npt loss\npt steps\nri\n"}.go().text();
-  CHECK_SAYS(text, "state/weights: F32[3]\n[1, 2, 3]\n");
-  CHECK_SAYS(text, "cli_test.cpp:");
-  CHECK_SAYS(text, "\n[3, 30]\n");
-  CHECK_SAYS(text, "feeds/rate: I64[]\n300\n");
-  CHECK_SAYS(text, "outputs/loss: F32[]\n3\n");
-  CHECK_SAYS(text, "state/steps: I64[]\n3\n");
-  CHECK_SAYS(text, "After step 3, with 5 tensors.\nFilters: has_inf_or_nan\n");
+  check_says(text, "state/weights: F32[3]\n[1, 2, 3]\n");
+  check_says(text, "cli_test.cpp:");
+  check_says(text, "\n[3, 30]\n");
+  check_says(text, "feeds/rate: I64[]\n300\n");
+  check_says(text, "outputs/loss: F32[]\n3\n");
+  check_says(text, "state/steps: I64[]\n3\n");
+  check_says(text, "After step 3, with 5 tensors.\nFilters: has_inf_or_nan\n");
 }
 
 TEST_CASE("run -f stops at the first step where a tensor passes the filter", "[cli]") {
   typed_run run{"run -f has_inf_or_nan\nrun -f has_inf_or_nan\n"};
   run.nan_watched_at = 13;
   run.go();
-  CHECK_SAYS(
+  check_says(
       run.text(),
       "After step 13, with 5 tensors.\nThese pass has_inf_or_nan, earliest first:\n  hidden  F32[2]  nan at [1]");
-  CHECK_SAYS(run.text(), "No tensor passed has_inf_or_nan");
+  check_says(run.text(), "No tensor passed has_inf_or_nan");
   CHECK(run.result.reason == hl::stop_reason::step_limit);
 }
 
 TEST_CASE("run -f leaves out the names that -e matches", "[cli]") {
   typed_run run{"run -f has_inf_or_nan -e hid\n"};
   run.nan_watched_at = 13;
-  CHECK_SAYS(run.go().text(), "No tensor passed");
+  check_says(run.go().text(), "No tensor passed");
 }
 
 TEST_CASE("a filter may be added at any time, and one that throws costs nothing but a prompt", "[cli]") {
@@ -117,8 +117,8 @@ TEST_CASE("a filter may be added at any time, and one that throws costs nothing 
     });
   };
   run.go();
-  CHECK_SAYS(run.text(), "After step 7,");
-  CHECK_SAYS(run.text(), "The filter broken threw: oops\nhookline> oops\n");
+  check_says(run.text(), "After step 7,");
+  check_says(run.text(), "The filter broken threw: oops\nhookline> oops\n");
   CHECK(run.result.global_step == 8);
 }
 
@@ -130,8 +130,8 @@ TEST_CASE("a step that throws gets a prompt with what it watched, and then the e
     if (step == 4) throw hl::error{"no memory"};
   };
   run.go();
-  CHECK_SAYS(run.text(), "An error was thrown with 3 steps finished: no memory");
-  CHECK_SAYS(run.text(), seen);
+  check_says(run.text(), "An error was thrown with 3 steps finished: no memory");
+  check_says(run.text(), seen);
   CHECK(run.error == "no memory");
   CHECK(hl::latest_step(run.scratch.path()) == 0);
 }
@@ -139,7 +139,7 @@ TEST_CASE("a step that throws gets a prompt with what it watched, and then the e
 TEST_CASE("run -f names the culprit even when a guard throws first", "[cli]") {
   typed_run run{"run -f has_inf_or_nan\n"};
   run.nan_watched_at = run.nan_loss_at = 6;
-  CHECK_SAYS(run.go().text(), "not finite at step 6\nThese pass has_inf_or_nan, earliest first:\n  hidden");
+  check_says(run.go().text(), "not finite at step 6\nThese pass has_inf_or_nan, earliest first:\n  hidden");
 }
 
 TEST_CASE("after a recovery the debugger stops at the step that failed", "[cli]") {
@@ -148,5 +148,5 @@ TEST_CASE("after a recovery the debugger stops at the step that failed", "[cli]"
     if (step == 8 && !std::exchange(has_failed, true)) throw hl::recoverable_error{"once"};
   };
   CHECK(run.go().debugged == step_list{8});
-  CHECK_SAYS(run.text(), "state/steps: I64[]\n8\n");
+  check_says(run.text(), "state/steps: I64[]\n8\n");
 }

@@ -66,7 +66,7 @@ TEST_CASE("a dump holds the feeds, the watched tensors as they were, the outputs
   CHECK(number_in(dump, "hidden") == 4);
   CHECK(number_in(dump, "outputs/loss") == 0.25);
   CHECK(number_in(dump, "state/steps") == 4);
-  CHECK_SAYS(hl::tensor_file{dump}.metadata().at("hookline.source.hidden"), "dump_test.cpp:");
+  check_says(hl::tensor_file{dump}.metadata().at("hookline.source.hidden"), "dump_test.cpp:");
 }
 
 TEST_CASE("a pattern or a function picks what is dumped", "[dump]") {
@@ -81,7 +81,7 @@ TEST_CASE("a pattern or a function picks what is dumped", "[dump]") {
   CHECK(dumped([](std::string_view name) { return name.ends_with("loss"); }) == names{"outputs/loss"});
   CHECK(dumped([](std::int64_t step, std::string_view name) { return step == 2 && name == "hidden"; }) ==
         names{"hidden"});
-  CHECK_SAYS(error_of([&] { dumped("a("); }), "'a(' is not a pattern");
+  check_says(error_of([&] { dumped("a("); }), "'a(' is not a pattern");
 }
 
 TEST_CASE("what is not dumped is not worked out", "[dump]") {
@@ -115,15 +115,15 @@ TEST_CASE("dumping stops within its budget, which counts earlier runs, and the r
   const auto budget = 3 * bytes_in(scratch.path());
   dump_steps(hl::dumping_debugger{scratch.path(), hl::every_steps{1}, {.max_bytes = budget}}, 9);
   CHECK(bytes_in(scratch.path()) == budget);
-  CHECK_SAYS(log.text(), "step 3 and later ones are not dumped");
-  CHECK_OMITS(log.text(), "step 4");
+  check_says(log.text(), "step 3 and later ones are not dumped");
+  check_omits(log.text(), "step 4");
 }
 
 TEST_CASE("a dump that cannot be written does not end the run", "[dump]") {
   const scratch_directory scratch;
   const captured_log log;
   dump_one_step(hl::dumping_debugger{scratch / "dumps"}, [&] { std::filesystem::remove(scratch / "dumps"); });
-  CHECK_SAYS(log.text(), "not dumped: cannot create");
+  check_says(log.text(), "not dumped: cannot create");
 }
 
 TEST_CASE("a tensor's name never becomes a path, and never hides another tensor", "[dump]") {
@@ -163,7 +163,7 @@ TEST_CASE("a step that throws is dumped as far as it got, with its error", "[dum
   };
   CHECK(error_of([&] { dump_one_step(hl::dumping_debugger{scratch.path()}, fail_half_way); }) == "out of memory");
   CHECK(number_in(scratch / "step-1.safetensors", "early") == 7);
-  CHECK_SAYS(browse(scratch.path(), ""), "An error was thrown: out of memory");
+  check_says(browse(scratch.path(), ""), "An error was thrown: out of memory");
 }
 
 TEST_CASE("the prompt moves through a directory of dumps in the order of their steps", "[dump]") {
@@ -174,15 +174,15 @@ TEST_CASE("the prompt moves through a directory of dumps in the order of their s
     const auto text = browse(scratch.path(), commands);
     return text.substr(text.rfind("hookline> ", text.rfind("hookline> ") - 1));
   };
-  CHECK_SAYS(browse(scratch.path(), ""), "Dump 1 of 12: step 1, with 5 tensors");
-  CHECK_SAYS(last_answer("run\npt hidden"), "[2, 20]");
-  CHECK_SAYS(last_answer("run -t 8\npt hidden"), "[9, 90]");
-  CHECK_SAYS(last_answer("run -u 11\nrun -u 3\npt hidden"), "[3, 30]");
-  CHECK_SAYS(last_answer("run -t 9223372036854775807"), "This is the last.\nDump 12 of 12");
-  CHECK_SAYS(last_answer("run -f has_inf_or_nan"), "step 10,");
-  CHECK_SAYS(last_answer("run -f has_inf_or_nan"), "hidden  F32[2]  nan at [1]");
-  CHECK_SAYS(last_answer("run -f has_inf_or_nan\nrun -f has_inf_or_nan"), "No tensor passes has_inf_or_nan");
-  CHECK_SAYS(last_answer("pf rate"), "0.5");
+  check_says(browse(scratch.path(), ""), "Dump 1 of 12: step 1, with 5 tensors");
+  check_says(last_answer("run\npt hidden"), "[2, 20]");
+  check_says(last_answer("run -t 8\npt hidden"), "[9, 90]");
+  check_says(last_answer("run -u 11\nrun -u 3\npt hidden"), "[3, 30]");
+  check_says(last_answer("run -t 9223372036854775807"), "This is the last.\nDump 12 of 12");
+  check_says(last_answer("run -f has_inf_or_nan"), "step 10,");
+  check_says(last_answer("run -f has_inf_or_nan"), "hidden  F32[2]  nan at [1]");
+  check_says(last_answer("run -f has_inf_or_nan\nrun -f has_inf_or_nan"), "No tensor passes has_inf_or_nan");
+  check_says(last_answer("pf rate"), "0.5");
 }
 
 TEST_CASE("the prompt passes over a damaged dump, opens a single file, and refuses a place with none", "[dump]") {
@@ -190,10 +190,10 @@ TEST_CASE("the prompt passes over a damaged dump, opens a single file, and refus
   dump_steps(hl::dumping_debugger{scratch.path()}, 3, 3);
   std::filesystem::resize_file(scratch / "step-2.safetensors", 20);
   const auto text = browse(scratch.path(), "run -f has_inf_or_nan");
-  CHECK_SAYS(text, "Dump 2 of 3: '" + (scratch / "step-2.safetensors").native());
-  CHECK_SAYS(text, "Dump 3 of 3: step 3");
-  CHECK_SAYS(browse(scratch / "step-3.safetensors", "run -f has_inf_or_nan"), "These pass");
-  CHECK_SAYS(error_of([&] { browse(scratch / "missing", ""); }), "there are no dumps");
+  check_says(text, "Dump 2 of 3: '" + (scratch / "step-2.safetensors").native());
+  check_says(text, "Dump 3 of 3: step 3");
+  check_says(browse(scratch / "step-3.safetensors", "run -f has_inf_or_nan"), "These pass");
+  check_says(error_of([&] { browse(scratch / "missing", ""); }), "there are no dumps");
 }
 
 TEST_CASE("state that may hold NaN does not pass has_inf_or_nan, even from a dump", "[dump]") {
@@ -201,6 +201,6 @@ TEST_CASE("state that may hold NaN does not pass has_inf_or_nan, even from a dum
   hl::may_hold_nan<float> model = std::numeric_limits<float>::quiet_NaN();
   hl::monitored_session{model, hl::dumping_debugger{scratch.path()}, hl::stop_at_step{1}}.train([] {});
   const auto text = browse(scratch.path(), "run -f has_inf_or_nan");
-  CHECK_SAYS(text, "F32[]  nan");
-  CHECK_SAYS(text, "No tensor passes");
+  check_says(text, "F32[]  nan");
+  check_says(text, "No tensor passes");
 }

@@ -31,19 +31,13 @@ inline names files_in(const std::filesystem::path& directory) {
   return found;
 }
 
-#define CHECK_SAYS(text, part)                   \
-  do {                                           \
-    const std::string said = text;               \
-    INFO(said);                                  \
-    CHECK(said.find(part) != std::string::npos); \
-  } while (false)
+inline void check_mention(const std::string& text, std::string_view part, bool is_expected) {
+  INFO(text << (is_expected ? "\nshould have: " : "\nshould not have: ") << part);
+  CHECK((text.find(part) != std::string::npos) == is_expected);
+}
 
-#define CHECK_OMITS(text, part)                  \
-  do {                                           \
-    const std::string said = text;               \
-    INFO(said);                                  \
-    CHECK(said.find(part) == std::string::npos); \
-  } while (false)
+inline void check_says(const std::string& text, std::string_view part) { check_mention(text, part, true); }
+inline void check_omits(const std::string& text, std::string_view part) { check_mention(text, part, false); }
 
 /// The message of the hookline error that `work` throws.
 inline std::string error_of(const auto& work) {

@@ -78,7 +78,7 @@ TEST_CASE("the hunt names the first tensor that is not finite, with its index an
   CHECK(found.origin->name == "logs");
   CHECK(found.origin->index == hl::extents{1, 0});
   CHECK(found.origin->source.ends_with(fmt::format("hunt_test.cpp:{}", run.line)));
-  CHECK_SAYS(found.message, "holds -inf at [1, 0]\n  'level' (F32[]");
+  check_says(found.message, "holds -inf at [1, 0]\n  'level' (F32[]");
   CHECK(run.model.history.size() == 37);
   CHECK((run.files() == files));
 }
@@ -101,7 +101,7 @@ TEST_CASE("the hunt starts before an infinity that was saved", "[hunt]") {
   CHECK(found.restored_step == 10);
   CHECK(found.origin->step == 17);
   CHECK(found.origin->name == "state/spare");
-  CHECK_SAYS(found.message, "pass more of the step's tensors to step.watch");
+  check_says(found.message, "pass more of the step's tensors to step.watch");
 }
 
 TEST_CASE("the hunt excuses state that was never finite, and names that it is told to ignore", "[hunt]") {
@@ -128,16 +128,16 @@ TEST_CASE("the hunt reports a find in a step that throws, and throws any other e
 TEST_CASE("the hunt says so when the fault does not come again, or when it cannot start", "[hunt]") {
   const captured_log log;
   draining run;
-  CHECK_SAYS(error_of([&] { run.hunt(37); }), "has no sound checkpoint from before step 37");
+  check_says(error_of([&] { run.hunt(37); }), "has no sound checkpoint from before step 37");
   run.train_until_it_fails();
   const auto found = run.hunt(30);
   CHECK_FALSE(found.origin);
-  CHECK_SAYS(found.message, "Replayed from step 20 to step 30, and everything was finite");
+  check_says(found.message, "Replayed from step 20 to step 30, and everything was finite");
 
   const auto hunt_and_save = [&] {
     return hl::hunt_non_finite(run.model, {run.scratch.path(), 37}, [] {}, hl::checkpoint_saver{run.scratch / "new"});
   };
-  CHECK_SAYS(error_of(hunt_and_save), "a hunt must not save");
+  check_says(error_of(hunt_and_save), "a hunt must not save");
   CHECK(hl::list_checkpoints(run.scratch / "new").empty());
 }
 
@@ -157,7 +157,7 @@ TEST_CASE("the hunt replays the same batches and the same feeds", "[hunt]") {
                           hl::nan_guard<"loss">{}}
         .train(batches, take_step);
   };
-  CHECK_SAYS(error_of(train), "at step 23");
+  check_says(error_of(train), "at step 23");
 
   const auto found = hl::hunt_non_finite(sum, {scratch.path(), 50}, batches, take_step, offset);
   REQUIRE(found.origin);

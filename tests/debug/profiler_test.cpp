@@ -126,10 +126,10 @@ TEST_CASE("nested zones, hooks, input and saves come out with the times planted 
   }
   CHECK(layer_times == std::map<std::int64_t, float>{{2, 3.F}, {4, 3.F}});
 
-  CHECK_SAYS(log.text(), "2 traced steps, of 20.000 ms on average");
-  CHECK_SAYS(log.text(), "zone\n   35.0%      7.000      7.000        1  input\n");
-  CHECK_SAYS(log.text(), "15.0%      3.000      3.000        2  layer\n");
-  CHECK_SAYS(log.text(), " 5.0%      1.000      4.000        1  forward\n");
+  check_says(log.text(), "2 traced steps, of 20.000 ms on average");
+  check_says(log.text(), "zone\n   35.0%      7.000      7.000        1  input\n");
+  check_says(log.text(), "15.0%      3.000      3.000        2  layer\n");
+  check_says(log.text(), " 5.0%      1.000      4.000        1  forward\n");
 }
 
 TEST_CASE("each thread's zones go on a track of their own", "[profiler]") {
@@ -192,7 +192,7 @@ TEST_CASE("a zone's name stays text in the timeline and in the log", "[profiler]
   CHECK(zones.count("../\"},{\\\n\x1b[2J") == 1);
   CHECK(zones.count("caf\xef\xbf\xbd") == 1);
   CHECK(files_in(scratch.path()) == names{"timeline-2.json", "timeline-4.json"});
-  CHECK_OMITS(log, "\x1b");
+  check_omits(log, "\x1b");
 }
 
 TEST_CASE("a step that is taken again after a recovery is traced once", "[profiler]") {
@@ -216,10 +216,10 @@ TEST_CASE("a worker's timeline does not replace the chief's", "[profiler]") {
 TEST_CASE("a wrong directory fails at the start, and a timeline lost later does not end the run", "[profiler]") {
   const scratch_directory scratch;
   write_file(scratch / "file", "");
-  CHECK_SAYS(error_of([&] { profile(scratch / "file/logs", {}, [] {}); }), "file/logs");
-  CHECK_SAYS(error_of([&] { profile("", {}, [] {}); }), "the profiler needs a directory");
+  check_says(error_of([&] { profile(scratch / "file/logs", {}, [] {}); }), "file/logs");
+  check_says(error_of([&] { profile("", {}, [] {}); }), "the profiler needs a directory");
   const auto log = profile(scratch / "logs", {}, [&] { std::filesystem::remove_all(scratch / "logs"); });
-  CHECK_SAYS(log, "the trace of step 4 is lost");
+  check_says(log, "the trace of step 4 is lost");
 }
 
 TEST_CASE("a recursive zone counts once, and endless new names share one row", "[profiler]") {

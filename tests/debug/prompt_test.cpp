@@ -58,9 +58,9 @@ TEST_CASE("print_tensor shows the elements and their statistics", "[prompt]") {
         "1 NaN and 2 infinite of 6; the first is nan at [1]\n");
   CHECK(answer("pt big") == "state/big: I64[]\n9007199254740993\n");
   CHECK(answer("pt empty") == "empty: I32[4, 0]\n[]\n");
-  CHECK_SAYS(answer("pt halves"), "[1.5, -inf]");
-  CHECK_SAYS(answer("pt -s offset"), "std 1,");
-  CHECK_OMITS(answer("pt -s grid"), "[[");
+  check_says(answer("pt halves"), "[1.5, -inf]");
+  check_says(answer("pt -s offset"), "std 1,");
+  check_omits(answer("pt -s grid"), "[[");
 }
 
 TEST_CASE("slices mean what they do in NumPy", "[prompt]") {
@@ -80,20 +80,20 @@ TEST_CASE("slices mean what they do in NumPy", "[prompt]") {
                                                     {"empty[2]", "[]"},
                                                     {"two words[1]", "8"}};
   for (const auto& [slice, elements] : cases) {
-    CHECK_SAYS(answer(std::string{"pt "} + slice), fmt::format("\n{}\n", elements));
+    check_says(answer(std::string{"pt "} + slice), fmt::format("\n{}\n", elements));
   }
 }
 
 TEST_CASE("a huge tensor or a long list gets a short answer", "[prompt]") {
   showcase answer;
-  CHECK_SAYS(answer("pt huge"), "[[0, 1, 2, ..., 997, 998, 999],\n");
+  check_says(answer("pt huge"), "[[0, 1, 2, ..., 997, 998, 999],\n");
   CHECK(answer("pt huge").size() < 1000);
   CHECK(answer("pt deep").size() < 3000);
-  CHECK_SAYS(answer("pt -a huge"), "take a slice");
-  CHECK_OMITS(answer("pt -a huge[7]"), "...");
+  check_says(answer("pt -a huge"), "take a slice");
+  check_omits(answer("pt -a huge[7]"), "...");
   for (int i = 0; i < 100; ++i) answer.add(fmt::format("many.{}", i), i);
-  CHECK_SAYS(answer("lt many"), "and 50 more");
-  CHECK_SAYS(answer("lt -a many"), "many.99");
+  check_says(answer("lt many"), "and 50 more");
+  check_says(answer("lt -a many"), "many.99");
 }
 
 TEST_CASE("list_tensors narrows by pattern and by filter", "[prompt]") {
@@ -106,9 +106,9 @@ TEST_CASE("list_tensors narrows by pattern and by filter", "[prompt]") {
 
 TEST_CASE("a name cannot steer the terminal, and can be typed as it is listed", "[prompt]") {
   showcase answer;
-  CHECK_OMITS(answer("lt"), "\x1b");
-  CHECK_OMITS(answer("\x1b[2J\x9b"), "\x1b");
-  CHECK_SAYS(answer(R"(pt "layer [2]\x1b[2J")"), "\n1.5\n");
+  check_omits(answer("lt"), "\x1b");
+  check_omits(answer("\x1b[2J\x9b"), "\x1b");
+  check_says(answer(R"(pt "layer [2]\x1b[2J")"), "\n1.5\n");
 }
 
 TEST_CASE("bad input gets one helpful line and the prompt again", "[prompt]") {
@@ -146,7 +146,7 @@ TEST_CASE("bad input gets one helpful line and the prompt again", "[prompt]") {
       {std::string(100'000, 'x'), "at most 4096 characters"}};
   for (const auto& [command, expected] : cases) {
     const auto text = answer(command);
-    CHECK_SAYS(text, expected);
+    check_says(text, expected);
     CHECK(text.find('\n') == text.size() - 1);
     CHECK(text.size() < 200);
   }
@@ -157,6 +157,6 @@ TEST_CASE("help names every command", "[prompt]") {
   showcase answer;
   for (const char* command :
        {"run, r", "list_tensors, lt", "print_tensor, pt", "print_feed, pf", "run_info, ri", "exit"}) {
-    CHECK_SAYS(answer("help run"), command);
+    check_says(answer("help run"), command);
   }
 }

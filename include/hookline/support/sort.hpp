@@ -15,11 +15,12 @@ template <class Item, class KeyOf>
   requires std::is_trivially_copyable_v<Item> && std::is_empty_v<KeyOf>
 void sort_by(std::vector<Item>& items, KeyOf) {
   if (items.empty()) return;
-  std::qsort(static_cast<void*>(items.data()), items.size(), sizeof(Item),
-             [](const void* a, const void* b) {  // NOLINT(*-sizeof-*)
-               const auto order = KeyOf{}(*static_cast<const Item*>(a)) <=> KeyOf{}(*static_cast<const Item*>(b));
-               return std::is_lt(order) ? -1 : std::is_gt(order) ? 1 : 0;
-             });
+  const auto compare = [](const void* a, const void* b) {
+    const auto order = KeyOf{}(*static_cast<const Item*>(a)) <=> KeyOf{}(*static_cast<const Item*>(b));
+    return std::is_lt(order) ? -1 : std::is_gt(order) ? 1 : 0;
+  };
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the items may well be pointers.
+  std::qsort(static_cast<void*>(items.data()), items.size(), sizeof(Item), compare);
 }
 
 }  // namespace hookline::detail

@@ -1,0 +1,3 @@
+if mpi_dep.found()
+  executable('replicas', 'replicas.cpp', dependencies: [bench_dep, mpi_dep], kwargs: bench_options)
+endif

@@ -1,0 +1,25 @@
+if eigen_dep.found()
+  replicas_tests = executable(
+    'replicas_tests',
+    files('averaging_test.cpp', 'deciding_test.cpp', 'quorum_test.cpp', 'saving_test.cpp'),
+    dependencies: [test_dep, eigen_dep],
+    override_options: as_one_unit,
+  )
+  test('replicas', replicas_tests, timeout: 300)
+else
+  test('replicas', skip, args: 'Eigen')
+endif
+
+if mpi_dep.found()
+  mpi_jobs = executable('mpi_jobs', 'mpi_jobs.cpp', dependencies: [hookline_dep, mpi_dep])
+  test('replicas on MPI', python, args: [files('mpi_test.py'), mpi_jobs], env: python_tests, timeout: 300, is_parallel: false)
+else
+  test('replicas on MPI', skip, args: 'Open MPI')
+endif
+
+if mpi_dep.found() and is_variable('replicas_example')
+  example_arguments = [files('example_test.py'), replicas_example]
+  test('replicas example', python, args: example_arguments, env: python_tests, timeout: 300, is_parallel: false)
+else
+  test('replicas example', skip, args: 'Open MPI, Eigen or zlib')
+endif

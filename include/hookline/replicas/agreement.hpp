@@ -72,7 +72,10 @@ class agreement : public replica_link {
 
   [[nodiscard]] meeting meet(bool can_save) final {
     if (!has_stopped_) {
-      if (!is_sound(session_->reason())) return leave(), meeting::none;
+      if (!is_sound(session_->reason())) {
+        leave();
+        return meeting::none;
+      }
       if (bad_gradient_) std::rethrow_exception(bad_gradient_);
       if (session_->global_step() != step_) refuse_step();
       if (!meeting_is_due_ && is_sitting_out()) await_meeting();

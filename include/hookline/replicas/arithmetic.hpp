@@ -21,27 +21,45 @@ template <class T>
   return {reinterpret_cast<T*>(bytes), count};
 }
 
-/// Sets each sum to (sum + term) * scale. Two replicas that add each other's terms get the same bits.
 template <std::floating_point T>
-[[gnu::noinline]] void add_and_scale(std::span<T> sums, const T* terms, double scale = 1) {
-  with_best_vectors([sums, terms, factor = static_cast<T>(scale)] {
-    constexpr std::size_t block = 32 / sizeof(T);
-    std::size_t i = 0;
-    for (; i + block <= sums.size(); i += block) {
-      T results[block];
-      for (std::size_t j = 0; j < block; ++j) results[j] = (sums[i + j] + terms[i + j]) * factor;
-      std::memcpy(&sums[i], results, sizeof results);
+using bits_of = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+
+/// Sets each sum to (sum + term) * scale, and returns whether all are finite. Two replicas that add each other's terms
+/// get the same bits.
+template <std::floating_point T>
+[[gnu::noinline]] bool add_and_scale(std::span<T> sums, const T* terms, double scale = 1) {
+  return with_best_vectors([sums, terms, scale] {
+    using numbers [[gnu::vector_size(32)]] = T;
+    using bits [[gnu::vector_size(32)]] = std::make_unsigned_t<bits_of<T>>;
+    constexpr std::size_t lanes = sizeof(numbers) / sizeof(T);
+    constexpr auto exponent_step = std::make_unsigned_t<bits_of<T>>{1} << (std::numeric_limits<T>::digits - 1);
+    constexpr auto exponent = std::numeric_limits<bits_of<T>>::max() - (exponent_step - 1);
+    const auto factor = static_cast<T>(scale);
+    T* sum = sums.data();
+    const T* term = terms;
+    bits carries{};  // An exponent of all ones carries into the sign.
+    for (auto left = sums.size() / lanes; left > 0; --left, sum += lanes, term += lanes) {
+      numbers results;
+      numbers more;
+      std::memcpy(&results, sum, sizeof results);
+      std::memcpy(&more, term, sizeof more);
+      results = (results + more) * factor;
+      std::memcpy(sum, &results, sizeof results);
+      carries |= (reinterpret_cast<bits>(results) & exponent) + exponent_step;
     }
-    for (; i < sums.size(); ++i) sums[i] = (sums[i] + terms[i]) * factor;
+    bool are_finite = true;
+    for (std::size_t lane = 0; lane < lanes; ++lane) are_finite &= static_cast<bits_of<T>>(carries[lane]) >= 0;
+    for (auto left = sums.size() % lanes; left > 0; --left, ++sum)
+      are_finite &= is_finite(*sum = (*sum + *term++) * factor);
+    return are_finite;
   });
 }
 
 /// Whether so many values of these sizes are sure to have a finite sum.
 template <std::floating_point T>
 [[nodiscard]] bool can_be_summed(std::span<T> values, std::int64_t terms) {
-  using bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
   const auto limit = std::numeric_limits<T>::max() / static_cast<T>(std::bit_ceil(static_cast<std::uint64_t>(terms)));
-  return !first_above(std::as_bytes(values), std::bit_cast<bits>(limit));
+  return !first_above(std::as_bytes(values), std::bit_cast<bits_of<T>>(limit));
 }
 
 /// The nearest float16 or bfloat16 to a number in its range, with ties to even.

@@ -7,12 +7,15 @@
 #include <hookline/replicas/ballot.hpp>
 #include <hookline/replicas/messenger.hpp>
 #include <hookline/tensor/packing.hpp>
+#include <hookline/tensor/state_path.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstring>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -76,31 +79,42 @@ class collectives : public messenger {
       absorb(2 * distance == core_ ? numbers.scale : 1);
     }
     if (has_guest()) send(rank() + core_, message());
-    if (size() == 1) scale_alone(numbers.doubles, numbers.scale), scale_alone(numbers.floats, numbers.scale);
+    if (size() == 1) {
+      scale_alone(numbers.doubles, numbers.scale);
+      scale_alone(numbers.floats, numbers.scale);
+    }
     return votes;
   }
 
   // The rest may follow a ballot of one purpose, and nothing else.
 
   /// The most that `all_reduce` takes: what stays in a core's cache, until more ranks make round trips dearer.
-  [[nodiscard]] std::size_t segment_bytes() const noexcept { return std::size_t{256 << 10} * std::clamp(core_, 2, 64); }
+  [[nodiscard]] std::size_t segment_bytes() const noexcept { return std::size_t{512 << 10} * std::clamp(core_, 2, 32); }
 
   /// Sums and scales in place. Each replica sends and receives less than twice the values, however many there are.
+  /// If a sum is not finite, every replica learns which rank's term is to blame.
   template <class T>
-  [[gnu::noinline]] void all_reduce(std::span<T> values, double scale) {
+  [[nodiscard, gnu::noinline]] std::optional<int> all_reduce(std::span<T> values, double scale) {
     const auto bytes = std::as_writable_bytes(values);
-    if (size() == 1) return scale_alone(values, scale);
+    suspicion_ = no_suspicion;
+    bool are_finite = true;
+    if (size() == 1) {
+      scale_alone(values, scale);
+      return first_non_finite(values) ? std::optional{0} : std::nullopt;
+    }
     if (rank() >= core_) {
       send(rank() - core_, bytes);
       receive(rank() - core_, bytes);
-      return;
+      are_finite = is_unmarked(values);
+    } else {
+      if (has_guest()) {
+        receive(rank() + core_, {incoming_.data(), bytes.size()});
+        add_incoming(values, 1, rank() + core_, 0);
+      }
+      are_finite = mark(values, halve_and_double(values, scale, 1));
+      if (has_guest()) send(rank() + core_, bytes);
     }
-    if (has_guest()) {
-      receive(rank() + core_, {incoming_.data(), bytes.size()});
-      add_and_scale(values, reinterpret_cast<const T*>(incoming_.data()));
-    }
-    halve_and_double(values, scale, 1);
-    if (has_guest()) send(rank() + core_, bytes);
+    return are_finite ? std::nullopt : std::optional{first_suspect()};
   }
 
   void send_text(int to, std::string_view text) {
@@ -154,20 +168,52 @@ class collectives : public messenger {
     for (T& value : values) value *= static_cast<T>(scale);
   }
 
-  /// Each of two partners sums one half, has the farther ranks finish that half, and hands it to the other.
+  /// Each of two partners sums one half, has the farther ranks finish that half, and hands it to the other. Returns
+  /// whether all the sums are finite.
   template <class T>
-  void halve_and_double(std::span<T> values, double scale, int distance) {
-    if (distance == core_) return;
+  [[nodiscard]] bool halve_and_double(std::span<T> values, double scale, int distance) {
     const int partner = rank() ^ distance;
+    const bool is_last = 2 * distance == core_;
     auto kept = values.first(values.size() / 2);
     auto given = values.subspan(kept.size());
     if (partner < rank()) std::swap(kept, given);
     exchange(partner, std::as_bytes(given), {incoming_.data(), kept.size_bytes()});
-    add_and_scale(kept, reinterpret_cast<const T*>(incoming_.data()), 2 * distance == core_ ? scale : 1);
-    halve_and_double(kept, scale, 2 * distance);
+    const bool added_well = add_incoming(kept, is_last ? scale : 1, partner, distance);
+    const bool are_finite = mark(kept, is_last ? added_well : halve_and_double(kept, scale, 2 * distance));
     exchange(partner, std::as_bytes(kept), std::as_writable_bytes(given));
+    return are_finite && is_unmarked(given);
   }
 
+  template <class T>
+  bool add_incoming(std::span<T> sums, double scale, int sender, int distance) {
+    const auto terms = numbers_at<T>(incoming_.data(), sums.size());
+    if (add_and_scale(sums, terms.data(), scale)) return true;
+    suspicion_ = std::min(suspicion_, (std::int64_t{distance} * size()) + (first_non_finite(terms) ? sender : rank()));
+    return false;
+  }
+
+  /// Sums that are not all finite are passed on with a NaN in front, so that no receiver has to read them all.
+  template <class T>
+  static bool mark(std::span<T> sums, bool are_finite) noexcept {
+    if (!are_finite) std::memset(sums.data(), 0xFF, sizeof(T));
+    return are_finite;
+  }
+  template <class T>
+  [[nodiscard]] static bool is_unmarked(std::span<T> sums) noexcept {
+    return sums.empty() || is_finite(sums.front());
+  }
+
+  /// A bad term spoils every later sum, so the suspicion that counts is the one nearest to the tree's leaves.
+  [[nodiscard, gnu::noinline]] int first_suspect() {
+    const auto number_in = [](const std::string& text) { return parse_number<std::int64_t>(text).value_or(0); };
+    auto first = no_suspicion;
+    for (const auto& each : gather(fmt::to_string(suspicion_))) first = std::min(first, number_in(each));
+    return static_cast<int>(number_in(broadcast(0, fmt::to_string(first))) % size());
+  }
+
+  static constexpr auto no_suspicion = std::numeric_limits<std::int64_t>::max();
+
+  std::int64_t suspicion_ = no_suspicion;
   int core_;  ///< The largest power of two among the ranks' number.
   byte_buffer outgoing_;
   byte_buffer incoming_;

@@ -36,7 +36,7 @@ const T* unpack(const T* source, runs<T> pieces) noexcept {
 /// The tensors of one element type. Small ones are packed together, and large ones are averaged where they lie.
 template <class T>
 struct tensor_runs {
-  static constexpr std::size_t large_bytes = 64 << 10;
+  static constexpr std::size_t large_bytes = 256 << 10;
 
   std::vector<std::span<T>> small;
   std::vector<std::span<T>> large;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <span>
 #include <string>
 #include <utility>
@@ -58,77 +57,59 @@ class lock_step final : public agreement {
 
   /// Returns false, on every replica, if a gradient on any is not finite. The metrics are averaged even so.
   [[nodiscard]] bool average(const contribution& given) {
-    runs<double> doubles = given.gradients.doubles.small;
-    runs<float> floats = given.gradients.floats.small;
-    auto room = collectives::cargo_bytes - given.metrics.size_bytes();
-    const auto [first_doubles, double_count] = take_runs(doubles, room);
-    const auto [first_floats, float_count] = take_runs(floats, room);
-    const auto numbers = council_.make_cargo(given.metrics.size() + double_count, float_count, scale_);
-    const auto packed_doubles = numbers.doubles.last(double_count);
+    const bool are_few = packed_numbers::bytes_for(given) <= collectives::cargo_bytes;
+    const auto& gradients = given.gradients;
+    const auto numbers = council_.make_cargo(given.metrics.size() + (are_few ? gradients.doubles.size : 0),
+                                             are_few ? gradients.floats.size : 0, scale_);
+    const auto doubles = numbers.doubles.subspan(given.metrics.size());
     std::copy(given.metrics.begin(), given.metrics.end(), numbers.doubles.begin());
-    pack(first_doubles, packed_doubles.data());
-    pack(first_floats, numbers.floats.data());
-
     ballot mine{given.purpose().add(step_)};
     mine.set(ballot::wants_meeting, has_boundary_after(*session_, step_ + 1) || holds_request());
-    mine.set(ballot::bad_gradient, !accepts(packed_doubles, given) || !accepts(numbers.floats, given));
+    if (are_few) {
+      gradients.doubles.copy_to(doubles.data());
+      gradients.floats.copy_to(numbers.floats.data());
+      if (!can_be_summed(doubles, council_.size()) || !can_be_summed(numbers.floats, council_.size())) {
+        refuse_gradient(given);
+        mine.set(ballot::bad_gradient);
+      }
+    }
+
     const auto activity = [&] { return fmt::format("{}is in step {}", given.description(), step_ + 1); };
     const auto votes = council_.vote(mine, activity, numbers);
     if (votes.has(ballot::wants_meeting)) call_meeting();
     std::copy_n(numbers.doubles.begin(), given.metrics.size(), given.metrics.begin());
     if (votes.has(ballot::bad_gradient)) return false;
-
-    unpack(packed_doubles.data(), first_doubles);
-    unpack(numbers.floats.data(), first_floats);
-    return average_rest<double>(doubles, given.gradients.doubles.large, given) &&
-           average_rest<float>(floats, given.gradients.floats.large, given);
-  }
-
-  /// Takes the leading runs that fit, and returns them with their number of elements.
-  template <class T>
-  [[nodiscard]] static std::pair<runs<T>, std::size_t> take_runs(runs<T>& rest, std::size_t& room) noexcept {
-    std::size_t taken = 0;
-    std::size_t bytes = 0;
-    while (taken < rest.size() && bytes + rest[taken].size_bytes() <= room) bytes += rest[taken++].size_bytes();
-    room -= bytes;
-    return {std::exchange(rest, rest.subspan(taken)).first(taken), bytes / sizeof(T)};
-  }
-
-  template <class T>
-  [[nodiscard]] bool average_rest(runs<T> small, runs<T> large, const contribution& given) {
-    while (!small.empty()) {
-      auto room = council_.segment_bytes();
-      bucket_.reserve(room);
-      const auto [taken, size] = take_runs(small, room);
-      const auto packed = numbers_at<T>(bucket_.data(), size);
-      pack(taken, packed.data());
-      if (!average_segment(packed, given)) return false;
-      unpack(packed.data(), taken);
-    }
-    const auto segment = council_.segment_bytes() / sizeof(T);
-    for (const auto run : large) {
-      for (std::size_t at = 0; at < run.size(); at += segment) {
-        if (!average_segment(run.subspan(at, std::min(segment, run.size() - at)), given)) return false;
-      }
-    }
+    if (!are_few) return average_in_segments(gradients.doubles, given) && average_in_segments(gradients.floats, given);
+    gradients.doubles.copy_from(doubles.data());
+    gradients.floats.copy_from(numbers.floats.data());
     return true;
   }
 
-  /// The ballot has gone by now, so a replica tells of a bad value with a NaN in the first sum, which all of them get.
   template <class T>
-  [[nodiscard]] bool average_segment(std::span<T> values, const contribution& given) {
-    if (!accepts(values, given)) std::memset(values.data(), 0xFF, sizeof(T));
-    council_.all_reduce(values, scale_);
-    return !first_non_finite(values.first(1));
-  }
-
-  template <class T>
-  [[nodiscard]] bool accepts(std::span<T> values, const contribution& given) {
-    if (can_be_summed(values, council_.size())) [[likely]] {
-      return true;
+  [[nodiscard]] bool average_in_segments(const tensor_runs<T>& tensors, const contribution& given) {
+    const auto segment = council_.segment_bytes() / sizeof(T);
+    const auto average_segment = [&](std::span<T> values) {
+      const auto culprit = council_.all_reduce(values, scale_);
+      if (culprit == council_.rank()) refuse_gradient(given);
+      return !culprit;
+    };
+    for (runs<T> rest = tensors.small; !rest.empty();) {
+      std::size_t taken = 0;
+      std::size_t size = 0;
+      while (taken < rest.size() && size + rest[taken].size() <= segment) size += rest[taken++].size();
+      bucket_.reserve(size * sizeof(T));
+      const auto packed = numbers_at<T>(bucket_.data(), size);
+      pack(rest.first(taken), packed.data());
+      if (!average_segment(packed)) return false;
+      unpack(packed.data(), rest.first(taken));
+      rest = rest.subspan(taken);
     }
-    refuse_gradient(given);
-    return false;
+    for (const auto run : tensors.large) {
+      for (std::size_t at = 0; at < run.size(); at += segment) {
+        if (!average_segment(run.subspan(at, std::min(segment, run.size() - at)))) return false;
+      }
+    }
+    return true;
   }
 
   std::int64_t share_;

@@ -1,0 +1,63 @@
+#include "checks.hpp"
+
+TEST_CASE("the chief alone publishes, prunes and writes events, and one file holds every replica's own state") {
+  const scratch_directory directory;
+  job plan{.replicas = 4};
+  plan.training = {.checkpoint_dir = directory.path(), .save_checkpoint = hl::every_steps{2}, .max_to_keep = 1};
+  plan.after_apply = [](turn& now) { std::this_thread::sleep_for(std::chrono::milliseconds{now.rank == 2 ? 3 : 0}); };
+
+  const auto outcomes = run_on_threads(plan);
+
+  CHECK(saved_steps(directory.path()) == std::vector<std::int64_t>{10});
+  int event_files = 0;
+  for (const auto& file : std::filesystem::directory_iterator{directory.path()}) {
+    event_files += file.path().filename().native().starts_with("events.") ? 1 : 0;
+  }
+  CHECK(event_files == 1);
+  const hl::tensor_file file{hl::checkpoint_path(directory.path(), 10)};
+  std::map<std::string, hl::tensor_view> saved;
+  for (const auto& entry : file.entries()) saved[entry.name] = entry.view;
+  CHECK(saved.contains("weights"));
+  for (int rank = 0; rank < 4; ++rank) {
+    CHECK(hl::scalar_value(saved.at(hl::replica_prefix(rank) + "last_draw")) == outcomes[rank].state.last_draw.get());
+    CHECK_FALSE(saved.contains(hl::replica_prefix(rank) + "weights"));
+  }
+}
+
+TEST_CASE("a resumed run ends as an unbroken one on every replica, though only the chief sees the directory") {
+  const captured_log quiet;
+  const scratch_directory directory;
+  job plan{.replicas = GENERATE(1, 2, 3), .last_step = 99};
+  plan.options.replicas_to_aggregate = plan.replicas + GENERATE(0, 2);
+  plan.batches = {{plan.replicas - 1, 12}};
+  const auto unbroken = run_on_threads(plan);
+  plan.prepare = [&](int rank, hl::training_options& training, auto&) {
+    if (rank == 0) training.checkpoint_dir = directory.path();
+  };
+
+  plan.last_step = 3;
+  check_all_end(run_on_threads(plan), 3, hl::stop_reason::step_limit);
+  plan.last_step = 99;
+  const auto resumed = run_on_threads(plan);
+
+  check_same_states(resumed, unbroken);
+  for (const auto& seen : resumed) CHECK(seen.first_step == 4);
+}
+
+TEST_CASE("another number of replicas is refused, unless only the shared state is asked for") {
+  const captured_log quiet;
+  const scratch_directory directory;
+  job plan{.training = {.checkpoint_dir = directory.path()}};
+  const auto saved = run_on_threads(plan);
+  plan.replicas = GENERATE(1, 3);
+
+  check_all_fail(run_on_threads(plan), fmt::format("was saved by 2 replicas, and this run has {}", plan.replicas));
+
+  plan.training.shared_only = true;
+  const auto outcomes = run_on_threads(plan);
+  check_all_end(outcomes, 10, hl::stop_reason::step_limit);
+  for (int rank = 0; rank < plan.replicas; ++rank) {
+    CHECK(outcomes[rank].state.weights == saved[0].state.weights);
+    CHECK(outcomes[rank].state.rng.get() == std::minstd_rand(rank + 1));
+  }
+}

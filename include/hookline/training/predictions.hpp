@@ -4,7 +4,7 @@
 #include <hookline/session/record.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 
-#include <concepts>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -33,7 +33,7 @@ template <class Prediction>
 [[nodiscard]] auto examples_in(const Prediction& batch) {
   if constexpr (std::ranges::input_range<const Prediction>) {
     std::vector<std::ranges::range_value_t<const Prediction>> examples;
-    for (const auto& example : batch) examples.push_back(example);
+    std::ranges::copy(batch, std::back_inserter(examples));
     return examples;
   } else {
     static_assert(tensor<Prediction>,

@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -45,12 +44,14 @@ namespace hookline::detail {
 class tensor_statistics {
  public:
   [[gnu::noinline]] explicit tensor_statistics(const tensor_view& real) : real_{real} {
-    visit_real(real.type, [&, bytes = real.bytes()](auto number) {
-      for (std::size_t i = 0; i < bytes.size() / sizeof number; ++i) {
-        std::memcpy(&number, bytes.data() + (i * sizeof number), sizeof number);
-        add(i, static_cast<double>(number));
-      }
-    });
+    const auto size = real.size();
+    for (std::size_t first = 0; first < size;) {
+      const auto rest = real.bytes().subspan(first * size_of(real.type));
+      const auto special = first + first_special(real.type, rest, true).value_or(size - first);
+      add_finite(first, special);
+      if (special < size && first_special(real.type, element_view(real, special).bytes(), false)) ++nans_;
+      first = special + 1;
+    }
   }
 
   /// Up to two lines.
@@ -76,11 +77,16 @@ class tensor_statistics {
     std::size_t place = 0;
   };
 
+  void add_finite(std::size_t first, std::size_t last) {
+    visit_real(real_.type, [&](auto number) {
+      for (auto i = first; i < last; ++i) {
+        std::memcpy(&number, static_cast<const std::byte*>(real_.data) + (i * sizeof number), sizeof number);
+        add(i, static_cast<double>(number));
+      }
+    });
+  }
+
   void add(std::size_t place, double value) {
-    if (!is_finite(value)) {
-      nans_ += std::bit_cast<std::uint64_t>(value) << 12U != 0 ? 1 : 0;
-      return;
-    }
     if (finite_++ == 0) {
       origin_ = value;
       min_ = max_ = {value, place};

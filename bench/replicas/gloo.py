@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-import torch
-import torch.distributed as dist
+import torch  # type: ignore[import-not-found, unused-ignore]
+import torch.distributed as dist  # type: ignore[import-not-found, unused-ignore]
 
 
 def best_seconds(work: Callable[[], object], size: int) -> float:

@@ -90,18 +90,17 @@ class flat_gradients {
   template <class T>
   void add(T& value) {
     using plain = std::remove_const_t<T>;
-    if constexpr (has_state_traits<plain> || map_like<plain>) {
-      add_by_name(value);
-    } else if constexpr (is_plain_array<plain>()) {
+    constexpr bool is_usual = !has_state_traits<plain>;
+    if constexpr (is_usual && is_plain_array<plain>()) {
       using number = std::ranges::range_value_t<plain>;
       layout_.add((std::ranges::size(value) * 16) + sizeof(number));
       runs_of<number>().add(const_cast<number*>(std::ranges::data(value)), std::ranges::size(value));
-    } else if constexpr (tensor<plain>) {
+    } else if constexpr (is_usual && tensor<plain>) {
       add_tensor(view_of(value), tensor_access::of(value));
-    } else if constexpr (sequence<plain> && !hana_struct<plain>) {
+    } else if constexpr (is_usual && sequence<plain> && !hana_struct<plain>) {
       layout_.add(std::ranges::size(value));
       for (auto& item : value) add(item);
-    } else if constexpr (hana_struct<plain> || tuple_like<plain>) {
+    } else if constexpr (is_usual && (hana_struct<plain> || tuple_like<plain>)) {
       for_each_member(value, [this]<class Member>(const char* /*name*/, Member&& member) {
         static_assert(std::is_lvalue_reference_v<Member>,
                       "hookline: this accessor returns a copy, which cannot take the mean; return a reference");

@@ -16,6 +16,21 @@ python_tests = environment({'PYTHONPATH': meson.current_source_dir(), 'PYTHONDON
 # Registered in place of a test whose tool is missing: test('name', skip, args: 'what is missing').
 skip = find_program('skip')
 
+# libFuzzer comes with clang. tests/run --full builds and runs these.
+if cpp.get_id() == 'clang'
+  foreach name, folder : {'events': 'summary', 'safetensors': 'checkpoint', 'commands': 'debug'}
+    executable(
+      'fuzz_' + name,
+      folder / 'fuzz_@0@.cpp'.format(name),
+      dependencies: hookline_dep,
+      include_directories: test_includes,
+      cpp_args: '-fsanitize=fuzzer',
+      link_args: '-fsanitize=fuzzer',
+      build_by_default: false,
+    )
+  endforeach
+endif
+
 subdir('support')
 subdir('tensor')
 subdir('summary')

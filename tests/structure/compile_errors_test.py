@@ -60,6 +60,11 @@ MISTAKES = [
     ),
     (with_hook(FEEDS, '[](auto& step) { m = step["«rat|rate»"_k]; }'), "reads a key that no hook feeds", "rat"),
     (with_hook(FEEDS, others=', hl::feed{[] { return hl::feeds("«rate|other»"_k = 1); }}'), "a key is fed twice"),
+    (
+        "struct held { BOOST_HANA_DEFINE_STRUCT(held, («int*|int», member)); }; "
+        'void run(held& state) { hl::save_state("file", state); }',
+        "this type cannot be saved",
+    ),
     (with_hook("«hl::every_steps cadence{5};|»" + FEEDS), "must run on every step"),
     (
         with_hook("void begin() {}", '[](auto& step) { return step.outputs("a"_k = 1, "«a|b»"_k = 2); }'),
@@ -70,7 +75,7 @@ MISTAKES = [
             'using watches = hl::keys<"«acuracy|accuracy»">; void after_evaluation(auto&, const auto&) {}',
             others=", reports_accuracy{}",
         ),
-        "watches a metric that no one evaluation reports",
+        "watches a metric that no evaluation reports",
         "acuracy",
     ),
 ]

@@ -64,7 +64,7 @@ std::vector<Narrow> every_finite() {
   std::vector<Narrow> values;
   for (unsigned bits = 0; bits < 1U << (8 * sizeof(Narrow)); ++bits) {
     const Narrow value{static_cast<decltype(Narrow::bits)>(bits)};
-    if (hl::detail::has_finite_bits(static_cast<float>(value))) values.push_back(value);
+    if (hl::is_finite(static_cast<float>(value))) values.push_back(value);
   }
   return values;
 }

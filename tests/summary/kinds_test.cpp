@@ -215,6 +215,6 @@ TEST_CASE("import_event repairs a tag and a time, and refuses bytes that are not
   const auto point = writer.scalars().at(0);
   CHECK(point.tag == "\uFFFD");
   CHECK(point.step == 4);
-  CHECK(hl::detail::has_finite_bits(point.wall_time));
+  CHECK(hl::is_finite(point.wall_time));
   CHECK_THROWS_AS(writer.import_event("not an event"), hl::error);
 }

@@ -114,16 +114,28 @@ class non_finite_response {
     if (step % period == 0 || unread == period || step == session.last_step()) read_deferred(session);
   }
 
-  [[gnu::noinline]] void respond(session_control& session, std::string_view key, std::int64_t step) {
-    const non_finite_error found{fmt::format("the output '{}' is not finite at step {}", key, step), std::string{key},
-                                 step};
-    if (action_ == on_non_finite::stop) return session.fail(found.what(), stop_reason::non_finite);
-    if (action_ == on_non_finite::raise) throw non_finite_error{found};
-    rolled_back_from_ = found;
-    throw rollback{std::make_exception_ptr(found)};
+  /// One call never returns and the other never throws. Across one that might do either, g++ would keep the step's
+  /// numbers out of its floating-point registers.
+  [[gnu::always_inline]] void respond(session_control& session, std::string_view key, std::int64_t step) {
+    if (action_ != on_non_finite::stop) throw_for(key, step);
+    stop_for(session, key, step);
   }
 
  private:
+  [[nodiscard]] static non_finite_error error_for(std::string_view key, std::int64_t step) {
+    return {fmt::format("the output '{}' is not finite at step {}", key, step), std::string{key}, step};
+  }
+
+  [[gnu::noinline]] static void stop_for(session_control& session, std::string_view key, std::int64_t step) noexcept {
+    session.fail(error_for(key, step).what(), stop_reason::non_finite);
+  }
+
+  [[noreturn, gnu::noinline]] void throw_for(std::string_view key, std::int64_t step) {
+    if (action_ == on_non_finite::raise) throw error_for(key, step);
+    rolled_back_from_ = error_for(key, step);
+    throw rollback{std::make_exception_ptr(*rolled_back_from_)};
+  }
+
   void read_deferred(session_control& session) {
     if (const auto found = unread_.read()) respond(session, found->key, found->step);
   }

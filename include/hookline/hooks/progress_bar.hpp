@@ -42,6 +42,7 @@ class progress_display {
   }
 
   void end(session_control& session) {
+    values_.clear();  // They are from an earlier step.
     if (session.is_chief() && session.global_step() > shown_step_) show(session);
   }
 
@@ -101,6 +102,7 @@ class progress_bar : public detail::progress_display {
   void after_run(auto& step, const auto& values) {
     values_ = detail::values_text<Names...>(values);
     show(step.session());
+    if (const auto last = step.session().last_step(); last > step.number()) step.session().wake_at(*last);
   }
 };
 

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
 namespace hookline {
 
@@ -37,7 +38,7 @@ class every_steps {
 class every {
  public:
   explicit constexpr every(seconds period) : period_{period} {
-    if (!is_finite(period.count()) || period.count() <= 0) {
+    if (period.count() <= 0 || (!std::is_constant_evaluated() && !is_finite(period.count()))) {
       detail::fail("a period in time must be more than 0, and is {} s", period.count());
     }
   }

@@ -163,12 +163,12 @@ class session_control {
   /// Times a scope for the profiler, on the steps where one is due.
   trace_zone trace(std::string_view name) const { return {zone_sink_, name}; }
 
+  // What step_context asks.
+
   /// Whether `step.summary()` records in the coming step, or in the one in progress.
   [[nodiscard]] bool is_recording_summaries() const noexcept { return recording_summaries_; }
-  /// Whether a hook that is due wants this output. `fetches` says, for each hook, whether it ever does.
-  [[nodiscard]] bool is_fetched_now(const bool* fetches, std::string_view output) const {
-    return some_hook_is_armed_ && armed_hook_fetches(fetches, output);
-  }
+  [[nodiscard]] bool some_hook_is_armed() const noexcept { return some_hook_is_armed_; }
+  [[nodiscard]] const detail::hook_slot& slot_at(std::size_t place) const noexcept { return slots_[place]; }
   [[nodiscard]] const std::vector<watch_sink*>& watch_sinks() const noexcept { return watch_sinks_; }
   [[nodiscard]] bool is_watching() const noexcept { return watching_; }
 
@@ -241,13 +241,6 @@ class session_control {
 
  private:
   friend replica_link;
-
-  [[nodiscard, gnu::noinline]] bool armed_hook_fetches(const bool* fetches, std::string_view output) const {
-    return std::any_of(slots_.begin(), slots_.end(), [&](const detail::hook_slot& slot) {
-      return fetches[&slot - slots_.data()] && slot.timer.is_armed() &&
-             (slot.fetches_now == nullptr || slot.fetches_now(slot.hook, output));
-    });
-  }
 
   void wake_unless_at_boundary() noexcept {
     if (phase_ != phase::at_boundary) wake();

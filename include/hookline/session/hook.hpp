@@ -75,6 +75,9 @@ concept is_probe = std::derived_from<Hook, zone_sink> || std::derived_from<Hook,
                    std::derived_from<Hook, summary_trigger>;
 
 template <class Hook>
+concept narrows_fetches = requires(const Hook& hook, std::string_view output) { hook.fetches_now(output); };
+
+template <class Hook>
 concept sees_steps = declares_before_run<Hook> || declares_after_run<Hook> || is_probe<Hook>;
 
 template <class Hook>
@@ -152,10 +155,10 @@ consteval bool check_fetched_key() {
 }
 
 template <key_name Name, bool IsReported>
-consteval void check_watched_key() {
+consteval bool check_watched_key() {
   static_assert(IsReported,
-                "hookline: a hook watches a metric that no one evaluation reports along with its others; return it "
-                "from the evaluation, or correct the key");
+                "hookline: a hook watches a metric that no evaluation reports; return it from one, or correct the key");
+  return IsReported;
 }
 
 template <class Outputs, key_name... Names>
@@ -166,14 +169,18 @@ template <class Outputs, key_name... Names>
 template <class Reports, key_name... Names>
 inline constexpr bool reports_all = (Reports::template wants<Names> && ...);
 
-template <key_name Name, class... Hooks>
-inline constexpr bool is_reported = (reports_of<Hooks>::template wants<Name> || ...);
+/// The number of hooks that report every one of these keys.
+template <class Keys, class... Hooks>
+inline constexpr int reporters = 0;
+template <key_name... Names, class... Hooks>
+inline constexpr int reporters<keys<Names...>, Hooks...> = (0 + ... + int{reports_all<reports_of<Hooks>, Names...>});
 
 template <class... Hooks, key_name... Names>
 consteval void check_watches(keys<Names...> /*watched*/) {
-  [[maybe_unused]] constexpr bool each_is_reported = (is_reported<Names, Hooks...> && ...);
-  [[maybe_unused]] constexpr bool reported_together = (reports_all<reports_of<Hooks>, Names...> || ...);
-  (check_watched_key<Names, (each_is_reported ? reported_together : is_reported<Names, Hooks...>)>(), ...);
+  if constexpr ((check_watched_key<Names, (reporters<keys<Names>, Hooks...> > 0)>() && ...) && sizeof...(Names) > 0) {
+    static_assert(reporters<keys<Names...>, Hooks...> > 0,
+                  "hookline: a hook watches metrics of different evaluations; have one evaluation report them all");
+  }
 }
 
 /// A type's name with no namespace and no template arguments, which is the part that compilers spell alike.

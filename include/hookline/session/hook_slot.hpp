@@ -64,7 +64,6 @@ struct hook_slot {
   std::string_view name{};
   hook_timer timer{false};
   cadence (*cadence_of)(const void* hook) = [](const void*) { return cadence{}; };
-  bool (*fetches_now)(const void* hook, std::string_view output) = nullptr;
 
   callback<> begin = nullptr;
   callback<> after_create_session = nullptr;

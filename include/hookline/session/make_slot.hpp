@@ -152,11 +152,6 @@ template <class Session, class Hook>
   } else if constexpr (declares_between_runs<Hook> || is_probe<Hook>) {
     slot.cadence_of = [](const void* /*held*/) { return cadence{every_steps{1}}; };
   }
-  if constexpr (requires { hook.fetches_now(std::string_view{}); }) {
-    slot.fetches_now = [](const void* held, std::string_view output) -> bool {
-      return static_cast<const Hook*>(held)->fetches_now(output);
-    };
-  }
   if constexpr (declares_begin<Hook>) slot.begin = callbacks::begin;
   if constexpr (declares_after_create_session<Hook>) slot.after_create_session = callbacks::after_create_session;
   if constexpr (declares_between_runs<Hook>) slot.between_runs = callbacks::between_runs;

@@ -41,7 +41,7 @@ struct sometimes {
 
 template <class T>
 [[nodiscard]] constexpr const T& contents(const T& value) noexcept {
-  return value;
+  return value;  // NOLINT(bugprone-return-const-ref-from-parameter): it is only given members.
 }
 
 template <class T>

@@ -185,13 +185,25 @@ class step_context : public basic_step<Session> {
     if constexpr (always || std::is_arithmetic_v<std::remove_reference_t<T>>) {
       return detail::own(detail::evaluate(std::forward<T>(value)));
     } else if constexpr (ever) {
-      static constexpr bool fetches[]{detail::fetches_of<Hooks>::template wants<Name, result>...};
-      if (this->session_->is_fetched_now(fetches, Name.view())) [[unlikely]] {
-        return detail::sometimes<result>{detail::own(detail::evaluate(std::forward<T>(value)))};
+      if (this->session_->some_hook_is_armed()) [[unlikely]] {
+        if (std::size_t place = 0; (fetches_now<Hooks, Name, result>(place++) || ...)) {
+          return detail::sometimes<result>{detail::own(detail::evaluate(std::forward<T>(value)))};
+        }
       }
       return detail::sometimes<result>{};
     } else {
       return detail::unfetched{};
+    }
+  }
+
+  template <class Hook, key_name Name, class Result>
+  [[nodiscard, gnu::always_inline]] bool fetches_now([[maybe_unused]] std::size_t place) const {
+    if constexpr (!detail::fetches_of<Hook>::template wants<Name, Result>) {
+      return false;
+    } else if constexpr (const auto& slot = this->session_->slot_at(place); detail::narrows_fetches<Hook>) {
+      return slot.timer.is_armed() && static_cast<const Hook*>(slot.hook)->fetches_now(Name.view());
+    } else {
+      return slot.timer.is_armed();
     }
   }
 

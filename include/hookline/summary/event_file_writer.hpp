@@ -1,11 +1,11 @@
 #pragma once
 
 #include <hookline/summary/event_queue.hpp>
-#include <hookline/summary/finite.hpp>
 #include <hookline/summary/queue_registry.hpp>
 #include <hookline/summary/sink.hpp>
 #include <hookline/summary/writer.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/tensor/scan.hpp>
 
 #include <atomic>
 #include <concepts>
@@ -190,8 +190,8 @@ class event_file_writer : public summary_kinds<event_file_writer> {
 
   [[nodiscard, gnu::noinline]] static std::unique_ptr<state, closer> make_state(const writer_options& options) {
     if (options.max_queue <= 0) detail::fail("max_queue must be positive, and is {}", options.max_queue);
-    if (const auto seconds = options.flush_period.count(); !detail::has_finite_bits(seconds) || seconds <= 0) {
-      detail::fail("flush_period must be positive and finite, and is {} s", seconds);
+    if (const auto period = options.flush_period.count(); !is_finite(period) || period <= 0) {
+      detail::fail("flush_period must be positive and finite, and is {} s", period);
     }
     std::unique_ptr<state, closer> made{new state};
     made->options = options;

@@ -109,16 +109,16 @@ class HOOKLINE_PROCESS_WIDE event_file_sink final : public event_sink {
     constexpr std::string_view prefix = "events.out.tfevents.";
     std::array<char, 65> host{};
     ::gethostname(host.data(), host.size() - 1);
-    const auto name_at = [&](long long seconds) {
-      return fmt::format("{}{:010}.{}.{}{}", prefix, seconds, host.data(), ::getpid(), suffix_);
+    const auto name_at = [&](long long stamp) {
+      return fmt::format("{}{:010}.{}.{}{}", prefix, stamp, host.data(), ::getpid(), suffix_);
     };
     auto now = name_at(std::time(nullptr));
     const auto names = detail::event_files_in(directory_);
     if (names.empty() || now > *names.rbegin()) return now;
     const auto& last = *names.rbegin();
     if (const auto at = last.rfind(prefix); at != std::string::npos) {
-      const auto seconds = std::strtoll(last.substr(at + prefix.size(), 10).c_str(), nullptr, 10);
-      if (auto later = last.substr(0, at) + name_at(seconds + 1); later > last) return later;
+      const auto stamp = std::strtoll(last.substr(at + prefix.size(), 10).c_str(), nullptr, 10);
+      if (auto later = last.substr(0, at) + name_at(stamp + 1); later > last) return later;
     }
     return last + '.' + now;
   }

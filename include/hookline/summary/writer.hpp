@@ -1,7 +1,6 @@
 #pragma once
 
 #include <hookline/summary/encoded_event.hpp>
-#include <hookline/summary/finite.hpp>
 #include <hookline/summary/kinds/audio.hpp>
 #include <hookline/summary/kinds/custom_scalars.hpp>
 #include <hookline/summary/kinds/embedding.hpp>
@@ -19,6 +18,7 @@
 #include <hookline/summary/recording.hpp>
 #include <hookline/summary/tag.hpp>
 #include <hookline/tensor/host_tensor.hpp>
+#include <hookline/tensor/scan.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -137,7 +137,7 @@ class summary_kinds {  // NOLINT(bugprone-crtp-constructor-accessibility): a pol
   /// Copies an event, with its own step and time.
   void import_event(const event& source) {
     if (!self().is_on()) return;
-    const double wall_time = detail::has_finite_bits(source.wall_time) ? source.wall_time : detail::wall_time_now();
+    const double wall_time = is_finite(source.wall_time) ? source.wall_time : detail::wall_time_now();
     for (const auto& part : detail::imported_events(source)) self().add_event(part, source.step, wall_time);
   }
   void import_event(std::string_view serialised) {

@@ -33,14 +33,29 @@ class HOOKLINE_PROCESS_WIDE non_finite_error : public error {
   std::int64_t step_;
 };
 
-[[nodiscard]] constexpr bool is_finite(float value) noexcept {
-  return (~std::bit_cast<std::uint32_t>(value) & 0x7F800000U) != 0;
+namespace detail {
+
+/// Stores a number and loads its bits, out of the compiler's sight. After a bit_cast, clang recognises a test of them,
+/// and removes it under -ffast-math.
+template <class Bits, class Real>
+[[nodiscard]] Bits opaque_bits(Real value) noexcept {
+  const volatile union {
+    Real number;
+    Bits bits;
+  } stored{value};
+  return stored.bits;
 }
-[[nodiscard]] constexpr bool is_finite(double value) noexcept {
-  return (~std::bit_cast<std::uint64_t>(value) & 0x7FF0000000000000U) != 0;
+
+}  // namespace detail
+
+[[nodiscard]] inline bool is_finite(float value) noexcept {
+  return (~detail::opaque_bits<std::uint32_t>(value) & 0x7F800000U) != 0;
 }
-[[nodiscard]] constexpr bool is_nan(double value) noexcept {
-  return std::bit_cast<std::uint64_t>(value) << 1U > 0x7FF0000000000000U << 1U;
+[[nodiscard]] inline bool is_finite(double value) noexcept {
+  return (~detail::opaque_bits<std::uint64_t>(value) & 0x7FF0000000000000U) != 0;
+}
+[[nodiscard]] inline bool is_nan(double value) noexcept {
+  return detail::opaque_bits<std::uint64_t>(value) << 1U > 0x7FF0000000000000U << 1U;
 }
 
 namespace detail {

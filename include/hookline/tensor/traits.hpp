@@ -23,6 +23,8 @@ namespace hookline {
 ///     bool can_resize(const T&, const tensor_view&);   which ones, if not just those of its own dtype and rank
 ///     auto own(const T&);                              if a copy of T would not own its value, as with an expression
 ///     constexpr bool read_only = true;                 if nothing may be restored through its view
+///
+/// For a tensor on a device, nan_guard also looks for a class `deferred_check`, and moving_average for `lerp`.
 template <class T>
 struct tensor_traits {};
 

@@ -3,8 +3,8 @@
 #include <hookline/summary/bytes.hpp>
 #include <hookline/summary/encoded_event.hpp>
 #include <hookline/summary/event.hpp>
-#include <hookline/summary/finite.hpp>
 #include <hookline/summary/kinds/numbers.hpp>
+#include <hookline/tensor/scan.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -34,7 +34,7 @@ inline constexpr std::int64_t max_sample_rate = 768'000;
   std::size_t non_finite = 0;
   for (const double value : values) {
     double level = 0;
-    if (has_finite_bits(value)) {
+    if (is_finite(value)) {
       level = samples.type == dtype::i16 ? value : std::clamp(value, -1.0, 1.0) * 32767;
     } else {
       ++non_finite;

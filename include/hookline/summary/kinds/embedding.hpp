@@ -2,7 +2,6 @@
 
 // The projector reads no events. It reads projector_config.pbtxt in the run's directory, and the files that it names.
 
-#include <hookline/summary/finite.hpp>
 #include <hookline/summary/kinds/image.hpp>
 #include <hookline/summary/kinds/numbers.hpp>
 #include <hookline/summary/lazy.hpp>
@@ -10,6 +9,7 @@
 #include <hookline/support/file.hpp>
 #include <hookline/support/text.hpp>
 #include <hookline/support/utf8.hpp>
+#include <hookline/tensor/scan.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -51,8 +51,8 @@ inline constexpr std::size_t max_sprite_sheet_side = 8192;
   std::size_t non_finite = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const auto value = static_cast<float>(values[i]);
-    non_finite += has_finite_bits(value) ? 0 : 1;
-    table += fmt::format("{}{}", has_finite_bits(value) ? value : 0, (i + 1) % dimensions == 0 ? '\n' : '\t');
+    non_finite += is_finite(value) ? 0 : 1;
+    table += fmt::format("{}{}", is_finite(value) ? value : 0, (i + 1) % dimensions == 0 ? '\n' : '\t');
   }
   report_non_finite("embedding", tag, non_finite, values.size());
   return table;

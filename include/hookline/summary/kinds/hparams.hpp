@@ -1,8 +1,8 @@
 #pragma once
 
 #include <hookline/summary/encoded_event.hpp>
-#include <hookline/summary/finite.hpp>
 #include <hookline/summary/tensor_proto.hpp>
+#include <hookline/tensor/scan.hpp>
 
 #include <charconv>
 #include <concepts>
@@ -55,7 +55,7 @@ class hparam {
 
   /// The dashboard is sent JSON, which has no way to write the others as numbers.
   void set_number(double value) {
-    if (detail::has_finite_bits(value)) {
+    if (is_finite(value)) {
       set(type::number).float64(2, value);
     } else {
       set(type::string).text(3, fmt::format("{}", value));

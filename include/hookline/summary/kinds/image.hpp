@@ -2,10 +2,10 @@
 
 #include <hookline/summary/encoded_event.hpp>
 #include <hookline/summary/event.hpp>
-#include <hookline/summary/finite.hpp>
 #include <hookline/summary/kinds/numbers.hpp>
 #include <hookline/summary/kinds/png.hpp>
 #include <hookline/tensor/host_tensor.hpp>
+#include <hookline/tensor/scan.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -71,7 +71,7 @@ namespace detail {
   double low = normalize ? std::numeric_limits<double>::max() : 0;
   double high = normalize ? -low : is_floating(view.type) || view.type == dtype::boolean ? 1 : 255;
   for (std::size_t i = 0; normalize && i < values.size(); ++i) {
-    if (!has_finite_bits(values[i])) continue;
+    if (!is_finite(values[i])) continue;
     low = std::min(low, values[i]);
     high = std::max(high, values[i]);
   }
@@ -79,7 +79,7 @@ namespace detail {
   std::size_t non_finite = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double level = ((std::min(std::max(values[i], low), high) - low) * scale) + 0.5;
-    if (has_finite_bits(values[i]) && has_finite_bits(level)) {
+    if (is_finite(values[i]) && is_finite(level)) {
       levels[i] = static_cast<char>(static_cast<int>(level));
     } else {
       ++non_finite;

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <hookline/summary/encoded_event.hpp>
-#include <hookline/summary/finite.hpp>
 #include <hookline/summary/kinds/numbers.hpp>
 #include <hookline/summary/lazy.hpp>
 #include <hookline/summary/tensor_proto.hpp>
+#include <hookline/tensor/scan.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -68,8 +68,8 @@ class mesh_encoder {
     std::size_t non_finite = 0;
     for (const double value : doubles_of("mesh", tag_, vertices)) {
       const auto narrowed = static_cast<float>(value);
-      non_finite += has_finite_bits(narrowed) ? 0 : 1;
-      coordinates.push_back(has_finite_bits(narrowed) ? narrowed : 0);
+      non_finite += is_finite(narrowed) ? 0 : 1;
+      coordinates.push_back(is_finite(narrowed) ? narrowed : 0);
     }
     report_non_finite("mesh", tag_, non_finite, coordinates.size());
     return part_event({coordinates.data(), triples_shape(tag_, vertices)}, vertex, "VERTEX");
@@ -80,7 +80,7 @@ class mesh_encoder {
                                             std::int64_t highest) const {
     std::vector<Integer> numbers;
     for (const double value : doubles_of("mesh", tag_, given)) {
-      if (!has_finite_bits(value) || value < 0 || value > static_cast<double>(highest)) {
+      if (!is_finite(value) || value < 0 || value > static_cast<double>(highest)) {
         fail("the mesh '{}' has a {} value of {}, outside 0 to {}", tag_, name, value, highest);
       }
       numbers.push_back(static_cast<Integer>(value));

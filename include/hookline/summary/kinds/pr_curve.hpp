@@ -1,9 +1,9 @@
 #pragma once
 
 #include <hookline/summary/encoded_event.hpp>
-#include <hookline/summary/finite.hpp>
 #include <hookline/summary/kinds/numbers.hpp>
 #include <hookline/summary/tensor_proto.hpp>
+#include <hookline/tensor/scan.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -31,7 +31,7 @@ inline constexpr std::int64_t max_thresholds = 100'000;
   std::vector<double> negatives(size);
   std::size_t non_finite = 0;
   for (std::size_t i = 0; i < score.size(); ++i) {
-    if (!has_finite_bits(score[i]) || !has_finite_bits(truth[i])) {
+    if (!is_finite(score[i]) || !is_finite(truth[i])) {
       ++non_finite;
       continue;
     }

@@ -18,4 +18,4 @@ configure() {
 }
 
 # compile [TARGET...]
-compile() { ninja -C "$build" -j "$jobs" "$@"; }
+compile() { ninja -C "$build" -j "$jobs" -k 0 "$@"; }

@@ -37,13 +37,13 @@ TEST_CASE("off a terminal, the progress bar logs plain lines") {
 TEST_CASE("a lambda and a cadence make a hook") {
   toy model{};
   steps seen;
-  int calls = 0;
+  int fired = 0;
   hl::monitored_session{model,
                         hl::periodic{hl::every_steps{2}, [&](auto& session) { seen.push_back(session.global_step()); }},
-                        hl::periodic{hl::every_steps{5}, [&] { ++calls; }}, hl::stop_at_step{5}}
+                        hl::periodic{hl::every_steps{5}, [&] { ++fired; }}, hl::stop_at_step{5}}
       .train([] {});
   CHECK(seen == steps{2, 4});
-  CHECK(calls == 1);
+  CHECK(fired == 1);
 }
 
 TEST_CASE("final_values keeps its result only after a clean end") {

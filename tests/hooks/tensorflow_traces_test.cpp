@@ -75,11 +75,11 @@ void play(world& in) {
   const auto hooks = hooks_of(in.config);
   REQUIRE(hooks.size() == sizeof...(Makers));
   auto hook = hooks.begin();
-  const std::tuple made{Makers(in, *hook++)...};
+  std::tuple made{Makers(in, *hook++)...};
   if constexpr (IsTraining) {
-    std::apply([&](const auto&... each) { run_training(in, each...); }, made);
+    std::apply([&](auto&... each) { run_training(in, std::ref(each)...); }, made);
   } else {
-    std::apply([&](const auto&... each) { run_monitored(in, each...); }, made);
+    std::apply([&](auto&... each) { run_monitored(in, std::ref(each)...); }, made);
   }
 }
 

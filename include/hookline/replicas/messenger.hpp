@@ -144,7 +144,9 @@ class messenger {
     }
     const auto limit = fmt::format("{} s ({})", limit_.count(), limit_name_);
     if (!missing.empty()) {
-      break_off(fmt::format("rank {} did not answer within {}", fmt::join(missing, " and rank "), limit), missing[0]);
+      std::string ranks;
+      for (const int rank : missing) ranks += fmt::format("{}rank {}", ranks.empty() ? "" : " and ", rank);
+      break_off(fmt::format("{} did not answer within {}", ranks, limit), missing[0]);
     }
     if (timed_out) break_off(fmt::format("waited {} for rank {}, which is waiting too", limit, awaited), awaited);
     break_off(fmt::format("rank {} came too late: another replica gave up waiting after {}", rank_, limit), rank_);

@@ -29,14 +29,17 @@ template <class Held>
 inline constexpr bool is_chief_only = false;
 template <class Hook>
 inline constexpr bool is_chief_only<chief_only<Hook>> = true;
+template <class Held>
+inline constexpr bool is_chief_only<std::reference_wrapper<Held>> = is_chief_only<std::remove_const_t<Held>>;
 
 /// The hook itself, out of any std::ref or chief_only.
 template <class Held>
 [[nodiscard]] constexpr auto& unwrap(Held& held) noexcept {
-  if constexpr (is_chief_only<Held>) {
-    return unwrap(held.hook);
-  } else if constexpr (!std::same_as<std::unwrap_reference_t<Held>, Held>) {
+  using plain = std::remove_const_t<Held>;
+  if constexpr (!std::same_as<std::unwrap_reference_t<plain>, plain>) {
     return unwrap(held.get());
+  } else if constexpr (is_chief_only<plain>) {
+    return unwrap(held.hook);
   } else {
     return held;
   }

@@ -134,4 +134,31 @@ TEST_CASE("an input that cannot seek is refused at a resume, unless it is a stre
   CHECK(batches_seen(directory, 4, hl::stream{numbers}) == steps{12, 13});
 }
 
+TEST_CASE("a second pass over a prefetcher leaves training's alone") {
+  hl::prefetcher batches{load_unevenly, {.threads = 2, .batches = 6}};
+  toy model{};
+  steps seen;
+  hl::monitored_session{model}.train(batches, [&](auto& /*step*/, std::int64_t batch) {
+    seen.push_back(batch);
+    CHECK(*batches.begin() == 0);
+  });
+  CHECK(seen == counting(0, 6));
+}
+
+TEST_CASE("a runner whose thread outlasted the stop refuses to start again") {
+  hl::bounded_queue<int> queue{1};
+  std::atomic<int> phase = 0;
+  hl::queue_runner runner{queue, [&] {
+                            for (phase = 1; phase == 1;) std::this_thread::yield();
+                            return 0;
+                          }};
+  hl::coordinator first;
+  hl::coordinator second;
+  runner.start(first);
+  while (phase == 0) std::this_thread::yield();
+  first.request_stop();
+  CHECK_THROWS_WITH(runner.start(second), mentions("cannot start again"));
+  phase = 2;
+}
+
 }  // namespace

@@ -229,4 +229,48 @@ TEST_CASE("a stop from the loop's body or another thread is seen before the next
   CHECK(session.close().global_step == 2);
 }
 
+TEST_CASE("a thread that stops the coordinator as it winds down does not make an interrupted run look finished") {
+  toy model{};
+  hl::monitored_session session{model};
+  session.interrupt(SIGTERM);
+  REQUIRE(session.should_stop());
+  session.coordinator().request_stop(hl::end_of_input{});
+  CHECK(session.close().exit_code() == 143);
+}
+
+TEST_CASE("a hook that runs out of its own input fails the run, and the step is not saved") {
+  const scratch_directory directory;
+  toy model{};
+  auto session = acting_session(model, directory,
+                                {GENERATE("after_run", "between_runs"), [](auto&) { throw hl::end_of_input{}; }});
+  CHECK_THROWS_WITH(session.train(add_one(model)), "the hook 'acts_in' ran out of input");
+  CHECK(saved_steps(directory.path()) == steps{0});
+}
+
+TEST_CASE("no kind of failing summary costs the run its checkpoint") {
+  struct failing_sink : hl::event_sink {
+    std::filesystem::path unwritable;
+    bool fails = false;
+    void write(std::span<const std::byte> /*records*/) override {
+      if (fails) throw std::runtime_error{"the sink is gone"};
+    }
+    [[nodiscard]] std::filesystem::path directory() const override { return unwritable; }
+  };
+  const captured_log log;
+  const scratch_directory directory;
+  write_file(directory / "file", "");
+  const auto sink = std::make_shared<failing_sink>();
+  sink->unwritable = directory / "file/logs";
+  sink->fails = GENERATE(false, true);
+  toy model{};
+  hl::monitored_session session{model, hl::event_file_writer{sink}, hl::checkpoint_saver{directory / "run"},
+                                hl::stop_at_step{9}};
+  CHECK_THROWS_AS(session.train([&](auto& step) {
+    step.summary(hl::every_steps{1}).embedding("points", hl::tensor_view{&model.weight, {1, 1}});
+    ++model.weight;
+  }),
+                  hl::io_error);
+  CHECK(saved_steps(directory / "run").back() == session.global_step());
+}
+
 }  // namespace

@@ -280,4 +280,58 @@ TEST_CASE("verify_resume names what would break an exact resume") {
              mentions("not deterministic"));
 }
 
+TEST_CASE("verify_resume accepts a hook whose state follows the summaries") {
+  const captured_log log;
+  const auto step = [](noisy& m, auto&) { return m.sum += 1; };
+  CHECK(hl::verify_resume([] { return noisy{}; }, step, 6, hl::mean_summary<"loss">{}).difference.empty());
+}
+
+TEST_CASE("a thread's recoverable error is recovered from even if it comes in the middle of a boundary") {
+  const captured_log log;
+  toy model{};
+  int reports = 0;
+  const auto report_once = [&](hl::session_control& session) {
+    if (reports++ == 0) session.coordinator().request_stop(hl::recoverable_error{"flaky"});
+  };
+  hl::monitored_session session{model, hl::session_options{.initialise = [] {}, .recovery = {1, 0s}},
+                                hl::periodic{hl::every_steps{2}, report_once}, hl::stop_at_step{3}};
+  CHECK(session.train([] {}).reason == hl::stop_reason::step_limit);
+}
+
+TEST_CASE("a recoverable error in begin is not retried") {
+  struct flaky {
+    static void begin() { throw hl::recoverable_error{"too early"}; }
+  };
+  toy model{};
+  CHECK_THROWS_WITH((hl::monitored_session{model, hl::session_options{.initialise = [] {}}, flaky{}}), "too early");
+}
+
+TEST_CASE("a recovery does not go on from a torn state when the checkpoints have gone") {
+  const captured_log log;
+  const scratch_directory directory;
+  toy model{};
+  hl::monitored_session session{model, hl::session_options{.recovery = {1, 0s}},
+                                hl::checkpoint_saver{directory.path(), hl::never, {.in_background = false}}};
+  std::filesystem::remove(hl::checkpoint_path(directory.path(), 0));
+  CHECK_THROWS_WITH(session.train([] { throw hl::recoverable_error{"torn"}; }),
+                    mentions("no longer holds a checkpoint"));
+  CHECK(saved_steps(directory.path()).empty());
+}
+
+TEST_CASE("a step that is saved again keeps its earlier scores, across launches too") {
+  const captured_log log;
+  const scratch_directory directory;
+  toy model{};
+  for (const std::string launch : {"first", "second"}) {
+    hl::monitored_session session{model, hl::checkpoint_saver{directory.path()}};
+    for (const char* metric : {" loss", " bleu"}) {
+      session.request_save({launch + metric, 1});
+      CHECK(!session.should_stop());
+    }
+  }
+  for (const char* name : {"first loss", "first bleu", "second loss", "second bleu"}) {
+    CHECK(hl::best_checkpoint(directory.path(), name).has_value());
+  }
+}
+
 }  // namespace

@@ -65,6 +65,21 @@ static_assert(!std::constructible_from<hl::event_file_writer, int>);
 static_assert(!std::constructible_from<hl::event_file_writer, int (*)()>);
 static_assert(!std::constructible_from<hl::event_file_writer, sink_pointer (*)(int)>);
 
+TEST_CASE("closing one writer does not cancel another's START") {
+  const scratch_directory directory;
+  hl::event_file_writer first{directory.path()};
+  hl::event_file_writer second{directory.path()};
+  first.start_at(1);
+  for (int step = 1; step <= 3; ++step) first.scalar("loss", step, step);
+  second.start_at(2);
+  first.close();
+  second.scalar("other", 0, 2);
+  second.close();
+  std::vector<std::string> tags;
+  for (const auto& point : hl::read_scalars(directory.path())) tags.push_back(point.tag);
+  CHECK(tags == std::vector<std::string>{"loss", "other"});
+}
+
 }  // namespace
 
 TEST_CASE("an unused writer makes no directory, file, thread or error", "[summary]") {

@@ -78,6 +78,13 @@ TEST_CASE_METHOD(estimator_fixture, "steps counts further steps, and max_steps t
   }
 }
 
+TEST_CASE_METHOD(estimator_fixture, "a damaged last checkpoint is trained again, not taken for a finished run") {
+  estimator.train(ones(99), {.max_steps = 8});
+  std::filesystem::resize_file(hl::checkpoint_path(directory.path(), 8), 40);
+  estimator.train(ones(99), {.max_steps = 8});
+  CHECK(estimator.evaluate(ones(1))["loss"_k] == 8);
+}
+
 TEST_CASE_METHOD(estimator_fixture, "training goes on from the batch that it had got to") {
   const std::vector<batch_of_ints> batches{{1}, {10}, {100}};
   estimator.train(batches, {.steps = 1});

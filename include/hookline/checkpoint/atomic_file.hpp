@@ -20,12 +20,6 @@ namespace hookline::detail {
   return path.has_parent_path() ? path.parent_path() : ".";
 }
 
-/// Makes a directory's list of names durable, where the file system knows how.
-inline void sync_directory(const std::filesystem::path& directory) {
-  const file opened{directory, O_RDONLY | O_DIRECTORY};
-  if (::fsync(opened.descriptor()) != 0 && errno != EINVAL && errno != ENOTSUP) fail_io("sync", directory);
-}
-
 /// Creates the directory and those above it, so that they outlast a power cut as the files in them do.
 [[gnu::noinline]] inline void make_durable_directories(const std::filesystem::path& directory) {
   std::error_code ignored;

@@ -39,19 +39,17 @@ class prefetcher {
 
   /// Drops what was loaded ahead, and starts from this batch under this coordinator.
   void seek(std::int64_t position, coordinator& coord) {
-    if (pipeline_) pipeline_->queue.close();
-    pipeline_ = std::make_shared<pipeline>(load_, options_, position);
-    queue_runner{pipeline_->queue, [shared = pipeline_] { shared->load_next(); }, options_.threads}.start(coord);
-    sought_ = position;
+    restart(sought_pass_, position, coord);
+    is_sought_ = true;
   }
 
-  /// Starts at the batch last sought, or else at the first, on threads of its own.
+  /// Starts at the batch just sought. Otherwise it starts at the first, on threads of its own, and leaves a pass that
+  /// was sought going: an evaluation may read what training is reading.
   [[nodiscard]] auto begin() {
-    if (!sought_) {
-      own_coordinator_ = std::make_unique<coordinator>();
-      seek(0, *own_coordinator_);
-    }
-    return detail::batch_iterator<pipeline, batch>{*pipeline_, *std::exchange(sought_, {})};
+    if (std::exchange(is_sought_, false)) return iterator{*sought_pass_, 0};
+    own_coordinator_ = std::make_unique<coordinator>();
+    restart(own_pass_, 0, *own_coordinator_);
+    return iterator{*own_pass_, 0};
   }
   [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
 
@@ -102,10 +100,19 @@ class prefetcher {
     std::int64_t unreserved;
   };
 
+  using iterator = detail::batch_iterator<pipeline, batch>;
+
+  void restart(std::shared_ptr<pipeline>& pass, std::int64_t position, coordinator& coord) {
+    if (pass) pass->queue.close();
+    pass = std::make_shared<pipeline>(load_, options_, position);
+    queue_runner{pass->queue, [shared = pass] { shared->load_next(); }, options_.threads}.start(coord);
+  }
+
   std::shared_ptr<const Load> load_;
   prefetch_options options_;
-  std::shared_ptr<pipeline> pipeline_;
-  std::optional<std::int64_t> sought_;
+  std::shared_ptr<pipeline> sought_pass_;
+  std::shared_ptr<pipeline> own_pass_;
+  bool is_sought_ = false;
   std::unique_ptr<coordinator> own_coordinator_;
 };
 

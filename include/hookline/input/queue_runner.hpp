@@ -40,7 +40,11 @@ class queue_runner {
 
   /// Does nothing while its threads are running.
   void start(coordinator& coord) {
-    if (launch_ && launch_->running > 0) return;
+    if (launch_ && launch_->running > 0) {
+      if (queue_->is_closed())
+        detail::fail("a queue_runner cannot start again while a thread of its last start is alive");
+      return;
+    }
     launch_.reset();
     queue_->reopen();
     launch_ = std::make_shared<launch>(enqueue_, threads_);

@@ -34,7 +34,11 @@ class boundary : public persistence {
     } while (replicas_ != nullptr && replicas_->is_sitting_out());
     zone_sink_ = nullptr;
     for (const auto& work : std::exchange(deferred_, {})) work();
-    if (replicas_ != nullptr ? replicas_->has_stopped() : stop_requested()) return halt();
+    if (replicas_ != nullptr ? replicas_->has_stopped() : stop_requested()) {
+      // The stop may be a thread's recoverable error, reported while the hooks ran.
+      if (replicas_ == nullptr && requested_stop_ == stop_reason::none) raise_background_errors();
+      return halt();
+    }
     arm(global_step(), now);
     phase_ = phase::ready;
   }

@@ -2,6 +2,7 @@
 
 #include <hookline/checkpoint/checkpoint.hpp>
 #include <hookline/session/coordinator.hpp>
+#include <hookline/session/hook.hpp>
 #include <hookline/session/hook_slot.hpp>
 #include <hookline/session/horizon.hpp>
 #include <hookline/session/options.hpp>
@@ -72,7 +73,9 @@ class session_control {
   /// Why the run is ending, or `none`.
   [[nodiscard]] stop_reason reason() const noexcept {
     const bool coordinator_asked = coordinator_ && !stopped_coordinator_ && coordinator_->should_stop();
-    return std::max(requested_stop_.load(), coordinator_asked ? stop_reason::requested : stop_reason::none);
+    // Threads often stop the coordinator as they wind down, which must not make an interrupted run look finished.
+    const auto own = requested_stop_.load();
+    return own == stop_reason::none && coordinator_asked ? stop_reason::requested : own;
   }
   [[nodiscard]] bool stop_requested() const noexcept { return reason() != stop_reason::none; }
 
@@ -199,7 +202,12 @@ class session_control {
   [[gnu::noinline]] void call(detail::hook_slot& slot, callback<Arguments...> which, const Arguments&... arguments) {
     if (slot.*which == nullptr) return;
     const hook_call calling{*this, slot};
-    (slot.*which)(slot.hook, *this, arguments...);
+    try {
+      (slot.*which)(slot.hook, *this, arguments...);
+    } catch (const end_of_input&) {
+      if (&(slot.*which) == static_cast<const void*>(&slot.before_run)) throw;
+      detail::refuse_end_of_input(slot.name);
+    }
   }
 
   template <class... Arguments>

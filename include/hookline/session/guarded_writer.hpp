@@ -30,6 +30,11 @@ class guarded_writer : public summary_kinds<guarded_writer<Writer>> {
   void add_event(const encoded_event& event, std::int64_t step, double wall_time) {
     guard([&] { inner_.add_event(event, step, wall_time); });
   }
+  /// The projector's files do not go through the queue.
+  void embedding(summary_tag tag, const lazy_tensor auto& points, std::int64_t step,
+                 const embedding_options& options = {}) {
+    guard([&] { summary_kinds<guarded_writer>::embedding(tag, points, step, options); });
+  }
   void start_at(std::int64_t step) {
     guard([&] { inner_.start_at(step); });
   }

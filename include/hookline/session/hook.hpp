@@ -186,6 +186,11 @@ consteval void check_watches(keys<Names...> /*watched*/) {
   }
 }
 
+/// Only the step and before_run feed training, so only they can end its input.
+[[noreturn, gnu::noinline]] inline void refuse_end_of_input(std::string_view hook) {
+  fail("the hook '{}' ran out of input", hook);
+}
+
 /// A type's name with no namespace and no template arguments, which is the part that compilers spell alike.
 template <class T>
 [[nodiscard]] consteval std::string_view bare_type_name() {

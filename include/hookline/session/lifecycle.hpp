@@ -37,6 +37,7 @@ class lifecycle : public boundary {
       renew_coordinator();
       gather_state(model);
       call_each(&hook_slot::begin);
+      has_begun_ = true;
       keep_own_input_position();
       create(false);
     } catch (...) {
@@ -147,7 +148,7 @@ class lifecycle : public boundary {
   }
 
   [[nodiscard]] bool may_recover_from(const std::exception_ptr& thrown) {
-    if (!holds<recoverable_error>(thrown) || requested_stop_ != stop_reason::none) return false;
+    if (!has_begun_ || !holds<recoverable_error>(thrown) || requested_stop_ != stop_reason::none) return false;
     if (coordinator_->should_stop() && !stopped_coordinator_ && !coordinator_->requested_exception()) return false;
     if (!can_start_again()) {
       log(log_level::warning, "cannot recover: there is no checkpoint, and no `initialise` option");
@@ -241,6 +242,7 @@ class lifecycle : public boundary {
 
   std::optional<std::stop_callback<std::function<void()>>> wake_on_stop_;
   std::vector<std::unique_ptr<hookline::coordinator>> retired_coordinators_;
+  bool has_begun_ = false;  ///< Until every `begin` has run, a saver may be missing, so nothing is retried.
   std::int64_t attempts_ = 0;
   std::int64_t furthest_failure_ = -1;
   int exceptions_at_start_ = std::uncaught_exceptions();

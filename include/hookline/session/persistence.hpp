@@ -96,15 +96,20 @@ class persistence : public session_control {
   [[nodiscard]] replica_link::origin find_start(bool replaces_live_state) {
     const auto& directory = options_.checkpoint_dir;
     if (!is_chief() && !directory.empty()) wait_for_checkpoint(0);
+    const bool had_checkpoint = was_restored_ || saved_step_;
     std::optional<restored> found;
     // A run that began from another directory goes on from its own checkpoints, once it has some.
     if (store_) found = restore_from(store_dir_, replaces_live_state, true);
     const bool is_saved = found.has_value();
     if (!found && !directory.empty()) found = restore_from(directory, replaces_live_state, false);
     saved_step_ = is_saved ? std::optional{found->step} : std::nullopt;
+    saved_scores_ = is_saved ? found->record.scores : std::vector<score>{};
     if (found) {
       log(log_level::info, "resuming at step {} from '{}'", found->step, found->path.native());
       return {found->step, found->path};
+    }
+    if (had_checkpoint && !options_.initialise) {
+      detail::fail("cannot recover: '{}' no longer holds a checkpoint", directory.native());
     }
     was_restored_ = false;
     set_global_step(options_.initial_step.at_least(0, "initial_step"));
@@ -124,7 +129,7 @@ class persistence : public session_control {
       request.step = step;
       request.wall_time = clock().wall_time().count();
       request.settings = options_.settings.values();
-      request.scores = std::move(scores);
+      request.scores = saved_scores_ = with_earlier_scores(std::move(scores));
       request.before_publish = [this] { sync_summaries(); };
       request.after_publish = [this, step](const std::filesystem::path& path) { log_checkpoint(path, step); };
       request.replica = replica();
@@ -133,6 +138,16 @@ class persistence : public session_control {
       if (std::any_of(slots_.begin(), slots_.end(), [](auto& slot) { return slot.after_save; })) store_->wait();
     }
     call_each(&hook_slot::after_save);
+  }
+
+  /// A step that is saved again keeps the scores that it had.
+  [[nodiscard]] std::vector<score> with_earlier_scores(std::vector<score> scores) const {
+    if (saved_step_ != global_step()) return scores;
+    for (const auto& earlier : saved_scores_) {
+      const auto replaces_it = [&](const score& given) { return given.name == earlier.name; };
+      if (std::none_of(scores.begin(), scores.end(), replaces_it)) scores.push_back(earlier);
+    }
+    return scores;
   }
 
   std::optional<restored> restore_from(const std::filesystem::path& directory, bool resize, bool holds_lock) {
@@ -148,6 +163,7 @@ class persistence : public session_control {
   per_replica<std::reference_wrapper<std::int64_t>> own_position_{std::ref(input_position_)};
   snapshot first_own_state_;
   std::optional<std::int64_t> saved_step_;
+  std::vector<score> saved_scores_;
 };
 
 }  // namespace hookline::detail

@@ -88,7 +88,11 @@ template <class Hook, class Step, class Outputs>
 [[gnu::always_inline]] inline void call_after_run(Hook& hook, Step& step, const Outputs& outputs) {
   const fetched_values<fetches_of<Hook>, Outputs> values{outputs};
   if constexpr (requires { hook.after_run(step, values); }) {
-    hook.after_run(step, values);
+    try {
+      hook.after_run(step, values);
+    } catch (const end_of_input&) {
+      refuse_end_of_input(bare_type_name<Hook>());
+    }
   } else {
     static_assert(std::is_void_v<Hook>,
                   "hookline: this hook's after_run would never be called; declare it public, as "

@@ -53,7 +53,9 @@ class csv_sink final : public event_sink {
     }
   }
   void sync() override {
-    if (file_.is_open()) file_.sync();
+    if (!file_.is_open()) return;
+    file_.sync();
+    sync_directory(path_.parent_path());
   }
   void close() override { file_.close(); }
   [[nodiscard]] std::filesystem::path destination() const override { return path_; }

@@ -71,8 +71,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
     if (!state_) return;
     const auto lock = state_->lock();
     state_->find_queue();
-    state_->queue->start_at(step);
-    state_->has_armed_start = true;
+    state_->start_ticket = state_->queue->start_at(step);
   }
 
   /// Hands everything to the operating system, where other processes can read it. Does nothing once closed.
@@ -131,7 +130,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
     std::shared_ptr<detail::event_queue> queue;
     bool is_open = false;
     bool is_closed = false;
-    bool has_armed_start = false;
+    std::uint64_t start_ticket = 0;
 
     /// Whether this is a forked child's copy of a writer that the parent had used.
     [[nodiscard]] bool is_inherited() const noexcept {
@@ -171,7 +170,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
 
     [[gnu::noinline]] void release() {
       shortcut = nullptr;
-      if (std::exchange(has_armed_start, false)) queue->cancel_start();
+      if (start_ticket != 0) queue->cancel_start(std::exchange(start_ticket, 0));
       if (std::exchange(is_open, false)) queue->release();
     }
   };

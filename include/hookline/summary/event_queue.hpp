@@ -107,13 +107,15 @@ class event_queue {
     note_added(step);
   }
 
-  void start_at(std::int64_t step) {
+  /// Returns a ticket, never 0, that cancels this START and no later one.
+  [[nodiscard]] std::uint64_t start_at(std::int64_t step) {
     const std::lock_guard lock{mutex_};
     start_.arm(step);
+    return ++start_tickets_;
   }
-  void cancel_start() {
+  void cancel_start(std::uint64_t ticket) {
     const std::lock_guard lock{mutex_};
-    start_.disarm();
+    if (ticket == start_tickets_) start_.disarm();
   }
 
   [[gnu::noinline]] void flush(bool durably) {
@@ -188,6 +190,10 @@ class event_queue {
       operation();
     } catch (...) {
       thrown = std::current_exception();
+      // A session knows a sink's failure by this type, and still saves.
+      if (!holds<io_error>(thrown)) {
+        thrown = std::make_exception_ptr(io_error{message_of(thrown), std::make_error_code(std::errc::io_error)});
+      }
       if (reports) log(log_level::error, "summaries are being dropped: {}", message_of(thrown));
     }
     lock.lock();
@@ -228,6 +234,7 @@ class event_queue {
   record_batch filling_;
   tag_table tags_;
   pending_start start_;
+  std::uint64_t start_tickets_ = 0;
   std::exception_ptr failure_;  // Thrown once, to whoever comes next.
   std::int64_t max_events_ = 0;
   std::int64_t highest_step_ = std::numeric_limits<std::int64_t>::min();

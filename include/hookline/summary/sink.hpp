@@ -78,7 +78,7 @@ class HOOKLINE_PROCESS_WIDE event_file_sink final : public event_sink {
   void sync() override {
     if (!file_.is_open()) return;
     file_.sync();
-    if (!std::exchange(has_durable_name_, true)) detail::file::open_to_read(directory_).sync();
+    if (!std::exchange(has_durable_name_, true)) detail::sync_directory(directory_);
   }
 
   void close() override { file_.close(); }

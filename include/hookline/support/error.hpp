@@ -47,10 +47,19 @@ template <class Error>
   throw Error{fmt::vformat(format, arguments)};
 }
 
+/// fmt 9 converts a checked format to its text, and later versions have `get` for that.
+[[nodiscard]] fmt::string_view text_of_format(const auto& format) {
+  if constexpr (requires { format.get(); }) {
+    return format.get();
+  } else {
+    return format;
+  }
+}
+
 /// Throws an Error with a formatted message, from out of line.
 template <class Error = error, class... Arguments>
 [[noreturn]] void fail(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) {
-  throw_formatted<Error>(format, fmt::make_format_args(arguments...));
+  throw_formatted<Error>(text_of_format(format), fmt::make_format_args(arguments...));
 }
 
 [[nodiscard]] inline std::string message_of(const std::exception_ptr& thrown) {

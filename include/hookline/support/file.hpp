@@ -110,4 +110,10 @@ class file {
   int descriptor_ = -1;
 };
 
+/// Makes a directory's list of names durable, where the file system knows how.
+inline void sync_directory(const std::filesystem::path& directory) {
+  const file opened{directory, O_RDONLY | O_DIRECTORY};
+  if (::fsync(opened.descriptor()) != 0 && errno != EINVAL && errno != ENOTSUP) fail_io("sync", directory);
+}
+
 }  // namespace hookline::detail

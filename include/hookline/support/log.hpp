@@ -1,7 +1,7 @@
 #pragma once
 
-#include <hookline/support/config.hpp>
 #include <hookline/support/console.hpp>
+#include <hookline/support/error.hpp>
 #include <hookline/support/text.hpp>
 
 #include <fmt/format.h>
@@ -58,7 +58,7 @@ inline log_sink set_log_sink(log_sink sink) {
 
 template <class... Arguments>
 void log(log_level level, fmt::format_string<const Arguments&...> format, const Arguments&... arguments) noexcept {
-  detail::log_formatted(level, format, fmt::make_format_args(arguments...));
+  detail::log_formatted(level, detail::text_of_format(format), fmt::make_format_args(arguments...));
 }
 
 }  // namespace hookline

@@ -75,11 +75,13 @@ struct dtype_traits {};
 template <dtype Type>
 using dtype_constant = std::integral_constant<dtype, Type>;
 
+/// A plain char counts as signed on every CPU, so that a checkpoint moves between them.
 template <std::integral T>
   requires(sizeof(T) <= 8)
 struct dtype_traits<T>
-    : dtype_constant<std::array{dtype::u8, dtype::i8, dtype::u16, dtype::i16, dtype::u32, dtype::i32, dtype::u64,
-                                dtype::i64}[(2 * std::countr_zero(sizeof(T))) + std::is_signed_v<T>]> {};
+    : dtype_constant<std::array{
+          dtype::u8, dtype::i8, dtype::u16, dtype::i16, dtype::u32, dtype::i32, dtype::u64,
+          dtype::i64}[(2 * std::countr_zero(sizeof(T))) + (std::is_signed_v<T> || std::same_as<T, char>)]> {};
 
 /// std::complex<float>, recognised by its members so that <complex> need not be included.
 template <class T>

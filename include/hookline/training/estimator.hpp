@@ -142,10 +142,20 @@ class estimator {
   }
 
  private:
+  /// If not, a session falls back to an older checkpoint, or refuses to start.
+  [[nodiscard]] bool is_whole(std::int64_t step) const {
+    try {
+      tensor_file{checkpoint_path(model_dir(), step)}.verify();
+      return true;
+    } catch (const damaged_error&) {
+      return false;
+    }
+  }
+
   template <class Batches, class... Hooks>
   run_result train_model(state_type& model, Batches& batches, const train_limit& limit, Hooks... hooks) const {
     const detail::stop_at_limit stop{limit};
-    if (const auto saved = latest_step(model_dir()); saved && stop.is_reached_by(*saved)) {
+    if (const auto saved = latest_step(model_dir()); saved && stop.is_reached_by(*saved) && is_whole(*saved)) {
       return {.reason = stop_reason::step_limit, .global_step = *saved};
     }
     const auto train_with = [&](auto... own_hooks) {

@@ -3,14 +3,15 @@
 #include <hookline/hooks/checkpoint_saver.hpp>
 #include <hookline/hooks/stop_at_step.hpp>
 #include <hookline/session/monitored_session.hpp>
-#include <hookline/summary/writer.hpp>
+#include <hookline/summary/event_file_writer.hpp>
 #include <hookline/support/temporary_directory.hpp>
 #include <hookline/tensor/snapshot.hpp>
 
 #include <concepts>
 #include <cstdint>
 #include <filesystem>
-#include <optional>
+#include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,16 +27,14 @@ struct resume_verdict {
 
 namespace detail {
 
-/// Has every summary worked out, and keeps none.
-struct discarding_writer : summary_kinds<discarding_writer> {
-  [[nodiscard]] static bool is_on() noexcept { return true; }
-  static void add_scalar(std::string_view /*tag*/, float /*value*/, std::int64_t /*step*/, double /*time*/) noexcept {}
-  static void add_event(const encoded_event& /*event*/, std::int64_t /*step*/, double /*time*/) noexcept {}
-  static void start_at(std::int64_t /*step*/) noexcept {}
-  static void flush() noexcept {}
-  static void sync() noexcept {}
-  static void close() noexcept {}
-  [[nodiscard]] static std::filesystem::path directory() { return {}; }
+/// With it, every summary is worked out and none is kept.
+struct discarding_sink final : event_sink {
+  void write(std::span<const std::byte> /*records*/) override {}
+};
+
+struct final_state {
+  snapshot model;
+  snapshot with_hooks;
 };
 
 /// Has every lazy output and summary worked out on the steps where it is due.
@@ -60,36 +59,34 @@ template <std::invocable MakeState, std::copy_constructible Step, std::copy_cons
     auto model = make_state();
     auto own_step = take_step;
     monitored_session session{model,
-                              detail::discarding_writer{},
+                              event_file_writer{std::make_shared<detail::discarding_sink>()},
                               checkpoint_saver{directory, never},
                               detail::observer{{}, observed},
                               stop_at_step{until},
                               hooks...};
     session.train([&](auto& step) { return own_step(model, step); });
-    return snapshot::of(session.saved_state());
+    return detail::final_state{snapshot::of(model), snapshot::of(session.saved_state())};
+  };
+  const auto verdict = [](const snapshot& expected, const snapshot& found, std::string_view cause) {
+    const auto difference = first_difference(expected, found);
+    return resume_verdict{difference ? fmt::format("{}: {}", cause, *difference) : ""};
   };
 
   const auto unbroken = run(last, {}, never);
-  const auto verdict = [&](const snapshot& other, std::string_view cause) {
-    const auto difference = first_difference(unbroken, other);
-    return resume_verdict{difference ? fmt::format("{}: {}", cause, *difference) : ""};
-  };
-  if (auto again = verdict(run(last, {}, never),
-                           "two unbroken runs differ, so the step is not deterministic or changes something outside "
-                           "the state");
-      !again) {
-    return again;
-  }
-  if (auto observed = verdict(run(last, {}, every_steps{1}), "a lazy output or a summary changes the state");
-      !observed) {
-    return observed;
-  }
+  auto result =
+      verdict(unbroken.with_hooks, run(last, {}, never).with_hooks,
+              "two unbroken runs differ, so the step is not deterministic or changes something outside the state");
+  if (!result) return result;
+
+  // A hook's state may rightly depend on when summaries are written.
+  result = verdict(unbroken.model, run(last, {}, every_steps{1}).model, "a lazy output or a summary changes the state");
+  if (!result) return result;
+
   const detail::temporary_directory directory;
   run(last / 2, directory.path(), never);
-  return verdict(run(last, directory.path(), never),
-                 fmt::format("a run resumed at step {} differs, so something that the step carries over is not in the "
-                             "state",
-                             last / 2));
+  return verdict(
+      unbroken.with_hooks, run(last, directory.path(), never).with_hooks,
+      fmt::format("a run resumed at step {} differs, so the state lacks something that steps carry over", last / 2));
 }
 
 }  // namespace hookline

@@ -54,7 +54,7 @@ template <step_function Step = sgd>
   for (std::int64_t step = 1, last = work.steps; step <= last; ++step) Step(work.m, step);
 }
 
-auto first_program_session(job& work, auto... more) {
+auto first_program_session(job& work, const auto&... more) {
   return hl::monitored_training_session(work.m, work.options, hl::stop_at_step{work.steps}, hl::nan_guard<"loss">{},
                                         hl::log_values<"loss", "accuracy">{hl::every(work.period * 1s)},
                                         hl::stop_after{work.period * 1s}, hl::stop_on_signal{}, hl::progress_bar{},

@@ -1,5 +1,6 @@
 // Times hookline from open to close: summaries scalars|histograms|images DIRECTORY. Its files stay for the peers.
 
+#include "count_allocations.hpp"
 #include "inputs.hpp"
 #include "measure.hpp"
 
@@ -9,15 +10,12 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <new>
 #include <thread>
 
 namespace hl = hookline;
 namespace fs = std::filesystem;
 
 namespace {
-
-thread_local std::size_t allocations = 0;
 
 /// The best of several runs, each into an empty directory.
 double writing_seconds(const fs::path& run, int tries, auto write) {
@@ -64,9 +62,9 @@ void time_scalars(const fs::path& directory) {
 
   hl::event_file_writer writer{directory / "allocations"};
   write_scalars(writer, tags, bench::scalar_count);
-  allocations = 0;
+  bench::allocations = 0;
   write_scalars(writer, tags, bench::scalar_count);
-  bench::report("allocations", static_cast<double>(allocations));
+  bench::report("allocations", static_cast<double>(bench::allocations));
 }
 
 void time_histograms(const fs::path& directory) {
@@ -97,14 +95,6 @@ void time_images(const fs::path& directory) {
 }
 
 }  // namespace
-
-[[gnu::noinline]] void* operator new(std::size_t size) {
-  ++allocations;
-  if (void* memory = std::malloc(size)) return memory;
-  throw std::bad_alloc{};
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
 
 int main(int argc, char** argv) {
   if (argc != 3) return 2;

@@ -226,7 +226,7 @@ TEST_CASE("any order of hooks, stopped at any step, resumes to the same result")
     const kicker kick{period(), &model};
     const hl::checkpoint_saver saver{directory, period()};
     const hl::stop_at_step limit{20};
-    const auto train = [&](auto... hooks) {
+    const auto train = [&](const auto&... hooks) {
       hl::monitored_session{model, hooks...}.train(
           hl::shuffled_batches{10, 3, {seed}}, [&](auto& step, const auto& batch) {
             for (const auto index : batch)

@@ -205,7 +205,9 @@ class session_control {
     try {
       (slot.*which)(slot.hook, *this, arguments...);
     } catch (const end_of_input&) {
-      if (&(slot.*which) == static_cast<const void*>(&slot.before_run)) throw;
+      if constexpr (sizeof...(Arguments) == 0) {
+        if (which == &detail::hook_slot::before_run) throw;
+      }
       detail::refuse_end_of_input(slot.name);
     }
   }

@@ -18,9 +18,10 @@ namespace hookline {
 /// The writer policy for tests. Copies share one store, so keep one and give a session another.
 class memory_writer : public summary_kinds<memory_writer> {
  public:
-  memory_writer() = default;
-  // Declared so that a move copies, and leaves the original usable.
+  memory_writer() : store_{std::make_shared<store>()} {}
   memory_writer(const memory_writer&) = default;
+  /// Leaves the original usable.
+  memory_writer(memory_writer&& other) noexcept { store_ = other.store_; }
   memory_writer& operator=(const memory_writer&) = default;
 
   /// Every event, in the order written.
@@ -73,7 +74,7 @@ class memory_writer : public summary_kinds<memory_writer> {
     detail::pending_start start;
   };
 
-  std::shared_ptr<store> store_ = std::make_shared<store>();
+  std::shared_ptr<store> store_;
 };
 
 }  // namespace hookline

@@ -17,21 +17,30 @@ struct bowl {
   }
 };
 
+// ensmallen finds a callback by its exact signature, and silently skips any other. `calls` shows that these are found.
+std::size_t calls = 0;
+
 struct nan_check {
-  bool Evaluate(auto& /*optimizer*/, auto& /*function*/, const arma::mat& /*x*/, double loss) {
+  template <class Optimizer, class Function, class Matrix>
+  bool Evaluate(Optimizer& /*optimizer*/, Function& /*function*/, const Matrix& /*x*/, const double loss) {
     return !std::isfinite(loss);
   }
 };
 
 struct every_n {
   std::size_t next;
-  std::size_t step = 0;
-  bool StepTaken(auto& /*optimizer*/, auto& /*function*/, arma::mat& /*x*/) { return ++step == next; }
+
+  template <class Optimizer, class Function, class Matrix>
+  bool StepTaken(Optimizer& /*optimizer*/, Function& /*function*/, Matrix& /*x*/) {
+    return ++calls == next;
+  }
 };
 
 struct time_limit {
   std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::now() + std::chrono::hours{1};
-  bool StepTaken(auto& /*optimizer*/, auto& /*function*/, arma::mat& /*x*/) const {
+
+  template <class Optimizer, class Function, class Matrix>
+  bool StepTaken(Optimizer& /*optimizer*/, Function& /*function*/, Matrix& /*x*/) {
     return std::chrono::steady_clock::now() > deadline;
   }
 };
@@ -52,4 +61,5 @@ int main(int argc, char** /*argv*/) {
   const double bare = nanoseconds_a_step();
   bench::report("callbacks", nanoseconds_a_step(nan_check{}, rarely, rarely, rarely, rarely, rarely) - bare);
   bench::report("with_clock", nanoseconds_a_step(nan_check{}, rarely, rarely, rarely, rarely, time_limit{}) - bare);
+  return calls > 0 ? 0 : 1;
 }

@@ -27,13 +27,9 @@ int main() { hookline::event_file_writer{"logs"}.scalar("loss", 0.25, 1); }
 def cpu_seconds(compiler: str, source: str) -> float:
     includes = ["-I", str(ROOT / "include"), "-idirafter", str(TOOLS / "ensmallen/include")]
     command = [compiler, "-std=c++20", "-O2", *includes, "-c", "-x", "c++", "-", "-o", "/dev/null"]
-
-    def once() -> float:
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run(command, input=source, text=True, check=True)
-        return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-
-    return min(once(), once())
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run(command, input=source, text=True, check=True)
+    return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
 
 
 for compiler in COMPILERS:

@@ -35,15 +35,18 @@ class HOOKLINE_PROCESS_WIDE non_finite_error : public error {
 
 namespace detail {
 
-/// Stores a number and loads its bits, out of the compiler's sight. After a bit_cast, clang recognises a test of them,
-/// and removes it under -ffast-math.
+/// clang recognises a test of a number's bits, and removes it under -ffast-math, so there they go through memory.
 template <class Bits, class Real>
 [[nodiscard]] Bits opaque_bits(Real value) noexcept {
+#ifdef __clang__
   const volatile union {
     Real number;
     Bits bits;
   } stored{value};
   return stored.bits;
+#else
+  return std::bit_cast<Bits>(value);
+#endif
 }
 
 }  // namespace detail

@@ -8,10 +8,15 @@ import tempfile
 import time
 
 
+def heed_ctrl_c():
+    """A background job inherits an ignored SIGINT, and would miss one sent before it sets its own handler."""
+    signals.signal(signals.SIGINT, signals.SIG_DFL)
+
+
 def launch(command, stop_after=None, signal=signals.SIGKILL):
     """Runs the program once, and returns its exit status and the step that it resumed from."""
     with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log)
+        process = subprocess.Popen(command, stdout=log, stderr=log, preexec_fn=heed_ctrl_c)
         if stop_after is not None:
             time.sleep(stop_after)
             process.send_signal(signal)

@@ -40,7 +40,7 @@ class atomic_file {
     const auto name = target_.filename().native().substr(0, 200);
     for (int attempt = 0; !file_.is_open(); ++attempt) {
       try {
-        file_ = file::create_new(directory_of(target_) / fmt::format(".{}.{}-{}.tmp", name, ::getpid(), attempt));
+        file_ = file::create_new(directory_of(target_) / formatted(".{}.{}-{}.tmp", name, ::getpid(), attempt));
       } catch (const io_error& failure) {
         if (failure.code() != std::errc::file_exists) fail_io("create", target_, failure.code());
       }

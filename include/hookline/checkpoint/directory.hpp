@@ -67,18 +67,18 @@ void for_each_name(const std::filesystem::path& directory, auto visit) {
 
 /// Renames a damaged checkpoint to a name that is not listed, not pruned and not yet in use.
 [[gnu::noinline]] inline void set_aside(const std::filesystem::path& path) {
-  auto aside = fmt::format("{}{}", path.native(), damaged_suffix);
+  auto aside = formatted("{}{}", path.native(), damaged_suffix);
   for (int copy = 2; ::access(aside.c_str(), F_OK) == 0; ++copy) {
-    aside = fmt::format("{}{}.{}", path.native(), damaged_suffix, copy);
+    aside = formatted("{}{}.{}", path.native(), damaged_suffix, copy);
   }
   if (std::rename(path.c_str(), aside.c_str()) != 0) fail_io("set aside", path);
-  log(log_level::warning, "the damaged checkpoint is kept as '{}'", aside);
+  log_warning("the damaged checkpoint is kept as '{}'", aside);
 }
 
 }  // namespace detail
 
 [[nodiscard]] inline std::filesystem::path checkpoint_path(const std::filesystem::path& directory, std::int64_t step) {
-  return directory / fmt::format("{}{}{}", detail::checkpoint_start, step, detail::checkpoint_end);
+  return directory / detail::formatted("{}{}{}", detail::checkpoint_start, step, detail::checkpoint_end);
 }
 
 /// Oldest first, judged by the names alone. A directory that does not exist has none.

@@ -29,8 +29,8 @@ namespace hookline::detail {
   if (const auto* twin = find_duplicate(entries)) fail("two entries are named '{}'", printable(twin->name));
   metadata.erase(metadata_key::header_crc);
   metadata.erase(metadata_key::data_crc);
-  metadata[metadata_key::format] = fmt::to_string(checkpoint_format);
-  metadata[metadata_key::data_bytes] = fmt::to_string(layout.size());
+  metadata[metadata_key::format] = std::to_string(checkpoint_format);
+  metadata[metadata_key::data_bytes] = std::to_string(layout.size());
 
   std::string head(length_field, '\0');
   const auto append_number = [&](auto number) {
@@ -38,7 +38,7 @@ namespace hookline::detail {
     head.append(digits.data(), digits.size());
   };
   head += blank_seal;
-  for (const auto& [key, value] : metadata) head += fmt::format(",{}:{}", json_quoted(key), json_quoted(value));
+  for (const auto& [key, value] : metadata) head += formatted(",{}:{}", json_quoted(key), json_quoted(value));
   head += '}';
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const auto& view = entries[i].view;

@@ -28,9 +28,8 @@ struct file_header {
 };
 
 template <class... Arguments>
-[[noreturn]] void fail_damaged(std::string_view file, fmt::format_string<const Arguments&...> reason,
-                               const Arguments&... arguments) {
-  fail<damaged_error>("'{}' is damaged, or is not a safetensors file: {}", file, fmt::format(reason, arguments...));
+[[noreturn]] void fail_damaged(std::string_view file, format_for<Arguments...> reason, const Arguments&... arguments) {
+  fail<damaged_error>("'{}' is damaged, or is not a safetensors file: {}", file, formatted(reason, arguments...));
 }
 
 /// Reads a header's JSON, and throws at the first thing that has no place in one.
@@ -62,7 +61,7 @@ class header_parser {
 
  private:
   [[nodiscard, gnu::noinline]] std::string item() const {
-    return item_ != nullptr ? item_ : fmt::format("entry '{:.200}'", printable(header_.entries.back().name));
+    return item_ != nullptr ? item_ : formatted("entry '{:.200}'", printable(header_.entries.back().name));
   }
 
   /// The version is looked at here, before a newer file's entries can be taken for damage.

@@ -14,7 +14,7 @@ namespace detail {
 [[gnu::noinline]] inline restore_outcome restore_from(const tensor_file& source, state_ref target, bool resize,
                                                       int rank) {
   const restore_rules rules{.resize = resize, .keep_per_replica = rank == no_rank};
-  const auto name = fmt::format("'{}'", source.path().native());
+  const auto name = formatted("'{}'", source.path().native());
   if (record_of(source.metadata()).replicas == 1) return restore_entries(source.entries(), target, rules, name);
   return restore_entries(as_seen_by_rank(source.entries(), rank), target, rules, name);
 }

@@ -44,8 +44,8 @@ class directory_lock {
     const auto start = std::chrono::steady_clock::now();
     while (::flock(file_.descriptor(), LOCK_EX | LOCK_NB) != 0) {
       if (errno != EWOULDBLOCK && errno != EINTR) {
-        log(log_level::warning, "'{}' cannot be locked ({}): nothing keeps a second trainer out", directory.native(),
-            std::generic_category().message(errno));
+        log_warning("'{}' cannot be locked ({}): nothing keeps a second trainer out", directory.native(),
+                    std::generic_category().message(errno));
         return;
       }
       if (std::chrono::steady_clock::now() - start >= patience) {

@@ -48,23 +48,23 @@ inline constexpr std::string_view score = "hookline.score.";
 /// The number of threads decides the order of sums, and so the last bits of every result.
 inline void add_thread_settings(text_map& settings) {
   const char* omp_threads = std::getenv("OMP_NUM_THREADS");
-  settings["hardware threads"] = fmt::to_string(available_threads());
+  settings["hardware threads"] = std::to_string(available_threads());
   settings["OMP_NUM_THREADS"] = omp_threads != nullptr ? omp_threads : "unset";
 }
 
 [[nodiscard, gnu::noinline]] inline text_map metadata_of(const checkpoint_record& record) {
   text_map metadata;
-  if (record.step) metadata[metadata_key::step] = fmt::to_string(*record.step);
-  metadata[metadata_key::wall_time] = fmt::format("{}", record.wall_time);
-  metadata[metadata_key::first_wall_time] = fmt::format("{}", record.first_wall_time);
-  metadata[metadata_key::replicas] = fmt::to_string(record.replicas);
-  for (const auto& [name, value] : record.settings) metadata[fmt::format("{}{}", metadata_key::setting, name)] = value;
+  if (record.step) metadata[metadata_key::step] = std::to_string(*record.step);
+  metadata[metadata_key::wall_time] = formatted("{}", record.wall_time);
+  metadata[metadata_key::first_wall_time] = formatted("{}", record.first_wall_time);
+  metadata[metadata_key::replicas] = std::to_string(record.replicas);
+  for (const auto& [name, value] : record.settings) metadata[formatted("{}{}", metadata_key::setting, name)] = value;
   for (const auto& [name, value, higher_is_better, keep] : record.scores) {
     // Under -ffast-math, fmt cannot be trusted to print an infinity.
     const auto is_negative = std::bit_cast<std::int64_t>(value) < 0;
-    const auto number = is_finite(value) ? fmt::format("{}", value) : is_negative ? "-inf" : "inf";
-    metadata[fmt::format("{}{}", metadata_key::score, name)] =
-        fmt::format("{} {} {}", number, higher_is_better ? "max" : "min", keep);
+    const auto number = is_finite(value) ? formatted("{}", value) : is_negative ? "-inf" : "inf";
+    metadata[formatted("{}{}", metadata_key::score, name)] =
+        formatted("{} {} {}", number, higher_is_better ? "max" : "min", keep);
   }
   return metadata;
 }

@@ -27,7 +27,7 @@ inline constexpr int no_rank = -1;
 
 /// The prefix of the state_part under which a save is given another replica's own entries.
 [[nodiscard]] inline std::string replica_prefix(int rank) {
-  return fmt::format("{}{}/", detail::replicas_prefix, rank);
+  return detail::formatted("{}{}/", detail::replicas_prefix, rank);
 }
 
 namespace detail {

@@ -52,7 +52,7 @@ struct opened_checkpoint {
 /// With no checkpoint in it, a directory is a fresh start only if none was ever set aside there.
 inline void require_no_damage(const std::filesystem::path& directory, std::vector<std::string> damage) {
   for_each_name(directory, [&](std::string_view name) {
-    if (is_set_aside(name)) damage.push_back(fmt::format("'{}' was set aside earlier", name));
+    if (is_set_aside(name)) damage.push_back(formatted("'{}' was set aside earlier", name));
   });
   if (damage.empty()) return;
   fail<damaged_error>(
@@ -89,7 +89,7 @@ inline void require_no_damage(const std::filesystem::path& directory, std::vecto
   for (const auto& [name, value] : present) {
     const auto before = saved.find(name);
     if (before == saved.end() || before->second == value) continue;
-    changes.push_back(fmt::format("{} was {}, and is now {}", name, before->second, value));
+    changes.push_back(formatted("{} was {}, and is now {}", name, before->second, value));
   }
   return changes;
 }
@@ -127,15 +127,12 @@ inline void note_differences(restored& found, state_ref target, const restore_ou
 }
 
 inline void log_differences(const restored& found, const restore_options& options) {
-  for (const auto& damage : found.damaged) log(log_level::warning, "{}; falling back to step {}", damage, found.step);
-  for (const auto& part : found.fresh_parts)
-    log(log_level::info, "'{}' is not in the checkpoint, and starts fresh", part);
-  for (const auto& hook : found.skipped_hooks) log(log_level::info, "'{}' is not in this run, and is skipped", hook);
-  for (const auto& change : found.changed_settings)
-    log(log_level::warning, "since step {} was saved: {}", found.step, change);
+  for (const auto& damage : found.damaged) log_warning("{}; falling back to step {}", damage, found.step);
+  for (const auto& part : found.fresh_parts) log_info("'{}' is not in the checkpoint, and starts fresh", part);
+  for (const auto& hook : found.skipped_hooks) log_info("'{}' is not in this run, and is skipped", hook);
+  for (const auto& change : found.changed_settings) log_warning("since step {} was saved: {}", found.step, change);
   if (found.record.replicas != options.replica.count) {
-    log(log_level::info, "step {} was saved by {} replicas: only what they share is restored", found.step,
-        found.record.replicas);
+    log_info("step {} was saved by {} replicas: only what they share is restored", found.step, found.record.replicas);
   }
 }
 

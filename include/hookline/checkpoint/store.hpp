@@ -68,7 +68,7 @@ class checkpoint_store {
     try {
       close();
     } catch (...) {
-      log(log_level::error, "the last checkpoint was not saved: {}", detail::message_of(std::current_exception()));
+      detail::log_error("the last checkpoint was not saved: {}", detail::message_of(std::current_exception()));
     }
   }
 
@@ -170,7 +170,7 @@ class checkpoint_store {
       tensor_file{path}.verify();
       return false;
     } catch (const damaged_error& damage) {
-      log(log_level::warning, "{}", damage.what());
+      detail::log_warning("{}", damage.what());
       detail::set_aside(path);
       return true;
     }
@@ -210,10 +210,10 @@ class checkpoint_store {
       for (const auto step : detail::steps_to_prune(records_, last, options_.keep_every.count())) {
         const auto path = checkpoint_path(directory_, step);
         if (step == request_.step || ::unlink(path.c_str()) == 0 || errno == ENOENT) continue;
-        log(log_level::warning, "cannot delete '{}': {}", path.native(), std::generic_category().message(errno));
+        detail::log_warning("cannot delete '{}': {}", path.native(), std::generic_category().message(errno));
       }
     } catch (const io_error& failure) {
-      log(log_level::warning, "old checkpoints were not pruned: {}", failure.what());
+      detail::log_warning("old checkpoints were not pruned: {}", failure.what());
     }
   }
 

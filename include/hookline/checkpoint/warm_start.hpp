@@ -46,7 +46,7 @@ namespace detail {
     if (!is_within(name, from)) continue;
     name.remove_prefix(from.size());
     if (name.starts_with('.')) name.remove_prefix(1);
-    return fmt::format("{}{}{}", to, to.empty() || name.empty() ? "" : ".", name);
+    return formatted("{}{}{}", to, to.empty() || name.empty() ? "" : ".", name);
   }
   return std::string{name};
 }
@@ -59,16 +59,15 @@ namespace detail {
   }
   auto opened = open_latest(path);
   if (!opened) fail("there is no checkpoint in '{}' to start from", path.native());
-  for (const auto& damage : opened->damage)
-    log(log_level::warning, "{}; falling back to step {}", damage, opened->step);
+  for (const auto& damage : opened->damage) log_warning("{}; falling back to step {}", damage, opened->step);
   return std::move(opened->contents);
 }
 
 inline void log_report(const warm_start_report& report, std::string_view file) {
-  log(log_level::info, "warm start from '{}': loaded {} entries", file, report.loaded.size());
-  if (!report.missing.empty()) log(log_level::info, "left as they were:{}", as_lines(report.missing));
-  if (!report.unused.empty()) log(log_level::info, "in the file, and not used:{}", as_lines(report.unused));
-  if (!report.mismatched.empty()) log(log_level::warning, "passed over:{}", as_lines(report.mismatched));
+  log_info("warm start from '{}': loaded {} entries", file, report.loaded.size());
+  if (!report.missing.empty()) log_info("left as they were:{}", as_lines(report.missing));
+  if (!report.unused.empty()) log_info("in the file, and not used:{}", as_lines(report.unused));
+  if (!report.mismatched.empty()) log_warning("passed over:{}", as_lines(report.mismatched));
 }
 
 }  // namespace detail

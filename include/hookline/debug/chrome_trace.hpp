@@ -3,9 +3,8 @@
 // The JSON form of the Trace Event Format, which Perfetto and chrome://tracing open.
 
 #include <hookline/debug/zone_recorder.hpp>
+#include <hookline/support/format.hpp>
 #include <hookline/support/json.hpp>
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -19,21 +18,21 @@ namespace hookline::detail {
   auto origin = nanoseconds::max();
   for (const auto& zone : zones) origin = std::min(origin, zone.start);
   const auto microseconds = [](nanoseconds time) {
-    return fmt::format("{}.{:03}", time.count() / 1000, time.count() % 1000);
+    return formatted("{}.{:03}", time.count() / 1000, time.count() % 1000);
   };
 
   std::string json = "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n";
-  json += fmt::format(R"({{"ph":"M","pid":1,"name":"process_name","args":{{"name":"step {}"}}}})", step);
+  json += formatted(R"({{"ph":"M","pid":1,"name":"process_name","args":{{"name":"step {}"}}}})", step);
   const timed_zone* before = nullptr;
   for (const auto& zone : zones) {
     if (before == nullptr || before->thread != zone.thread) {
       json += ",\n";
-      json += fmt::format(R"({{"ph":"M","pid":1,"tid":{},"name":"thread_name","args":{{"name":"{}"}}}})",
-                          zone.thread + 1, zone.thread == 0 ? "training" : "helper");
+      json += formatted(R"({{"ph":"M","pid":1,"tid":{},"name":"thread_name","args":{{"name":"{}"}}}})", zone.thread + 1,
+                        zone.thread == 0 ? "training" : "helper");
     }
     json += ",\n";
-    json += fmt::format(R"({{"ph":"X","pid":1,"tid":{},"ts":{},"dur":{},"cat":"zone","name":{}}})", zone.thread + 1,
-                        microseconds(zone.start - origin), microseconds(zone.end - zone.start), json_quoted(zone.name));
+    json += formatted(R"({{"ph":"X","pid":1,"tid":{},"ts":{},"dur":{},"cat":"zone","name":{}}})", zone.thread + 1,
+                      microseconds(zone.start - origin), microseconds(zone.end - zone.start), json_quoted(zone.name));
     before = &zone;
   }
   return json += "\n]}\n";

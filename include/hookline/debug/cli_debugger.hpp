@@ -47,7 +47,7 @@ class cli_debugger : public detail::tensor_observer, public debug_prompt {
   [[gnu::noinline]] void on_error(session_control& session, const failure& thrown) {
     if (!has_started_ || has_exited_) return;
     const auto what =
-        fmt::format("An error was thrown with {} steps finished: {}\n", session.global_step(), thrown.what());
+        detail::formatted("An error was thrown with {} steps finished: {}\n", session.global_step(), thrown.what());
     const auto situation = is_looking_ ? what : what + "That step was not debugged, so only the state can be seen.\n";
     const auto record = current(session);
     say(situation + (order_ ? findings(*order_, record) : ""));
@@ -56,8 +56,8 @@ class cli_debugger : public detail::tensor_observer, public debug_prompt {
 
   void end(session_control& session) {
     if (has_exited_ || !order_) return;
-    say(fmt::format("The run has ended at step {} ({}).\n", session.global_step(), name_of(session.reason())));
-    if (order_->filter) say(fmt::format("No tensor passed {}.\n", order_->filter->name));
+    say(detail::formatted("The run has ended at step {} ({}).\n", session.global_step(), name_of(session.reason())));
+    if (order_->filter) say(detail::formatted("No tensor passed {}.\n", order_->filter->name));
   }
 
   [[nodiscard]] bool wants_tensor(std::string_view /*name*/) const override { return is_looking_; }
@@ -67,7 +67,7 @@ class cli_debugger : public detail::tensor_observer, public debug_prompt {
     const auto coming = session.global_step() + 1;
     stop_looking();
     if (!order_ && !has_exited_) {
-      const auto situation = fmt::format("Before step {}. Only the state can be seen.\n", coming);
+      const auto situation = detail::formatted("Before step {}. Only the state can be seen.\n", coming);
       say(situation + (next_stop_ == 0 ? "Type `run` to take a step, or `help`.\n" : ""));
       ask(session, current(session), situation);
     }
@@ -81,7 +81,7 @@ class cli_debugger : public detail::tensor_observer, public debug_prompt {
     const auto record = current(session);
     const auto found = findings(*order_, record);
     if (order_->filter && found.empty()) return session.wake_at(record.step + 1);
-    const auto situation = fmt::format("After step {}, with {} tensors.\n", record.step, record.tensors.size());
+    const auto situation = detail::formatted("After step {}, with {} tensors.\n", record.step, record.tensors.size());
     say(situation + (order_->filter ? found : detail::tensor_table(select(record, {}))));
     ask(session, record, situation);
   }
@@ -90,7 +90,7 @@ class cli_debugger : public detail::tensor_observer, public debug_prompt {
   void ask(session_control& session, const detail::step_record& record, const std::string& situation) {
     const auto done = session.global_step();
     while ((order_ = converse(record, situation)) && order_->until_step.value_or(no_step) <= done) {
-      say(fmt::format("a live run cannot go back, and step {} is finished\n", done));
+      say(detail::formatted("a live run cannot go back, and step {} is finished\n", done));
     }
     if (!order_) {
       has_exited_ = true;

@@ -103,9 +103,10 @@ class debug_prompt {
         return !(order.excluded && order.excluded->matches(tensor.name)) && order.filter->passes(tensor);
       });
       if (passed.empty()) return "";
-      return fmt::format("These pass {}, earliest first:\n{}", order.filter->name, detail::tensor_table(passed));
+      return detail::formatted("These pass {}, earliest first:\n{}", order.filter->name, detail::tensor_table(passed));
     } catch (...) {
-      return fmt::format("The filter {} threw: {}\n", order.filter->name, detail::message_of(std::current_exception()));
+      return detail::formatted("The filter {} threw: {}\n", order.filter->name,
+                               detail::message_of(std::current_exception()));
     }
   }
 
@@ -127,7 +128,8 @@ class debug_prompt {
       const auto is_feed = [](const debug_tensor& tensor) { return tensor.name.starts_with(detail::feeds_group); };
       return print(line, select(record, is_feed), true);
     }
-    if (command == "run_info" || command == "ri") return fmt::format("{}Filters: {}\n", situation, filter_names());
+    if (command == "run_info" || command == "ri")
+      return detail::formatted("{}Filters: {}\n", situation, filter_names());
     if (command != "help" && command != "h" && command != "?") {
       detail::fail("'{}' is not a command; `help` lists them", detail::excerpt(command));
     }
@@ -158,7 +160,7 @@ class debug_prompt {
     const auto listed = select(record, [&](const debug_tensor& tensor) {
       return pattern.matches(tensor.name) && (!filter || filter->passes(tensor));
     });
-    if (listed.empty()) return fmt::format("none of the {} tensors here\n", record.tensors.size());
+    if (listed.empty()) return detail::formatted("none of the {} tensors here\n", record.tensors.size());
     return detail::tensor_table(listed, shows_all);
   }
 

@@ -50,15 +50,16 @@ class dump_browser : public debug_prompt {
     place_ = place;
     record_ = {};
     const auto& path = dumps_[place].path;
-    situation_ = fmt::format("Dump {} of {}: ", place + 1, dumps_.size());
+    situation_ = detail::formatted("Dump {} of {}: ", place + 1, dumps_.size());
     try {
       record_ = detail::read_dump(file_.emplace(path));
     } catch (const error& unreadable) {
-      situation_ += fmt::format("{}\n", unreadable.what());
+      situation_ += detail::formatted("{}\n", unreadable.what());
       return false;
     }
-    situation_ += fmt::format("step {}, with {} tensors, in {}\n", record_.step, record_.tensors.size(), path.native());
-    if (!record_.error.empty()) situation_ += fmt::format("An error was thrown: {}\n", record_.error);
+    situation_ +=
+        detail::formatted("step {}, with {} tensors, in {}\n", record_.step, record_.tensors.size(), path.native());
+    if (!record_.error.empty()) situation_ += detail::formatted("An error was thrown: {}\n", record_.error);
     return true;
   }
 
@@ -80,7 +81,7 @@ class dump_browser : public debug_prompt {
       if (const auto found = findings(order, record_); !found.empty()) return say(situation_ + found);
     }
     open(from);
-    say(fmt::format("No tensor passes {} from here to the last dump.\n", order.filter->name));
+    say(detail::formatted("No tensor passes {} from here to the last dump.\n", order.filter->name));
   }
 
   std::vector<dump> dumps_;

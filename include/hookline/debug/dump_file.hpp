@@ -32,7 +32,7 @@ struct dump_id {
   std::int64_t copy = 1;
 
   [[nodiscard]] std::string file_name() const {
-    return copy == 1 ? fmt::format("step-{}.safetensors", step) : fmt::format("step-{}.{}.safetensors", step, copy);
+    return copy == 1 ? formatted("step-{}.safetensors", step) : formatted("step-{}.{}.safetensors", step, copy);
   }
 
   /// Only the spelling that we write counts.
@@ -62,7 +62,7 @@ struct dump_id {
 class dump_contents {
  public:
   [[gnu::noinline]] explicit dump_contents(const step_record& record) : step_{record.step} {
-    metadata_[metadata_key::step] = fmt::to_string(record.step);
+    metadata_[metadata_key::step] = std::to_string(record.step);
     if (!record.error.empty()) metadata_[metadata_key::thrown] = record.error;
     for (const auto& tensor : record.tensors) {
       entries_.push_back({tensor.name, tensor.value.view()});

@@ -106,8 +106,9 @@ class dumping_debugger : public detail::tensor_observer {
     const detail::dump_contents contents{record};
     const auto size = contents.file_size();
     if (size > max_bytes_ - used_bytes_) {
-      return give_up(record.step, fmt::format("it needs {} bytes, and the dumps in '{}' have {} of the {} in max_bytes",
-                                              size, directory_.native(), used_bytes_, max_bytes_));
+      return give_up(record.step,
+                     detail::formatted("it needs {} bytes, and the dumps in '{}' have {} of the {} in max_bytes", size,
+                                       directory_.native(), used_bytes_, max_bytes_));
     }
     try {
       contents.write_into(directory_);
@@ -118,7 +119,7 @@ class dumping_debugger : public detail::tensor_observer {
   }
 
   void give_up(std::int64_t step, std::string_view cause) {
-    log(log_level::warning, "step {} and later ones are not dumped: {}", step, cause);
+    detail::log_warning("step {} and later ones are not dumped: {}", step, cause);
     cadence = never;
   }
 

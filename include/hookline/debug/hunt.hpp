@@ -94,7 +94,7 @@ class hunter : public tensor_observer {
       if (!result_.origin) throw;
     }
     if (!result_.origin) {
-      result_.message = fmt::format(
+      result_.message = formatted(
           "Replayed from step {} to step {}, and everything was finite. If the run failed there, its step depends on "
           "something outside the state, or on a hook that the replay lacks.",
           start_.step, std::max(step_, start_.step));
@@ -111,10 +111,10 @@ class hunter : public tensor_observer {
     const auto flat = *first_non_finite(view);
     result_.origin = {step_, culprit->name, unravel(static_cast<std::int64_t>(flat), view.shape), culprit->source};
     result_.message =
-        fmt::format("Replayed from step {}. The first value that is not finite comes in step {}:\n  {} holds {}",
-                    start_.step, step_, introduce(*culprit), number_and_place(view, flat));
+        formatted("Replayed from step {}. The first value that is not finite comes in step {}:\n  {} holds {}",
+                  start_.step, step_, introduce(*culprit), number_and_place(view, flat));
     if (culprit != record.tensors.begin()) {
-      result_.message += fmt::format("\n  {} comes just before it, and is finite", introduce(*std::prev(culprit)));
+      result_.message += formatted("\n  {} comes just before it, and is finite", introduce(*std::prev(culprit)));
     }
     if (culprit->source.empty() && !culprit->name.starts_with(feeds_group)) {
       result_.message += "\nTo come closer to the cause, pass more of the step's tensors to step.watch.";
@@ -122,8 +122,8 @@ class hunter : public tensor_observer {
   }
 
   [[nodiscard]] static std::string introduce(const debug_tensor& tensor) {
-    return printable(fmt::format("'{}' ({}{}{})", tensor.name, describe(tensor.value.view()),
-                                 tensor.source.empty() ? "" : ", watched at ", tensor.source));
+    return printable(formatted("'{}' ({}{}{})", tensor.name, describe(tensor.value.view()),
+                               tensor.source.empty() ? "" : ", watched at ", tensor.source));
   }
 
   std::int64_t bad_step_;

@@ -6,9 +6,8 @@
 #include <hookline/debug/debug_tensor.hpp>
 #include <hookline/debug/slice.hpp>
 #include <hookline/debug/tensor_report.hpp>
+#include <hookline/support/format.hpp>
 #include <hookline/support/text.hpp>
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -42,12 +41,12 @@ using tensor_list = std::vector<const debug_tensor*>;
   }
   std::string table;
   for (const auto& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) table += fmt::format("  {:{}}", row[i], widths[i]);
+    for (std::size_t i = 0; i < row.size(); ++i) table += formatted("  {:{}}", row[i], widths[i]);
     table.erase(table.find_last_not_of(' ') + 1) += '\n';
   }
   if (shown.size() == tensors.size()) return table;
   return table +
-         fmt::format("  and {} more; give list_tensors a pattern, or -a for all\n", tensors.size() - shown.size());
+         formatted("  and {} more; give list_tensors a pattern, or -a for all\n", tensors.size() - shown.size());
 }
 
 /// The tensor of this name, as it is or as it is listed, or else the first that has it after its group. Null if none.
@@ -92,8 +91,8 @@ enum class verbosity : std::uint8_t { statistics, usual, everything };
     fail("{} has {} elements, and -a prints at most {}; take a slice", describe(view), view.size(), most_elements);
   }
 
-  auto text = fmt::format("{}{}: {}{}{}\n", printable(tensor->name), slice, describe(view),
-                          tensor->source.empty() ? "" : ", watched at ", printable(tensor->source));
+  auto text = formatted("{}{}: {}{}{}\n", printable(tensor->name), slice, describe(view),
+                        tensor->source.empty() ? "" : ", watched at ", printable(tensor->source));
   if (level != verbosity::statistics) {
     text += element_printer::print(view, level == verbosity::everything ? most_elements : usual_elements);
   }

@@ -40,7 +40,7 @@ struct good_checkpoint {
       }
       if (!best || candidate.non_finite.size() < best->non_finite.size()) best = std::move(candidate);
     } catch (const error& unreadable) {
-      log(log_level::warning, "{}; looking for an older checkpoint", unreadable.what());
+      log_warning("{}; looking for an older checkpoint", unreadable.what());
     }
   }
   if (!best) fail("'{}' has no sound checkpoint from before step {} to replay from", directory.native(), before_step);

@@ -55,7 +55,7 @@ class name_pattern {
       }
       if (letter == '{') refuse(text, "counted repeats are not supported");
       if (is_one_of("*+?^$(", letter) && ++operators > most_operators) {
-        refuse(text, fmt::format("it has more than {} repeats, groups and anchors", most_operators));
+        refuse(text, formatted("it has more than {} repeats, groups and anchors", most_operators));
       }
     }
   }

@@ -68,23 +68,23 @@ class profiler : public zone_sink {
 
   /// A trace is not worth a run, so a failure is only logged.
   void write_timeline(std::span<const detail::timed_zone> zones, std::int64_t step, bool is_chief) const {
-    const auto path = directory_ / (is_chief ? fmt::format("timeline-{}.json", step)
-                                             : fmt::format("timeline-{}-worker-{}.json", step, ::gettid()));
+    const auto path = directory_ / (is_chief ? detail::formatted("timeline-{}.json", step)
+                                             : detail::formatted("timeline-{}-worker-{}.json", step, ::gettid()));
     try {
       detail::file out{path, O_WRONLY | O_CREAT | O_TRUNC};
       out.write(detail::chrome_trace(zones, step));
       out.close();
     } catch (const io_error& failure) {
       ::unlink(path.c_str());
-      log(log_level::warning, "the trace of step {} is lost: {}", step, failure.what());
+      detail::log_warning("the trace of step {} is lost: {}", step, failure.what());
     }
   }
 
   void log_totals() const {
-    if (!all_steps_.rows().empty()) log(log_level::info, "{}", all_steps_.text());
+    if (!all_steps_.rows().empty()) detail::log_info("{}", all_steps_.text());
     if (recorder_->dropped() == 0) return;
-    log(log_level::warning, "the profiler left out {} zones: it keeps {} from one thread in one step",
-        recorder_->dropped(), detail::zone_recorder::max_zones);
+    detail::log_warning("the profiler left out {} zones: it keeps {} from one thread in one step", recorder_->dropped(),
+                        detail::zone_recorder::max_zones);
   }
 
   std::filesystem::path directory_;

@@ -39,7 +39,7 @@ class tensor_observer : public watch_sink {
   /// A step may watch from several threads at once.
   void watch_tensor(std::string_view name, const tensor_view& value, const std::source_location& where) override {
     auto copy = host_tensor::copy_of(value);
-    auto source = fmt::format("{}:{}", where.file_name(), where.line());
+    auto source = formatted("{}:{}", where.file_name(), where.line());
     const std::lock_guard lock{*mutex_};
     seen_.push_back({unique_name(name), std::move(copy), std::move(source)});
   }
@@ -98,7 +98,7 @@ class tensor_observer : public watch_sink {
     auto name = repaired_utf8(given);
     auto uses = ++uses_[name];
     if (name == "__metadata__") ++uses;
-    return uses == 1 ? name : unique_name(fmt::format("{}#{}", name, uses));
+    return uses == 1 ? name : unique_name(formatted("{}#{}", name, uses));
   }
 
   std::vector<debug_tensor> seen_;

@@ -2,11 +2,10 @@
 
 // Dense host tensors as the debuggers print them. NaN and infinity are told by their bits, to survive -ffast-math.
 
+#include <hookline/support/format.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 #include <hookline/tensor/scan.hpp>
 #include <hookline/tensor/snapshot.hpp>
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -27,7 +26,7 @@ namespace hookline::detail {
   const auto one = element_view(dense, flat);
   if (one.type == dtype::c64) {
     const tensor_view parts{dtype::f32, {2}, one.data};
-    return fmt::format("({}, {})", number_text(parts, 0), number_text(parts, 1));
+    return formatted("({}, {})", number_text(parts, 0), number_text(parts, 1));
   }
   if (!first_special(one.type, one.bytes(), true)) return element_text(one, 0);
   if (first_special(one.type, one.bytes(), false)) return "nan";
@@ -61,12 +60,12 @@ class tensor_statistics {
       const auto shift = sum_ / static_cast<double>(finite_);
       const auto variance = (sum_of_squares_ / static_cast<double>(finite_)) - (shift * shift);
       lines =
-          fmt::format("min {}, max {}, mean {:.6g}, std {:.6g}, zeros {}\n", number_and_place(real_, min_.place),
-                      number_and_place(real_, max_.place), origin_ + shift, std::sqrt(std::max(variance, 0.0)), zeros_);
+          formatted("min {}, max {}, mean {:.6g}, std {:.6g}, zeros {}\n", number_and_place(real_, min_.place),
+                    number_and_place(real_, max_.place), origin_ + shift, std::sqrt(std::max(variance, 0.0)), zeros_);
     }
     if (const auto first = first_non_finite(real_)) {
-      lines += fmt::format("{} NaN and {} infinite of {}; the first is {}\n", nans_, real_.size() - finite_ - nans_,
-                           real_.size(), number_and_place(real_, *first));
+      lines += formatted("{} NaN and {} infinite of {}; the first is {}\n", nans_, real_.size() - finite_ - nans_,
+                         real_.size(), number_and_place(real_, *first));
     }
     return lines;
   }

@@ -58,8 +58,8 @@ class early_stopping : public detail::metric_watch<Metric> {
   void end(auto& session) const {
     if (!restores_best_ || state.weights.empty()) return;
     state.weights.restore_into(weights_in(session));
-    log(log_level::info, "restored the weights of step {}, where {} = {:.6g}", state.best->step, Metric.view(),
-        state.best->value);
+    detail::log_info("restored the weights of step {}, where {} = {:.6g}", state.best->step, Metric.view(),
+                     state.best->value);
   }
 
   /// The first of the best evaluations, in this launch or an earlier one. Nothing until the metric has been finite.
@@ -71,8 +71,8 @@ class early_stopping : public detail::metric_watch<Metric> {
 
   void stop_if_out_of_patience(session_control& session) const {
     if (!has_stopped()) return;
-    log(log_level::info, "stopping early at step {}: {} has not improved in {} evaluations", session.global_step(),
-        Metric.view(), state.plateau.evaluations);
+    detail::log_info("stopping early at step {}: {} has not improved in {} evaluations", session.global_step(),
+                     Metric.view(), state.plateau.evaluations);
     session.request_stop();
   }
 

@@ -35,14 +35,14 @@ namespace detail {
   if (name.find_first_of(std::string_view{"/\0", 2}) != std::string_view::npos) {
     fail("an evaluation's name is part of a directory's, and cannot be '{}'", name);
   }
-  return name.empty() ? "eval" : fmt::format("eval_{}", name);
+  return name.empty() ? "eval" : formatted("eval_{}", name);
 }
 
 template <key_name... Names>
 void write_and_log(auto& writer, std::string_view run, const metric_means<Names...>& means, std::int64_t step) {
   const auto always = always_record_summaries();
   (writer.scalar(Names.view(), means[key<Names>{}], step), ...);
-  log(log_level::info, "{} at step {}: {}", run, step, values_text<Names...>(means));
+  log_info("{} at step {}: {}", run, step, values_text<Names...>(means));
 }
 
 /// Keeps an evaluator's event files in step with the checkpoints, as the session does its own.

@@ -41,14 +41,14 @@ class log_values {
   void after_run(auto& step, const auto& values) {
     if constexpr ((tensor<decltype(values[key<Names>{}])> && ...)) {
       if (formatter_)
-        return log(log_level::info, "{}", formatter_(step.number(), {{scalar_value(values[key<Names>{}])}...}));
+        return detail::log_info("{}", formatter_(step.number(), {{scalar_value(values[key<Names>{}])}...}));
     } else if (formatter_) {
       detail::fail("a log_values with a formatter can log only numbers");
     }
     const auto now = step.session().clock().now();
-    const auto since = last_time_ ? fmt::format(" ({:.3f} sec)", (now - *last_time_).count()) : std::string{};
+    const auto since = last_time_ ? detail::formatted(" ({:.3f} sec)", (now - *last_time_).count()) : std::string{};
     last_time_ = now;
-    log(log_level::info, "step {}: {}{}", step.number(), detail::values_text<Names...>(values), since);
+    detail::log_info("step {}: {}{}", step.number(), detail::values_text<Names...>(values), since);
   }
 
  private:
@@ -73,9 +73,8 @@ class log_last_values {
 
   void end(session_control& /*session*/) const {
     if (step_ == 0) return;
-    log(log_level::info, "{}",
-        formatter_ ? formatter_(step_, last_)
-                   : fmt::format("step {}: {}", step_, detail::values_text<Names...>(last_)));
+    detail::log_info("{}", formatter_ ? formatter_(step_, last_)
+                                      : detail::formatted("step {}: {}", step_, detail::values_text<Names...>(last_)));
   }
 
  private:

@@ -19,9 +19,9 @@ namespace detail {
 /// Such as "42s", "3m07s" or "26h05m".
 [[nodiscard]] inline std::string duration_text(seconds length) {
   const auto whole = std::llround(std::min(length.count(), 1e12));
-  if (whole < 60) return fmt::format("{}s", whole);
-  if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
-  return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
+  if (whole < 60) return formatted("{}s", whole);
+  if (whole < 3600) return formatted("{}m{:02}s", whole / 60, whole % 60);
+  return formatted("{}h{:02}m", whole / 3600, whole / 60 % 60);
 }
 
 class progress_display {
@@ -53,18 +53,17 @@ class progress_display {
     const double rate = elapsed.count() > 0 ? static_cast<double>(step - first_step_) / elapsed.count() : 0;
     const auto columns = console::columns();
 
-    std::string line = fmt::format("step {}", step);
+    std::string line = formatted("step {}", step);
     std::string left;
     if (const auto last = session.last_step(); last && *last >= step && *last > 0) {
       const double done = static_cast<double>(step) / static_cast<double>(*last);
-      line += fmt::format("/{} {}{:.0f}%", *last, columns ? bar(done) : "", std::floor(100 * done));
+      line += formatted("/{} {}{:.0f}%", *last, columns ? bar(done) : "", std::floor(100 * done));
       if (rate > 0 && step < *last)
         left = ", " + duration_text(seconds{static_cast<double>(*last - step) / rate}) + " left";
     }
-    line +=
-        fmt::format(", {:.{}f} steps/s{}{}{}", rate, rate < 100 ? 2 : 0, left, values_.empty() ? "" : ", ", values_);
+    line += formatted(", {:.{}f} steps/s{}{}{}", rate, rate < 100 ? 2 : 0, left, values_.empty() ? "" : ", ", values_);
 
-    if (!columns) return log(log_level::info, "{}", line);
+    if (!columns) return log_info("{}", line);
     the_console().show_status(clipped(printable(line), *columns - 1));
   }
 
@@ -73,13 +72,13 @@ class progress_display {
  private:
   [[nodiscard]] static std::string bar(double done) {
     constexpr int width = 16;
-    return fmt::format("[{:#<{}}{:.<{}}] ", "", static_cast<int>(done * width), "",
-                       width - static_cast<int>(done * width));
+    return formatted("[{:#<{}}{:.<{}}] ", "", static_cast<int>(done * width), "",
+                     width - static_cast<int>(done * width));
   }
 
   /// A line that wrapped could not be redrawn in place.
   [[nodiscard]] static std::string clipped(const std::string& line, std::size_t columns) {
-    return fmt::format("{:.{}}", line, columns);
+    return formatted("{:.{}}", line, columns);
   }
 
   std::int64_t first_step_ = 0;

@@ -27,7 +27,7 @@ class step_counter {
       const double rate = static_cast<double>(session.global_step() - last_step_) / (now - last_time_).count();
       session.summary().scalar("global_step/sec", rate);
       if (now - last_logged_ >= seconds{60}) {
-        log(log_level::info, "global_step/sec: {:.4g}", rate);
+        detail::log_info("global_step/sec: {:.4g}", rate);
         last_logged_ = now;
       }
     }

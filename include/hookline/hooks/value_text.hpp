@@ -17,10 +17,10 @@ namespace hookline::detail {
   if (dense.type == dtype::c64) return describe(dense);
   std::string elements;
   for (std::size_t i = 0; i < std::min(dense.size(), most); ++i) {
-    elements += fmt::format("{}{:.6g}", i == 0 ? "" : ", ", element_at(dense, i));
+    elements += formatted("{}{:.6g}", i == 0 ? "" : ", ", element_at(dense, i));
   }
   if (dense.size() == 1) return elements;
-  return fmt::format("{} {{{}{}}}", describe(dense), elements, dense.size() > most ? ", ..." : "");
+  return formatted("{} {{{}{}}}", describe(dense), elements, dense.size() > most ? ", ..." : "");
 }
 
 /// An output as a log line shows it.
@@ -37,7 +37,7 @@ template <class T>
 template <key_name... Names>
 [[nodiscard]] std::string values_text([[maybe_unused]] const auto& values) {
   std::string text;
-  ((text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", Names.view(), value_text(values[key<Names>{}]))), ...);
+  ((text += formatted("{}{} = {}", text.empty() ? "" : ", ", Names.view(), value_text(values[key<Names>{}]))), ...);
   return text;
 }
 

@@ -44,7 +44,7 @@ class watchdog {
     if (session.global_step() != step_) {
       note_progress(session);
     } else if (now - since_ >= limit_ && !std::exchange(reported_, true)) {
-      log(log_level::warning, "step {} has not finished after {:.3g} s", step_ + 1, (now - since_).count());
+      detail::log_warning("step {} has not finished after {:.3g} s", step_ + 1, (now - since_).count());
       if (on_hang_) on_hang_(step_ + 1);
     }
     next_look_->set(now + (limit_ / looks_per_limit));

@@ -89,7 +89,7 @@ class aggregator {
         for (const patience idle; !is_over_ && !make_progress();) idle.pause();
       }
     } catch (...) {
-      log(log_level::error, "the aggregator failed: {}", message_of(std::current_exception()));
+      log_error("the aggregator failed: {}", message_of(std::current_exception()));
     }
     is_over_ = true;
   }

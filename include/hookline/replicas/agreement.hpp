@@ -55,7 +55,7 @@ class agreement : public replica_link {
     auto purpose = purpose_of(occasion::start);
     for (const char letter : rules_) purpose.add(letter);
     static_cast<void>(council_.vote(ballot{purpose}, [this] { return "is starting\nhas " + rules_; }));
-    const auto heard = council_.broadcast(0, fmt::format("{}\n{}\n{}", own.step, has_all, own.checkpoint.native()));
+    const auto heard = council_.broadcast(0, formatted("{}\n{}\n{}", own.step, has_all, own.checkpoint.native()));
     std::string_view rest = heard;
     step_ = parse_number<std::int64_t>(take_line(rest)).value_or(0);
     const auto state = take_line(rest) == "true"
@@ -134,7 +134,7 @@ class agreement : public replica_link {
       mine.set(ballot::objects, !is_willing);
       return !council_.vote(mine, [] { return "is recovering"; }).has(ballot::objects);
     } catch (...) {
-      log(log_level::error, "{}", message_of(std::current_exception()));
+      log_error("{}", message_of(std::current_exception()));
       return false;
     }
   }

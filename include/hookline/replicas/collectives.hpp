@@ -207,8 +207,8 @@ class collectives : public messenger {
   [[nodiscard, gnu::noinline]] int first_suspect() {
     const auto number_in = [](const std::string& text) { return parse_number<std::int64_t>(text).value_or(0); };
     auto first = no_suspicion;
-    for (const auto& each : gather(fmt::to_string(suspicion_))) first = std::min(first, number_in(each));
-    return static_cast<int>(number_in(broadcast(0, fmt::to_string(first))) % size());
+    for (const auto& each : gather(std::to_string(suspicion_))) first = std::min(first, number_in(each));
+    return static_cast<int>(number_in(broadcast(0, std::to_string(first))) % size());
   }
 
   static constexpr auto no_suspicion = std::numeric_limits<std::int64_t>::max();

@@ -33,8 +33,8 @@ class contribution {
   }
 
   [[nodiscard, gnu::noinline]] std::string description() const {
-    auto lines = fmt::format("is applying gradients\nhas {} metrics\n", metrics.size());
-    for (const auto& entry : entries()) lines += fmt::format("has {} as {}\n", title_of(entry), describe(entry.view));
+    auto lines = formatted("is applying gradients\nhas {} metrics\n", metrics.size());
+    for (const auto& entry : entries()) lines += formatted("has {} as {}\n", title_of(entry), describe(entry.view));
     return lines;
   }
 
@@ -42,7 +42,7 @@ class contribution {
     const auto all = entries();
     const auto bad = std::find_if(all.begin(), all.end(), [](const auto& one) { return first_non_finite(one); });
     const auto what = bad == all.end() ? "a gradient is too large to sum" : title_of(*bad) + " is not finite";
-    const auto message = fmt::format("{} at step {} on rank {}, and no replica applied it", what, step, rank);
+    const auto message = formatted("{} at step {} on rank {}, and no replica applied it", what, step, rank);
     return std::make_exception_ptr(non_finite_error{message, bad == all.end() ? "" : bad->name, step});
   }
 
@@ -53,7 +53,7 @@ class contribution {
   [[nodiscard]] virtual std::vector<state_entry> entries() const = 0;
 
   [[nodiscard]] static std::string title_of(const state_entry& entry) {
-    return entry.name.empty() ? "the gradient" : fmt::format("the gradient '{}'", printable(entry.name));
+    return entry.name.empty() ? "the gradient" : formatted("the gradient '{}'", printable(entry.name));
   }
 };
 

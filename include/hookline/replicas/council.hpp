@@ -71,7 +71,7 @@ class council : public collectives {
     } catch (const rollback& wrapped) {
       return non_finite_lines(wrapped.cause());
     } catch (const non_finite_error& found) {
-      return fmt::format("{}\n{}\n", found.step(), printable(found.name()));
+      return formatted("{}\n{}\n", found.step(), printable(found.name()));
     } catch (...) {  // NOLINT(bugprone-empty-catch): any other error travels as its message alone.
     }
     return "\n\n";
@@ -83,7 +83,7 @@ class council : public collectives {
     std::string_view rest = heard;
     const auto step = parse_number<std::int64_t>(take_line(rest));
     const std::string name{take_line(rest)};
-    const auto message = fmt::format("rank {}: {}", culprit, rest);
+    const auto message = formatted("rank {}: {}", culprit, rest);
 
     auto thrown = step ? std::make_exception_ptr(non_finite_error{message, name, *step})
                        : std::make_exception_ptr(replica_error{message, culprit});
@@ -111,7 +111,7 @@ class council : public collectives {
         const auto expected = chiefs.empty() ? "has nothing more" : take_line(chiefs);
         const auto found = theirs.empty() ? "has nothing more" : take_line(theirs);
         if (found == expected) continue;
-        return fmt::format("{0}\nthe replicas differ: rank {0} {1}, where rank 0 {2}", other, found, expected);
+        return formatted("{0}\nthe replicas differ: rank {0} {1}, where rank 0 {2}", other, found, expected);
       }
     }
     return "0\nthe replicas differ in how their gradients are nested, or laid out in memory";

@@ -59,7 +59,7 @@ namespace detail {
   if (!is_finite(options.timeout.count()) || options.timeout.count() <= 0) {
     fail("the replicas' timeout must be more than 0, and is {} s", options.timeout.count());
   }
-  auto spelt = fmt::format("replicas_to_aggregate = {} and num_tokens = {}", rules.quorum, rules.tokens);
+  auto spelt = formatted("replicas_to_aggregate = {} and num_tokens = {}", rules.quorum, rules.tokens);
   const auto shortfall = rules.quorum - group.size();
   if (rules.tokens == 0 && shortfall >= 0) {
     return std::make_shared<lock_step>(group, rules.quorum, options.timeout, std::move(spelt));

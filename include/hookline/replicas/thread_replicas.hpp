@@ -135,7 +135,7 @@ class thread_replicas {
       attempt(group, [&] { body(group); });
       // A thread that has stalled cannot be killed, and holds up the join. So the reason is given now.
       if (errors[group.rank()] && group.council().is_broken() && !has_logged.exchange(true)) {
-        log(log_level::error, "{}", detail::message_of(errors[group.rank()]));
+        detail::log_error("{}", detail::message_of(errors[group.rank()]));
       }
       group.council().announce_departure();
     };

@@ -65,7 +65,7 @@ class session_control {
   /// Ends the run at the next boundary, with no further save and with exit code 1. Throwing does that too, but cuts
   /// off the later hooks and `end`.
   void fail(std::string message, stop_reason why = stop_reason::error) {
-    log(log_level::error, "{}", message);
+    detail::log_error("{}", message);
     if (failure_message_.empty()) failure_message_ = std::move(message);
     request_stop(std::max(why, stop_reason::error));
   }

@@ -36,7 +36,7 @@ class coordinator {
       shut_down();
       if (!shared_->joined) join();
     } catch (...) {
-      log(log_level::error, "{}", detail::message_of(std::current_exception()));
+      detail::log_error("{}", detail::message_of(std::current_exception()));
     }
   }
 
@@ -136,7 +136,7 @@ class coordinator {
       if (member.ended) {
         member.thread.join();
       } else {
-        alive += fmt::format("{}'{}'", alive.empty() ? "" : ", ", member.name);
+        alive += detail::formatted("{}'{}'", alive.empty() ? "" : ", ", member.name);
         member.thread.detach();
       }
     }
@@ -144,9 +144,10 @@ class coordinator {
     lock.unlock();
 
     if (alive.empty()) return raise_requested_exception();
-    const auto complaint = fmt::format("threads still alive {} s after the stop: {}", grace_period.count(), alive);
+    const auto complaint =
+        detail::formatted("threads still alive {} s after the stop: {}", grace_period.count(), alive);
     if (!ignore_live_threads && !requested_exception()) throw error{complaint};
-    log(log_level::warning, "{}", complaint);
+    detail::log_warning("{}", complaint);
     raise_requested_exception();
   }
 
@@ -210,8 +211,7 @@ class coordinator {
     try {
       shared.request_stop(std::current_exception());
     } catch (...) {
-      log(log_level::error, "thread '{}' failed after the join: {}", name,
-          detail::message_of(std::current_exception()));
+      detail::log_error("thread '{}' failed after the join: {}", name, detail::message_of(std::current_exception()));
     }
   }
 

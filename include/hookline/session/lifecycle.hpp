@@ -151,7 +151,7 @@ class lifecycle : public boundary {
     if (!has_begun_ || !holds<recoverable_error>(thrown) || requested_stop_ != stop_reason::none) return false;
     if (coordinator_->should_stop() && !stopped_coordinator_ && !coordinator_->requested_exception()) return false;
     if (!can_start_again()) {
-      log(log_level::warning, "cannot recover: there is no checkpoint, and no `initialise` option");
+      log_warning("cannot recover: there is no checkpoint, and no `initialise` option");
       return false;
     }
     if (global_step() > furthest_failure_) attempts_ = 0;
@@ -167,8 +167,8 @@ class lifecycle : public boundary {
     } catch (const recoverable_error&) {  // NOLINT(bugprone-empty-catch): it is the one in hand, or is cured with it.
     }
     if (store_) store_->wait();
-    log(log_level::warning, "recovering (attempt {} of {}) after step {}: {}", attempts_,
-        std::int64_t{options_.recovery.max_attempts}, global_step(), message_of(thrown));
+    log_warning("recovering (attempt {} of {}) after step {}: {}", attempts_,
+                std::int64_t{options_.recovery.max_attempts}, global_step(), message_of(thrown));
     back_off();
     if (stop_requested()) std::rethrow_exception(thrown);
     renew_coordinator();
@@ -228,14 +228,14 @@ class lifecycle : public boundary {
     } catch (...) {
       if (!first) first = std::current_exception();
       const auto message = message_of(std::current_exception());
-      if (message != message_of(first)) log(log_level::error, "{}", message);
+      if (message != message_of(first)) log_error("{}", message);
     }
   }
 
   static void log_any_error(const std::function<void()>& work) noexcept {
     std::exception_ptr thrown;
     keep_first_error(thrown, work);
-    if (thrown) log(log_level::error, "{}", message_of(thrown));
+    if (thrown) log_error("{}", message_of(thrown));
   }
 
   [[nodiscard]] run_result result() const { return {reason(), global_step(), signal_, failure_message_}; }

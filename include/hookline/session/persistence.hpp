@@ -105,7 +105,7 @@ class persistence : public session_control {
     saved_step_ = is_saved ? std::optional{found->step} : std::nullopt;
     saved_scores_ = is_saved ? found->record.scores : std::vector<score>{};
     if (found) {
-      log(log_level::info, "resuming at step {} from '{}'", found->step, found->path.native());
+      log_info("resuming at step {} from '{}'", found->step, found->path.native());
       return {found->step, found->path};
     }
     if (had_checkpoint && !options_.initialise) {

@@ -33,7 +33,7 @@ inline constexpr std::string_view csv_header = "step,tag,value,wall_time\n";
       first >= 'a' && first <= 'z' && ::strcasecmp(tag.c_str(), "true") != 0 && ::strcasecmp(tag.c_str(), "false") != 0;
   std::string cell = is_word ? "" : "'";
   for (const char letter : tag) cell.append(letter == '"' ? 2 : 1, letter);
-  return fmt::format("{},\"{}\",{},{:.3f}\n", point.step, cell, point.value, point.wall_time);
+  return detail::formatted("{},\"{}\",{},{:.3f}\n", point.step, cell, point.value, point.wall_time);
 }
 
 namespace detail {

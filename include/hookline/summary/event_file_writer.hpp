@@ -181,7 +181,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
       try {
         closing->release();
       } catch (...) {
-        log(log_level::error, "summaries were lost: {}", detail::message_of(std::current_exception()));
+        detail::log_error("summaries were lost: {}", detail::message_of(std::current_exception()));
       }
       delete closing;
     }

@@ -194,7 +194,7 @@ class event_queue {
       if (!holds<io_error>(thrown)) {
         thrown = std::make_exception_ptr(io_error{message_of(thrown), std::make_error_code(std::errc::io_error)});
       }
-      if (reports) log(log_level::error, "summaries are being dropped: {}", message_of(thrown));
+      if (reports) log_error("summaries are being dropped: {}", message_of(thrown));
     }
     lock.lock();
     is_sink_busy_ = false;

@@ -38,7 +38,7 @@ class queue_registry {
       try {
         if (const auto queue = each.queue.lock()) queue->flush(false);
       } catch (...) {
-        log(log_level::error, "summaries were lost at exit: {}", message_of(std::current_exception()));
+        log_error("summaries were lost at exit: {}", message_of(std::current_exception()));
       }
     }
   }
@@ -51,7 +51,7 @@ class queue_registry {
 
   [[nodiscard]] static std::string key_of(const event_sink& sink) {
     const auto path = sink.destination();
-    if (path.empty()) return fmt::format("{}", fmt::ptr(&sink));
+    if (path.empty()) return formatted("{}", fmt::ptr(&sink));
     std::error_code unreachable;  // The first write says why.
     const auto canonical = std::filesystem::weakly_canonical(path, unreachable);
     return ((unreachable ? path : canonical) / "").string();

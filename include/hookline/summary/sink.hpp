@@ -110,7 +110,7 @@ class HOOKLINE_PROCESS_WIDE event_file_sink final : public event_sink {
     std::array<char, 65> host{};
     ::gethostname(host.data(), host.size() - 1);
     const auto name_at = [&](long long stamp) {
-      return fmt::format("{}{:010}.{}.{}{}", prefix, stamp, host.data(), ::getpid(), suffix_);
+      return detail::formatted("{}{:010}.{}.{}{}", prefix, stamp, host.data(), ::getpid(), suffix_);
     };
     auto now = name_at(std::time(nullptr));
     const auto names = detail::event_files_in(directory_);

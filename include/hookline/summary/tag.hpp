@@ -81,7 +81,7 @@ class full_tag {
     if (const std::string_view given{composed_.data(), composed_.size()}; !is_utf8(given)) {
       const auto repaired = repaired_utf8(given);
       static std::atomic<bool> has_warned;
-      if (!has_warned.exchange(true)) log(log_level::warning, "a tag that is not UTF-8 is written as '{}'", repaired);
+      if (!has_warned.exchange(true)) log_warning("a tag that is not UTF-8 is written as '{}'", repaired);
       composed_.clear();
       composed_.append(repaired);
     }

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <hookline/support/config.hpp>
-
-#include <fmt/format.h>
+#include <hookline/support/format.hpp>
 
 #include <exception>
 #include <stdexcept>
@@ -43,23 +42,14 @@ class HOOKLINE_PROCESS_WIDE recoverable_error : public error {
 namespace detail {
 
 template <class Error>
-[[noreturn, gnu::noinline, gnu::cold]] void throw_formatted(fmt::string_view format, fmt::format_args arguments) {
-  throw Error{fmt::vformat(format, arguments)};
-}
-
-/// fmt 9 converts a checked format to its text, and later versions have `get` for that.
-[[nodiscard]] fmt::string_view text_of_format(const auto& format) {
-  if constexpr (requires { format.get(); }) {
-    return format.get();
-  } else {
-    return format;
-  }
+[[noreturn, gnu::noinline, gnu::cold]] void throw_formatted(const char* format, format_arguments arguments) {
+  throw Error{formatted_from(format, arguments)};
 }
 
 /// Throws an Error with a formatted message, from out of line.
 template <class Error = error, class... Arguments>
-[[noreturn]] void fail(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) {
-  throw_formatted<Error>(text_of_format(format), fmt::make_format_args(arguments...));
+[[noreturn]] void fail(format_for<Arguments...> format, const Arguments&... arguments) {
+  throw_formatted<Error>(format, {arguments...});
 }
 
 [[nodiscard]] inline std::string message_of(const std::exception_ptr& thrown) {

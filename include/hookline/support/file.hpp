@@ -20,7 +20,7 @@ namespace hookline::detail {
 /// Throws "cannot <action> '<path>': <cause>".
 [[noreturn, gnu::cold, gnu::noinline]] inline void fail_io(std::string_view action, const std::filesystem::path& path,
                                                            std::error_code cause = {errno, std::generic_category()}) {
-  throw io_error{fmt::format("cannot {} '{}': {}", action, path.native(), cause.message()), cause};
+  throw io_error{formatted("cannot {} '{}': {}", action, path.native(), cause.message()), cause};
 }
 
 inline void make_directories(const std::filesystem::path& directory) {

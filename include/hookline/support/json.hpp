@@ -3,10 +3,11 @@
 // The one header that includes nlohmann/json, which is slow to compile.
 
 #include <hookline/support/error.hpp>
+#include <hookline/support/format.hpp>
 #include <hookline/support/utf8.hpp>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
+#include <nlohmann/detail/input/lexer.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -28,7 +29,7 @@ namespace hookline::detail {
       json += "\\ufffd";
       is_exact = false;
     } else if (lead < 0x20) {
-      json += fmt::format("\\u{:04x}", lead);
+      json += formatted("\\u{:04x}", lead);
     } else {
       for (const char byte : text.substr(0, length)) json += byte;
     }
@@ -116,7 +117,13 @@ class json_reader {
 
  private:
   using input = decltype(nlohmann::detail::input_adapter(std::declval<const char*>(), std::declval<const char*>()));
-  using lexer = nlohmann::detail::lexer<nlohmann::json, input>;
+  struct value_types {
+    using number_integer_t = std::int64_t;
+    using number_unsigned_t = std::uint64_t;
+    using number_float_t = double;
+    using string_t = std::string;
+  };
+  using lexer = nlohmann::detail::lexer<value_types, input>;
   using token = lexer::token_type;
 
   [[gnu::noinline]] void advance() {

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <mutex>
 #include <string_view>
@@ -31,10 +32,9 @@ HOOKLINE_PROCESS_WIDE inline log_destination& the_log() {
   return destination;
 }
 
-[[gnu::noinline]] inline void log_formatted(log_level level, fmt::string_view format,
-                                            fmt::format_args arguments) noexcept {
+[[gnu::noinline]] inline void log_formatted(log_level level, const char* format, format_arguments arguments) noexcept {
   try {
-    const auto message = fmt::vformat(format, arguments);
+    const auto message = formatted_from(format, arguments);
     auto& destination = the_log();
     const std::lock_guard lock{destination.mutex};
     if (destination.sink) {
@@ -42,9 +42,24 @@ HOOKLINE_PROCESS_WIDE inline log_destination& the_log() {
       return;
     }
     const char* label = level == log_level::info ? "" : level == log_level::warning ? "warning: " : "error: ";
-    the_console().print_line(fmt::format("hookline: {}{}", label, printable(message, "\n")));
+    the_console().print_line(formatted("hookline: {}{}", label, printable(message, "\n")));
   } catch (...) {  // NOLINT(bugprone-empty-catch): a log that fails must not end a run, and has nowhere to say so.
   }
+}
+
+template <class... Arguments>
+void log_info(format_for<Arguments...> format, const Arguments&... arguments) noexcept {
+  log_formatted(log_level::info, format, {arguments...});
+}
+
+template <class... Arguments>
+void log_warning(format_for<Arguments...> format, const Arguments&... arguments) noexcept {
+  log_formatted(log_level::warning, format, {arguments...});
+}
+
+template <class... Arguments>
+void log_error(format_for<Arguments...> format, const Arguments&... arguments) noexcept {
+  log_formatted(log_level::error, format, {arguments...});
 }
 
 }  // namespace detail
@@ -58,7 +73,11 @@ inline log_sink set_log_sink(log_sink sink) {
 
 template <class... Arguments>
 void log(log_level level, fmt::format_string<const Arguments&...> format, const Arguments&... arguments) noexcept {
-  detail::log_formatted(level, detail::text_of_format(format), fmt::make_format_args(arguments...));
+  try {
+    detail::log_formatted(level, "{}", {fmt::format(format, arguments...)});
+  } catch (...) {
+    detail::log_error("a message could not be formatted: {}", detail::message_of(std::current_exception()));
+  }
 }
 
 }  // namespace hookline

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <hookline/support/config.hpp>
-
-#include <fmt/format.h>
+#include <hookline/support/format.hpp>
 
 #include <string>
 #include <string_view>
@@ -17,9 +15,9 @@ namespace hookline::detail {
     const bool opens_c1_control =
         byte == 0xC2 && i + 1 < text.size() && (static_cast<unsigned char>(text[i + 1]) & 0xE0U) == 0x80;
     if (opens_c1_control) {
-      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[++i]));
+      shown += formatted("\\x{:02x}", static_cast<unsigned char>(text[++i]));
     } else if ((byte < 0x20 || byte == 0x7F) && kept.find(text[i]) == std::string_view::npos) {
-      shown += fmt::format("\\x{:02x}", byte);
+      shown += formatted("\\x{:02x}", byte);
     } else {
       shown += text[i];
     }

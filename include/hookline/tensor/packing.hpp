@@ -105,7 +105,7 @@ class packing {
   if (!found) return;
   const auto flat = static_cast<std::int64_t>((offset / size_of(entry.view.type)) + *found);
   const auto place = entry.view.rank() == 0 ? "" : " at " + to_string(unravel(flat, entry.view.shape));
-  throw non_finite_error{fmt::format("step {} is not saved: '{}' holds a NaN{}", step, entry.name, place), entry.name,
+  throw non_finite_error{formatted("step {} is not saved: '{}' holds a NaN{}", step, entry.name, place), entry.name,
                          step};
 }
 

@@ -128,17 +128,17 @@ namespace detail {
   const auto* bytes = dense.bytes().data() + (flat * size_of(dense.type));
   if (dense.type == dtype::c64) {
     const tensor_view parts{dtype::f32, {2}, bytes};
-    return fmt::format("({}, {})", element_at(parts, 0), element_at(parts, 1));
+    return formatted("({}, {})", element_at(parts, 0), element_at(parts, 1));
   }
   return visit_real(dense.type, [&]<class Number>(Number number) {
     std::memcpy(&number, bytes, sizeof number);
-    return fmt::format("{}", static_cast<std::conditional_t<std::is_class_v<Number>, float, Number>>(number));
+    return formatted("{}", static_cast<std::conditional_t<std::is_class_v<Number>, float, Number>>(number));
   });
 }
 
 [[nodiscard, gnu::noinline]] inline std::optional<std::string> difference(const state_entry& a, const state_entry& b) {
   if (a.view.type != b.view.type || a.view.shape != b.view.shape) {
-    return fmt::format("'{}' is {} in the first and {} in the second", a.name, describe(a.view), describe(b.view));
+    return formatted("'{}' is {} in the first and {} in the second", a.name, describe(a.view), describe(b.view));
   }
   const auto first = host_tensor::dense(a);
   const auto second = host_tensor::dense(b);
@@ -148,8 +148,8 @@ namespace detail {
   const auto flat = (std::mismatch(x.begin(), x.end(), y.begin()).first - x.begin()) / size_of(a.view.type);
   const auto place =
       a.view.rank() == 0 ? "" : " at " + to_string(unravel(static_cast<std::int64_t>(flat), a.view.shape));
-  return fmt::format("'{}' differs{}: {} in the first and {} in the second", a.name, place,
-                     element_text(first.view(), flat), element_text(second.view(), flat));
+  return formatted("'{}' differs{}: {} in the first and {} in the second", a.name, place,
+                   element_text(first.view(), flat), element_text(second.view(), flat));
 }
 
 [[nodiscard, gnu::noinline]] inline std::optional<std::string> first_difference(std::span<const state_entry> a,
@@ -157,12 +157,12 @@ namespace detail {
   auto others = index_by_name(b);
   for (const auto& entry : a) {
     const auto other = first_not_before(others, entry.name);
-    if (other == others.end() || other->name != entry.name) return fmt::format("'{}' is only in the first", entry.name);
+    if (other == others.end() || other->name != entry.name) return formatted("'{}' is only in the first", entry.name);
     if (auto found = difference(entry, *other->entry)) return found;
     other->is_taken = true;
   }
   for (const auto& other : others) {
-    if (!other.is_taken) return fmt::format("'{}' is only in the second", other.name);
+    if (!other.is_taken) return formatted("'{}' is only in the second", other.name);
   }
   return std::nullopt;
 }

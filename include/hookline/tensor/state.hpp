@@ -149,7 +149,7 @@ namespace detail {
   constexpr std::size_t most = 20;
   std::string lines;
   for (std::size_t i = 0; i < std::min(items.size(), most); ++i) lines += "\n  " + printable(items[i]);
-  return items.size() > most ? fmt::format("{}\n  and {} more", lines, items.size() - most) : lines;
+  return items.size() > most ? formatted("{}\n  and {} more", lines, items.size() - most) : lines;
 }
 
 struct restore_outcome {
@@ -169,7 +169,7 @@ struct restore_outcome {
     if (name.starts_with(reserved_prefix)) {
       outcome.unused_reserved.push_back(entry->name);
     } else {
-      found.problems.push_back(fmt::format("{}: expected nothing, found {}", name, describe(entry->view)));
+      found.problems.push_back(formatted("{}: expected nothing, found {}", name, describe(entry->view)));
     }
   }
   if (!found.problems.empty()) fail<mismatch_error>("{} does not fit the state:{}", source, as_lines(found.problems));

@@ -50,7 +50,7 @@ template <class Number>
   std::string step = key.empty() ? "%" : "";
   for (const char letter : key) {
     const bool is_special = letter == '.' || letter == '/' || letter == '#' || letter == '%';
-    step += is_special ? fmt::format("%{:02X}", static_cast<int>(letter)) : std::string(1, letter);
+    step += is_special ? formatted("%{:02X}", static_cast<int>(letter)) : std::string(1, letter);
   }
   return step;
 }

@@ -140,7 +140,7 @@ class state_reader : public detail::state_cursor {
     auto* saved = here();
     if (saved == nullptr) {
       findings_.missing.push_back(path());
-      if (!is_partial()) refuse(fmt::format("expected {}, found nothing", describe(expected)));
+      if (!is_partial()) refuse(detail::formatted("expected {}, found nothing", describe(expected)));
       return nullptr;
     }
     saved->is_taken = true;
@@ -172,10 +172,10 @@ class state_reader : public detail::state_cursor {
   /// Fails the restore, giving this reason for the member at the present path.
   [[gnu::noinline]] void refuse(std::string_view reason) {
     if (auto* saved = here()) saved->is_refused = true;
-    findings_.problems.push_back(fmt::format("{}: {}", path().empty() ? "the state" : path(), reason));
+    findings_.problems.push_back(detail::formatted("{}: {}", path().empty() ? "the state" : path(), reason));
   }
   [[gnu::noinline]] void refuse(const tensor_view& expected, const tensor_view& found) {
-    refuse(fmt::format("expected {}, found {}", describe(expected), describe(found)));
+    refuse(detail::formatted("expected {}, found {}", describe(expected), describe(found)));
   }
 
   // For the code that runs the two passes.

@@ -63,9 +63,9 @@ template <map_like Map>
 [[nodiscard]] std::string name_of_key(const typename Map::key_type& key) {
   using key_type = Map::key_type;
   if constexpr (std::is_enum_v<key_type>) {
-    return fmt::to_string(+static_cast<std::underlying_type_t<key_type>>(key));
+    return std::to_string(+static_cast<std::underlying_type_t<key_type>>(key));
   } else if constexpr (std::integral<key_type>) {
-    return fmt::to_string(+key);
+    return std::to_string(+key);
   } else {
     return leaf<typename Map::mapped_type> ? key : escape_key(key);
   }
@@ -178,7 +178,7 @@ void restore_tensor(T& value, state_reader& reader) {
   if (saved->type == dtype::u8 && saved->rank() == 1) {
     return std::string_view{static_cast<const char*>(saved->data), saved->size()};
   }
-  reader.refuse(fmt::format("expected text, found {}", describe(*saved)));
+  reader.refuse(formatted("expected text, found {}", describe(*saved)));
   return std::nullopt;
 }
 
@@ -252,7 +252,7 @@ void restore_sequence(T& items, state_reader& reader) {
   } else if (!reader.is_partial()) {
     if (const auto saved = reader.list(true).size(); saved != count) {
       reader.skip();
-      return reader.refuse(fmt::format("expected {} elements, found {}", count, saved));
+      return reader.refuse(formatted("expected {} elements, found {}", count, saved));
     }
   }
   std::size_t place = 0;

@@ -57,7 +57,7 @@ class extents {
 /// Such as "[784, 256]".
 [[nodiscard]] inline std::string to_string(const extents& values) {
   std::string text;
-  for (const auto value : values) text += fmt::format("{}{}", text.empty() ? "" : ", ", value);
+  for (const auto value : values) text += detail::formatted("{}{}", text.empty() ? "" : ", ", value);
   return '[' + text + ']';
 }
 

@@ -79,7 +79,7 @@ class estimator {
     }
     if (model_dir.empty()) {
       temporary_ = std::make_shared<detail::temporary_directory>();
-      log(log_level::warning, "there is no model_dir, so the model goes when the estimator does");
+      detail::log_warning("there is no model_dir, so the model goes when the estimator does");
     }
     config_.checkpoint_dir = temporary_ ? temporary_->path() : model_dir;
   }

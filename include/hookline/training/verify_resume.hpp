@@ -69,7 +69,7 @@ template <std::invocable MakeState, std::copy_constructible Step, std::copy_cons
   };
   const auto verdict = [](const snapshot& expected, const snapshot& found, std::string_view cause) {
     const auto difference = first_difference(expected, found);
-    return resume_verdict{difference ? fmt::format("{}: {}", cause, *difference) : ""};
+    return resume_verdict{difference ? detail::formatted("{}: {}", cause, *difference) : ""};
   };
 
   const auto unbroken = run(last, {}, never);
@@ -84,9 +84,9 @@ template <std::invocable MakeState, std::copy_constructible Step, std::copy_cons
 
   const detail::temporary_directory directory;
   run(last / 2, directory.path(), never);
-  return verdict(
-      unbroken.with_hooks, run(last, directory.path(), never).with_hooks,
-      fmt::format("a run resumed at step {} differs, so the state lacks something that steps carry over", last / 2));
+  return verdict(unbroken.with_hooks, run(last, directory.path(), never).with_hooks,
+                 detail::formatted(
+                     "a run resumed at step {} differs, so the state lacks something that steps carry over", last / 2));
 }
 
 }  // namespace hookline

@@ -34,7 +34,7 @@ struct named_generator {
   auto& context = at::globalContext();
   std::vector<named_generator> all{{"cpu", context.defaultGenerator(at::kCPU)}};
   for (std::size_t i = 0; i < at::getNumGPUs(); ++i) {
-    all.push_back({fmt::format("cuda.{}", i), context.defaultGenerator({at::kCUDA, static_cast<at::DeviceIndex>(i)})});
+    all.push_back({formatted("cuda.{}", i), context.defaultGenerator({at::kCUDA, static_cast<at::DeviceIndex>(i)})});
   }
   return all;
 }
@@ -69,7 +69,7 @@ struct state_traits<torch_generators> {
   static void save(torch_generators /*all*/, state_writer& writer) {
     const state_writer::scope each_replicas_own{writer, detail::mark::per_replica};
     for (const auto& [name, generator] : detail::default_generators()) writer.write(name, generator);
-    writer.add_setting("the number of CUDA devices", fmt::to_string(at::getNumGPUs()));
+    writer.add_setting("the number of CUDA devices", std::to_string(at::getNumGPUs()));
   }
 
   static void restore(torch_generators /*all*/, state_reader& reader) {

@@ -60,11 +60,10 @@ using named_tensor = torch::OrderedDict<std::string, at::Tensor>::Item;
   for (const auto& item : tensors) writer.write(item.key(), at::Tensor{item.value()});
 
   writer.add_setting("LibTorch's version",
-                     fmt::format("{}.{}.{}", TORCH_VERSION_MAJOR, TORCH_VERSION_MINOR, TORCH_VERSION_PATCH));
-  writer.add_setting("LibTorch's thread count", fmt::to_string(at::get_num_threads()));
+                     formatted("{}.{}.{}", TORCH_VERSION_MAJOR, TORCH_VERSION_MINOR, TORCH_VERSION_PATCH));
+  writer.add_setting("LibTorch's thread count", std::to_string(at::get_num_threads()));
   if (tensors.empty()) return;
-  writer.add_setting(fmt::format("the device of '{}'", writer.path()),
-                     c10::DeviceTypeName(tensors[0]->device().type()));
+  writer.add_setting(formatted("the device of '{}'", writer.path()), c10::DeviceTypeName(tensors[0]->device().type()));
 }
 
 /// One name is enough for a tied weight, since that is all that Python's save_model keeps.
@@ -84,7 +83,7 @@ using named_tensor = torch::OrderedDict<std::string, at::Tensor>::Item;
       if (!std::equal(ours.begin(), ours.end(), theirs.begin(), theirs.end())) {
         const auto inside = reader.enter(item.key());
         reader.skip();
-        reader.refuse(fmt::format("it is tied to '{}', and was saved with other values", first->second));
+        reader.refuse(formatted("it is tied to '{}', and was saved with other values", first->second));
         continue;
       }
     }

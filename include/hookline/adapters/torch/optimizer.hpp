@@ -89,7 +89,7 @@ class named_optimizer {
   [[gnu::noinline]] void restore(state_reader& reader) const {
     if (const auto saved = reader.read_now("kind", std::string{kind_.name}); saved != kind_.name) {
       reader.skip();
-      return reader.refuse(fmt::format("expected {}, found {}", kind_.name, saved));
+      return reader.refuse(formatted("expected {}, found {}", kind_.name, saved));
     }
     for (const auto& [name, options] : groups_) reader.read(name, kind_.options(*options));
     for (const auto& [name, parameter] : parameters_) {

@@ -52,7 +52,7 @@ inline constexpr std::size_t max_sprite_sheet_side = 8192;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const auto value = static_cast<float>(values[i]);
     non_finite += is_finite(value) ? 0 : 1;
-    table += fmt::format("{}{}", is_finite(value) ? value : 0, (i + 1) % dimensions == 0 ? '\n' : '\t');
+    table += formatted("{}{}", is_finite(value) ? value : 0, (i + 1) % dimensions == 0 ? '\n' : '\t');
   }
   report_non_finite("embedding", tag, non_finite, values.size());
   return table;
@@ -87,7 +87,7 @@ inline constexpr std::size_t max_sprite_sheet_side = 8192;
   for (const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
     const bool is_plain = byte >= ' ' && byte < 0x7F && letter != '"' && letter != '\\';
-    quoted += is_plain ? std::string{letter} : fmt::format("\\{:03o}", byte);
+    quoted += is_plain ? std::string{letter} : formatted("\\{:03o}", byte);
   }
   return quoted + '"';
 }
@@ -113,19 +113,19 @@ inline void configure_projector(const std::filesystem::path& directory, std::str
     if (!config.ends_with('\n')) config += '\n';
   }
   if (const auto at = config.find(start); at != std::string::npos) config.erase(at, config.find('\n', at) + 1 - at);
-  replace_text_file(path, fmt::format("{}{}{}\n", config, start, rest));
+  replace_text_file(path, formatted("{}{}{}\n", config, start, rest));
 }
 
 [[gnu::noinline]] inline void write_embedding(const std::filesystem::path& directory, std::string_view tag,
                                               const tensor_view& points, std::int64_t step,
                                               const embedding_options& options) {
   // A tag may hold anything, so its files are named by its checksum.
-  const auto stem = fmt::format("embeddings/{:08x}-{}", crc32c(std::as_bytes(std::span{tag})), step);
+  const auto stem = formatted("embeddings/{:08x}-{}", crc32c(std::as_bytes(std::span{tag})), step);
   const auto coordinates = points_table(tag, points);
   const std::size_t count = points.shape[0];
   const auto labels = labels_table(tag, options, count);
-  auto fields = fmt::format(R"( tensor_path: "{}.tsv" tensor_shape: {})", stem, to_string(points.shape));
-  if (!labels.empty()) fields += fmt::format(R"( metadata_path: "{}-labels.tsv")", stem);
+  auto fields = formatted(R"( tensor_path: "{}.tsv" tensor_shape: {})", stem, to_string(points.shape));
+  if (!labels.empty()) fields += formatted(R"( metadata_path: "{}-labels.tsv")", stem);
   std::string sheet;
   if (options.sprites) {
     const auto sprites = options.sprites.fetch();
@@ -137,8 +137,8 @@ inline void configure_projector(const std::filesystem::path& directory, std::str
       fail("the sprites of the embedding '{}' need a sheet of more than {} pixels a side", tag, max_sprite_sheet_side);
     }
     sheet = encode_png(image_grid(tag, batch, options.sprite_format, side, side));
-    fields += fmt::format(R"( sprite {{ image_path: "{}.png" single_image_dim: [{}, {}] }})", stem, batch.shape[2],
-                          batch.shape[1]);
+    fields += formatted(R"( sprite {{ image_path: "{}.png" single_image_dim: [{}, {}] }})", stem, batch.shape[2],
+                        batch.shape[1]);
   }
 
   const std::lock_guard lock{projector_mutex};
@@ -146,7 +146,7 @@ inline void configure_projector(const std::filesystem::path& directory, std::str
   replace_text_file(directory / (stem + ".tsv"), coordinates);
   if (!labels.empty()) replace_text_file(directory / (stem + "-labels.tsv"), labels);
   if (!sheet.empty()) replace_text_file(directory / (stem + ".png"), sheet);
-  configure_projector(directory, "embeddings { tensor_name: " + pbtxt_string(fmt::format("{}:{:05}", tag, step)),
+  configure_projector(directory, "embeddings { tensor_name: " + pbtxt_string(formatted("{}:{:05}", tag, step)),
                       fields + " }");
 }
 

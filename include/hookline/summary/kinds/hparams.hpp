@@ -42,7 +42,7 @@ class hparam {
 
   /// So that 0.1F shows as 0.1.
   [[nodiscard]] static double as_written(float value) {
-    const auto text = fmt::format("{}", value);
+    const auto text = detail::formatted("{}", value);
     double wide = value;
     std::from_chars(text.data(), text.data() + text.size(), wide);
     return wide;
@@ -58,7 +58,7 @@ class hparam {
     if (is_finite(value)) {
       set(type::number).float64(2, value);
     } else {
-      set(type::string).text(3, fmt::format("{}", value));
+      set(type::string).text(3, detail::formatted("{}", value));
     }
   }
 

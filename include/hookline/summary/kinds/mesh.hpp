@@ -93,7 +93,7 @@ class mesh_encoder {
     message content;
     content.text(2, tag_).integer(3, part).text(5, options_.config).integer(7, parts);
     for (const auto size : values.shape) content.integer(6, size);
-    return tensor_event(fmt::format("{}_{}", tag_, name), tensor_proto(values),
+    return tensor_event(formatted("{}_{}", tag_, name), tensor_proto(values),
                         {.plugin_name = "mesh", .content = content.take()});
   }
 

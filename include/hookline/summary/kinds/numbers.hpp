@@ -30,7 +30,7 @@ inline void require_real(std::string_view kind, std::string_view tag, const tens
 /// A diverging run goes on, and its summaries say what they could not show.
 inline void report_non_finite(std::string_view kind, std::string_view tag, std::size_t count, std::size_t total) {
   if (count == 0) return;
-  log(log_level::warning, "the {} '{}' leaves out {} of {} values, which are not finite", kind, tag, count, total);
+  log_warning("the {} '{}' leaves out {} of {} values, which are not finite", kind, tag, count, total);
 }
 
 }  // namespace hookline::detail

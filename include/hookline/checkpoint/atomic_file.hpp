@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/support/directory.hpp>
 #include <hookline/support/file.hpp>
 
 #include <fcntl.h>

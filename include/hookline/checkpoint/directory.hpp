@@ -2,17 +2,14 @@
 
 // The directory is the only index: a checkpoint is a file named ckpt-<step>.safetensors.
 
-#include <hookline/support/file.hpp>
+#include <hookline/support/directory.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/support/sort.hpp>
 #include <hookline/tensor/state_path.hpp>
 
-#include <dirent.h>
-
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,16 +35,6 @@ inline constexpr std::string_view damaged_suffix = ".damaged";
   name.remove_suffix(checkpoint_end.size());
   const auto step = parse_number<std::int64_t>(name);
   return step && fmt::format_int{*step}.c_str() == name ? step : std::nullopt;
-}
-
-/// Calls `visit(name)` for each name in the directory, if there is one.
-void for_each_name(const std::filesystem::path& directory, auto visit) {
-  const auto close = [](DIR* stream) { ::closedir(stream); };
-  const std::unique_ptr<DIR, decltype(close)> stream{::opendir(directory.c_str()), close};
-  if (!stream && errno == ENOENT) return;
-  if (!stream) fail_io("list", directory);
-  for (errno = 0; const auto* item = ::readdir(stream.get()); errno = 0) visit(std::string_view{item->d_name});
-  if (errno != 0) fail_io("list", directory);
 }
 
 /// In rising order.
@@ -82,7 +69,8 @@ void for_each_name(const std::filesystem::path& directory, auto visit) {
 }
 
 /// Oldest first, judged by the names alone. A directory that does not exist has none.
-[[nodiscard]] inline std::vector<checkpoint_info> list_checkpoints(const std::filesystem::path& directory) {
+template <class IfUsed = void>
+[[nodiscard]] std::vector<checkpoint_info> list_checkpoints(const std::filesystem::path& directory) {
   std::vector<checkpoint_info> found;
   for (const auto step : detail::list_steps(directory)) found.push_back({checkpoint_path(directory, step), step});
   return found;

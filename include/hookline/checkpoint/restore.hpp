@@ -66,13 +66,14 @@ inline void require_no_damage(const std::filesystem::path& directory, std::vecto
   const auto steps = list_steps(directory);
   std::vector<std::int64_t> damaged_steps;
   std::vector<std::string> damage;
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+  for (auto left = steps.size(); left > 0; --left) {
+    const auto step = steps[left - 1];
     try {
-      tensor_file contents{checkpoint_path(directory, *step)};
+      tensor_file contents{checkpoint_path(directory, step)};
       contents.verify();
-      return opened_checkpoint{std::move(contents), *step, std::move(damaged_steps), std::move(damage)};
+      return opened_checkpoint{std::move(contents), step, std::move(damaged_steps), std::move(damage)};
     } catch (const damaged_error& failure) {
-      damaged_steps.push_back(*step);
+      damaged_steps.push_back(step);
       damage.emplace_back(failure.what());
     } catch (const io_error& failure) {
       if (failure.code() != std::errc::no_such_file_or_directory || list_steps(directory) == steps) throw;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/support/thread.hpp>
 #include <hookline/checkpoint/directory.hpp>
 #include <hookline/checkpoint/lock.hpp>
 #include <hookline/checkpoint/record.hpp>
@@ -64,7 +65,7 @@ class checkpoint_store {
   checkpoint_store(const checkpoint_store&) = delete;
 
   /// A failure that nobody has heard of is logged.
-  ~checkpoint_store() {
+  [[gnu::noinline]] ~checkpoint_store() {
     try {
       close();
     } catch (...) {
@@ -86,10 +87,9 @@ class checkpoint_store {
 
   /// Finishes the pending save, and throws its error, once.
   [[gnu::noinline]] void wait() {
-    if (writer_ && !lock_.is_held())
-      static_cast<void>(writer_.release());  // NOLINT(*-unused-*): a fork has no threads.
-    if (!writer_) return;
-    std::exchange(writer_, nullptr)->join();
+    if (!lock_.is_held()) std::construct_at(&writer_);  // A forked child has the handle, and not the thread.
+    if (!writer_.joinable()) return;
+    writer_.join();
     if (has_failed_.exchange(false)) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
@@ -123,10 +123,7 @@ class checkpoint_store {
   [[nodiscard]] static std::filesystem::path created(const std::filesystem::path& directory) {
     if (directory.empty()) detail::fail("checkpoints need a directory, and its name is empty");
     detail::make_durable_directories(directory);
-    std::error_code cause;
-    auto absolute = std::filesystem::absolute(directory, cause);
-    if (cause) detail::fail_io("find", directory, cause);
-    return absolute;
+    return detail::pinned(directory);
   }
 
   [[gnu::noinline]] void save_listed(save_request request) {
@@ -136,10 +133,9 @@ class checkpoint_store {
     request_ = std::move(request);
     request_.replica.count = detail::file_under_rank(entries_, request_.replica);
     detail::add_thread_settings(request_.settings);
-    std::erase_if(request_.scores, [](const score& given) { return is_nan(given.value); });
     if (!options_.in_background) return write(entries_, request_.step);
     copy_.capture(entries_, request_.step);
-    writer_ = std::make_unique<std::thread>([this] {
+    writer_ = detail::new_thread([this] {
       try {
         write(copy_.entries(), std::nullopt);
       } catch (...) {
@@ -154,11 +150,10 @@ class checkpoint_store {
   void require_newest(std::int64_t step) {
     const bool has_saved = first_wall_time_.has_value();
     if (highest_step_ < step || (highest_step_ == step && has_saved)) return;
-    const auto steps = detail::list_steps(directory_);
-    for (auto later = steps.rbegin(); later != steps.rend() && *later >= step; ++later) {
-      if (!set_aside_if_damaged(*later) && *later > step) {
+    for (auto steps = detail::list_steps(directory_); !steps.empty() && steps.back() >= step; steps.pop_back()) {
+      if (!set_aside_if_damaged(steps.back()) && steps.back() > step) {
         detail::fail("cannot save step {}: '{}' already holds step {}; resume from it, or use another directory", step,
-                     directory_.native(), *later);
+                     directory_.native(), steps.back());
       }
     }
     highest_step_ = step;
@@ -177,13 +172,16 @@ class checkpoint_store {
   }
 
   [[gnu::noinline]] void write(std::span<const state_entry> entries, std::optional<std::int64_t> checked_step) {
-    checkpoint_record record{request_.step,          request_.wall_time, first_wall_time(),
-                             request_.replica.count, request_.settings,  request_.scores};
+    checkpoint_record record{request_.step, request_.wall_time, first_wall_time(), request_.replica.count,
+                             std::move(request_.settings)};
+    for (const auto& given : request_.scores) {
+      if (!is_nan(given.value)) record.scores.push_back(given);
+    }
     const auto path = checkpoint_path(directory_, request_.step);
     detail::atomic_file out{path};
     detail::write_entries(out, entries, detail::metadata_of(record), checked_step);
     if (request_.before_publish) request_.before_publish();
-    std::erase_if(records_, [&](const checkpoint_record& known) { return known.step >= record.step; });
+    while (!records_.empty() && records_.back().step >= record.step) records_.pop_back();
     out.publish();
     highest_step_ = record.step;
     first_wall_time_ = record.first_wall_time;
@@ -221,7 +219,7 @@ class checkpoint_store {
   std::filesystem::path directory_;
   detail::directory_lock lock_;
   std::vector<state_entry> entries_;
-  std::unique_ptr<std::thread> writer_;
+  std::thread writer_;
   std::atomic<bool> has_failed_ = false;
 
   // The writing thread has these to itself while it runs.

@@ -51,7 +51,8 @@ namespace detail {
   return std::string{name};
 }
 
-[[nodiscard]] inline tensor_file open_file_or_latest(const std::filesystem::path& path) {
+template <class IfUsed = void>
+[[nodiscard]] tensor_file open_file_or_latest(const std::filesystem::path& path) {
   if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) {
     tensor_file contents{path};
     contents.verify();
@@ -74,7 +75,8 @@ inline void log_report(const warm_start_report& report, std::string_view file) {
 
 /// Loads what a file, or a directory's newest checkpoint, has in common with the state, and logs and returns what it
 /// did. It is an error if they have nothing in common, and after any error the state is unchanged.
-[[gnu::noinline]] inline warm_start_report warm_start(const std::filesystem::path& source, state_argument target,
+template <class IfUsed = void>
+[[gnu::noinline]] warm_start_report warm_start(const std::filesystem::path& source, state_argument target,
                                                       const warm_start_options& options = {}) {
   const auto contents = detail::open_file_or_latest(source);
   const auto& file = contents.path().native();

@@ -14,7 +14,8 @@
 namespace hookline::detail {
 
 /// One complete event a zone, timed from the first. Takes the zones in the order that a recorder gives them.
-[[nodiscard, gnu::noinline]] inline std::string chrome_trace(std::span<const timed_zone> zones, std::int64_t step) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] std::string chrome_trace(std::span<const timed_zone> zones, std::int64_t step) {
   auto origin = nanoseconds::max();
   for (const auto& zone : zones) origin = std::min(origin, zone.start);
   const auto microseconds = [](nanoseconds time) {

@@ -13,13 +13,16 @@
 
 namespace hookline {
 
+namespace detail {
+
 /// Prompts before the first step, after each step that it is told to look at, and when a step or a hook throws.
 /// `exit` and the end of the input stop the run as `request_stop` does. The steps that `run -t` skips cost nothing.
-class cli_debugger : public detail::tensor_observer, public debug_prompt {
+template <class IfUsed = void>
+class cli_debugger : public tensor_observer<>, public debug_prompt<> {
  public:
   static constexpr never_t cadence{};
 
-  using debug_prompt::debug_prompt;
+  using debug_prompt<>::debug_prompt;
 
   void begin(session_control& /*session*/) {
     order_.reset();
@@ -47,7 +50,7 @@ class cli_debugger : public detail::tensor_observer, public debug_prompt {
   [[gnu::noinline]] void on_error(session_control& session, const failure& thrown) {
     if (!has_started_ || has_exited_) return;
     const auto what =
-        detail::formatted("An error was thrown with {} steps finished: {}\n", session.global_step(), thrown.what());
+        formatted("An error was thrown with {} steps finished: {}\n", session.global_step(), thrown.what());
     const auto situation = is_looking_ ? what : what + "That step was not debugged, so only the state can be seen.\n";
     const auto record = current(session);
     say(situation + (order_ ? findings(*order_, record) : ""));
@@ -56,8 +59,8 @@ class cli_debugger : public detail::tensor_observer, public debug_prompt {
 
   void end(session_control& session) {
     if (has_exited_ || !order_) return;
-    say(detail::formatted("The run has ended at step {} ({}).\n", session.global_step(), name_of(session.reason())));
-    if (order_->filter) say(detail::formatted("No tensor passed {}.\n", order_->filter->name));
+    say(formatted("The run has ended at step {} ({}).\n", session.global_step(), name_of(session.reason())));
+    if (order_->filter) say(formatted("No tensor passed {}.\n", order_->filter->name));
   }
 
   [[nodiscard]] bool wants_tensor(std::string_view /*name*/) const override { return is_looking_; }
@@ -67,7 +70,7 @@ class cli_debugger : public detail::tensor_observer, public debug_prompt {
     const auto coming = session.global_step() + 1;
     stop_looking();
     if (!order_ && !has_exited_) {
-      const auto situation = detail::formatted("Before step {}. Only the state can be seen.\n", coming);
+      const auto situation = formatted("Before step {}. Only the state can be seen.\n", coming);
       say(situation + (next_stop_ == 0 ? "Type `run` to take a step, or `help`.\n" : ""));
       ask(session, current(session), situation);
     }
@@ -81,16 +84,16 @@ class cli_debugger : public detail::tensor_observer, public debug_prompt {
     const auto record = current(session);
     const auto found = findings(*order_, record);
     if (order_->filter && found.empty()) return session.wake_at(record.step + 1);
-    const auto situation = detail::formatted("After step {}, with {} tensors.\n", record.step, record.tensors.size());
-    say(situation + (order_->filter ? found : detail::tensor_table(select(record, {}))));
+    const auto situation = formatted("After step {}, with {} tensors.\n", record.step, record.tensors.size());
+    say(situation + (order_->filter ? found : tensor_table(select(record, {}))));
     ask(session, record, situation);
   }
 
   /// Takes the next command, and has the session come back when that is carried out.
-  void ask(session_control& session, const detail::step_record& record, const std::string& situation) {
+  void ask(session_control& session, const step_record& record, const std::string& situation) {
     const auto done = session.global_step();
     while ((order_ = converse(record, situation)) && order_->until_step.value_or(no_step) <= done) {
-      say(detail::formatted("a live run cannot go back, and step {} is finished\n", done));
+      say(formatted("a live run cannot go back, and step {} is finished\n", done));
     }
     if (!order_) {
       has_exited_ = true;
@@ -104,7 +107,7 @@ class cli_debugger : public detail::tensor_observer, public debug_prompt {
     session.wake_at(next_stop_);
   }
 
-  [[nodiscard]] detail::step_record current(const session_control& session) {
+  [[nodiscard]] step_record current(const session_control& session) {
     return record_with_state(session, session.global_step());
   }
 
@@ -115,11 +118,15 @@ class cli_debugger : public detail::tensor_observer, public debug_prompt {
     forget_step();
   }
 
-  std::optional<detail::run_order> order_;  ///< With none, the next stop is a prompt before its step.
+  std::optional<run_order> order_;  ///< With none, the next stop is a prompt before its step.
   std::int64_t next_stop_ = 0;
   bool is_looking_ = false;
   bool has_started_ = false;
   bool has_exited_ = false;
 };
+
+}  // namespace detail
+
+using cli_debugger = detail::cli_debugger<>;
 
 }  // namespace hookline

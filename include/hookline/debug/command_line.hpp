@@ -23,6 +23,7 @@ namespace hookline::detail {
 
 /// The words of one line, from which a command takes what it knows. Spaces in double quotes or in brackets do not end a
 /// word, and a word that starts with a quote is never an option.
+template <class IfUsed = void>
 class command_line {
  public:
   using spellings = std::initializer_list<std::string_view>;

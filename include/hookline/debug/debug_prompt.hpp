@@ -36,7 +36,7 @@ struct run_order {
   std::optional<std::int64_t> until_step{};
   bool is_debugged = true;
   std::optional<named_filter> filter{};
-  std::optional<name_pattern> excluded{};
+  std::optional<name_pattern<>> excluded{};
 };
 
 inline constexpr std::string_view prompt_help = R"(run, r                    take one step, and look at it
@@ -57,9 +57,8 @@ help, h                   print this
 exit, quit, q             stop; so does the end of the input
 )";
 
-}  // namespace detail
-
 /// The debugger's command line, for a live run or for dumps. It uses standard input and output, or these streams.
+template <class IfUsed = void>
 class debug_prompt {
  public:
   debug_prompt() = default;
@@ -67,8 +66,8 @@ class debug_prompt {
 
   /// Replaces any filter of that name. `has_inf_or_nan` is there from the start.
   void add_tensor_filter(std::string name, tensor_filter passes) {
-    if (name.empty() || !passes) detail::fail("a tensor filter needs a name and a function");
-    std::erase_if(filters_, [&](const detail::named_filter& known) { return known.name == name; });
+    if (name.empty() || !passes) fail("a tensor filter needs a name and a function");
+    std::erase_if(filters_, [&](const named_filter& known) { return known.name == name; });
     filters_.push_back({std::move(name), std::move(passes)});
   }
 
@@ -76,18 +75,18 @@ class debug_prompt {
   void say(std::string_view text) const { terminal_.write(text); }
 
   /// Answers commands about a step until one says to run. Returns nothing if it is time to stop.
-  [[nodiscard, gnu::noinline]] std::optional<detail::run_order> converse(const detail::step_record& record,
+  [[nodiscard, gnu::noinline]] std::optional<run_order> converse(const step_record& record,
                                                                          const std::string& situation) const {
     while (const auto text = terminal_.ask("hookline> ")) {
       try {
-        detail::command_line line{*text};
+        command_line<> line{*text};
         const auto command = line.take_word();
         if (command == "run" || command == "r") return order_from(line);
         if (command == "exit" || command == "quit" || command == "q") break;
         if (command) say(answer(*command, line, record, situation));
         line.require_done();
       } catch (...) {
-        say(detail::message_of(std::current_exception()) + '\n');
+        say(message_of(std::current_exception()) + '\n');
       }
     }
     return std::nullopt;
@@ -95,24 +94,24 @@ class debug_prompt {
 
   /// What to tell the user if the order's filter stops at this step, and otherwise nothing. A filter that throws
   /// stops there too.
-  [[nodiscard, gnu::noinline]] static std::string findings(const detail::run_order& order,
-                                                           const detail::step_record& record) {
+  [[nodiscard, gnu::noinline]] static std::string findings(const run_order& order,
+                                                           const step_record& record) {
     if (!order.filter) return "";
     try {
       const auto passed = select(record, [&](const debug_tensor& tensor) {
         return !(order.excluded && order.excluded->matches(tensor.name)) && order.filter->passes(tensor);
       });
       if (passed.empty()) return "";
-      return detail::formatted("These pass {}, earliest first:\n{}", order.filter->name, detail::tensor_table(passed));
+      return formatted("These pass {}, earliest first:\n{}", order.filter->name, tensor_table(passed));
     } catch (...) {
-      return detail::formatted("The filter {} threw: {}\n", order.filter->name,
-                               detail::message_of(std::current_exception()));
+      return formatted("The filter {} threw: {}\n", order.filter->name,
+                               message_of(std::current_exception()));
     }
   }
 
   /// With no filter, all of them.
-  [[nodiscard]] static detail::tensor_list select(const detail::step_record& record, const tensor_filter& passes) {
-    detail::tensor_list passed;
+  [[nodiscard]] static tensor_list select(const step_record& record, const tensor_filter& passes) {
+    tensor_list passed;
     for (const auto& tensor : record.tensors) {
       if (!passes || passes(tensor)) passed.push_back(&tensor);
     }
@@ -120,71 +119,71 @@ class debug_prompt {
   }
 
  private:
-  [[nodiscard]] std::string answer(std::string_view command, detail::command_line& line,
-                                   const detail::step_record& record, const std::string& situation) const {
+  [[nodiscard]] std::string answer(std::string_view command, command_line<>& line,
+                                   const step_record& record, const std::string& situation) const {
     if (command == "list_tensors" || command == "lt") return list_tensors(line, record);
     if (command == "print_tensor" || command == "pt") return print(line, select(record, {}), false);
     if (command == "print_feed" || command == "pf") {
-      const auto is_feed = [](const debug_tensor& tensor) { return tensor.name.starts_with(detail::feeds_group); };
+      const auto is_feed = [](const debug_tensor& tensor) { return tensor.name.starts_with(feeds_group); };
       return print(line, select(record, is_feed), true);
     }
     if (command == "run_info" || command == "ri")
-      return detail::formatted("{}Filters: {}\n", situation, filter_names());
+      return formatted("{}Filters: {}\n", situation, filter_names());
     if (command != "help" && command != "h" && command != "?") {
-      detail::fail("'{}' is not a command; `help` lists them", detail::excerpt(command));
+      fail("'{}' is not a command; `help` lists them", excerpt(command));
     }
     static_cast<void>(line.take_word());  // One page covers every topic.
-    return std::string{detail::prompt_help};
+    return std::string{prompt_help};
   }
 
-  [[nodiscard]] detail::run_order order_from(detail::command_line& line) const {
+  [[nodiscard]] run_order order_from(command_line<>& line) const {
     const auto steps = line.take_count({"-t", "--times"});
-    detail::run_order order{.steps = steps.value_or(1), .until_step = line.take_count({"-u", "--until"})};
+    run_order order{.steps = steps.value_or(1), .until_step = line.take_count({"-u", "--until"})};
     order.filter = filter_from(line, {"-f", "--till_filter_pass"});
     if (const auto pattern = line.take_value({"-e", "-fenn", "--exclude"})) order.excluded.emplace(*pattern);
     order.is_debugged = !line.take_flag({"-n", "--no_debug"});
     line.require_done();
     if (steps.has_value() + order.until_step.has_value() + order.filter.has_value() + !order.is_debugged > 1) {
-      detail::fail("run takes only one of -t, -u, -n and -f");
+      fail("run takes only one of -t, -u, -n and -f");
     }
-    if (order.excluded && !order.filter) detail::fail("-e goes with -f");
+    if (order.excluded && !order.filter) fail("-e goes with -f");
     return order;
   }
 
-  [[nodiscard]] std::string list_tensors(detail::command_line& line, const detail::step_record& record) const {
+  [[nodiscard]] std::string list_tensors(command_line<>& line, const step_record& record) const {
     const auto filter = filter_from(line, {"-f", "--tensor_filter"});
     const bool shows_all = line.take_flag({"-a", "--all"});
     auto names = line.take_value({"-n", "--node_name_filter"});
-    const detail::name_pattern pattern{names ? *names : line.take_word().value_or(".*")};
+    const name_pattern<> pattern{names ? *names : line.take_word().value_or(".*")};
     line.require_done();
     const auto listed = select(record, [&](const debug_tensor& tensor) {
       return pattern.matches(tensor.name) && (!filter || filter->passes(tensor));
     });
-    if (listed.empty()) return detail::formatted("none of the {} tensors here\n", record.tensors.size());
-    return detail::tensor_table(listed, shows_all);
+    if (listed.empty()) return formatted("none of the {} tensors here\n", record.tensors.size());
+    return tensor_table(listed, shows_all);
   }
 
-  [[nodiscard]] static std::string print(detail::command_line& line, const detail::tensor_list& tensors,
+  [[nodiscard]] static std::string print(command_line<>& line, const tensor_list& tensors,
                                          bool are_feeds) {
-    auto level = line.take_flag({"-a", "--all"}) ? detail::verbosity::everything : detail::verbosity::usual;
-    if (line.take_flag({"-s", "--numeric_summary"})) level = detail::verbosity::statistics;
+    auto level = line.take_flag({"-a", "--all"}) ? verbosity::everything : verbosity::usual;
+    if (line.take_flag({"-s", "--numeric_summary"})) level = verbosity::statistics;
     auto wanted = line.take_word();
     while (const auto more = line.take_word()) *wanted += more->starts_with('[') ? *more : ' ' + *more;
     line.require_done();
     if (are_feeds && tensors.empty()) return "there are no feeds here; they show once a debugged step has finished\n";
-    if (are_feeds && !wanted) return detail::tensor_table(tensors);
-    if (!wanted) detail::fail("print_tensor needs a name; `list_tensors` shows them");
-    return detail::tensor_printout(tensors, *wanted, level);
+    if (are_feeds && !wanted) return tensor_table(tensors);
+    if (!wanted) fail("print_tensor needs a name; `list_tensors` shows them");
+    return tensor_printout(tensors, *wanted, level);
   }
 
-  [[nodiscard]] std::optional<detail::named_filter> filter_from(detail::command_line& line,
-                                                                detail::command_line::spellings option) const {
+  [[nodiscard]] std::optional<named_filter> filter_from(command_line<>& line,
+                                                                command_line<>::spellings option) const {
     const auto name = line.take_value(option);
     if (!name) return std::nullopt;
     for (const auto& filter : filters_) {
       if (filter.name == *name) return filter;
     }
-    detail::fail("there is no filter '{}'; the filters are: {}", detail::excerpt(*name), filter_names());
+    fail("there is no filter '{}'; the filters are: {}", excerpt(*name), filter_names());
   }
 
   [[nodiscard]] std::string filter_names() const {
@@ -193,8 +192,12 @@ class debug_prompt {
     return names;
   }
 
-  detail::terminal terminal_;
-  std::vector<detail::named_filter> filters_{{"has_inf_or_nan", has_inf_or_nan}};
+  terminal terminal_;
+  std::vector<named_filter> filters_{{"has_inf_or_nan", has_inf_or_nan}};
 };
+
+}  // namespace detail
+
+using debug_prompt = detail::debug_prompt<>;
 
 }  // namespace hookline

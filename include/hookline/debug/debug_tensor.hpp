@@ -40,7 +40,8 @@ inline constexpr std::string_view state_group = "state/";
   return std::string{group}.append(name);
 }
 
-[[nodiscard]] inline std::string_view without_group(std::string_view name) {
+template <class IfUsed = void>
+[[nodiscard]] std::string_view without_group(std::string_view name) {
   for (const auto group : {feeds_group, outputs_group, state_group}) {
     if (name.starts_with(group)) return name.substr(group.size());
   }

@@ -3,13 +3,13 @@
 // A dump is one safetensors file, step-<step>.safetensors. Later dumps of the same step are step-<step>.2.safetensors
 // and so on. Its header lists the tensors in order, and its metadata holds the rest of the record.
 
+#include <hookline/support/sort.hpp>
 #include <hookline/checkpoint/directory.hpp>
 #include <hookline/checkpoint/record.hpp>
 #include <hookline/checkpoint/save.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/debug/debug_tensor.hpp>
 
-#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -49,16 +49,18 @@ struct dump_id {
 };
 
 /// By step, and then in the order written.
-[[nodiscard, gnu::noinline]] inline std::vector<dump_id> list_dumps(const std::filesystem::path& directory) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] std::vector<dump_id> list_dumps(const std::filesystem::path& directory) {
   std::vector<dump_id> dumps;
   for_each_name(directory, [&](std::string_view name) {
     if (const auto id = dump_id::of(name)) dumps.push_back(*id);
   });
-  std::sort(dumps.begin(), dumps.end());
+  sort_by(dumps, [](dump_id id) { return id; });
   return dumps;
 }
 
 /// A record in the form that the file takes. It borrows the tensors.
+template <class IfUsed = void>
 class dump_contents {
  public:
   [[gnu::noinline]] explicit dump_contents(const step_record& record) : step_{record.step} {
@@ -104,7 +106,8 @@ class dump_contents {
 };
 
 /// Reads a dump, or any other safetensors file. The record borrows the tensors from it.
-[[nodiscard, gnu::noinline]] inline step_record read_dump(const tensor_file& dump) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] step_record read_dump(const tensor_file& dump) {
   dump.verify();
   const auto text_under = [&](const std::string& key) {
     const auto found = dump.metadata().find(key);

@@ -31,7 +31,7 @@ class tensor_selection {
              std::predicate<Pick&, std::int64_t, std::string_view>
   tensor_selection(Pick pick) {  // NOLINT(*-explicit-*): a pattern or a function is a selection.
     if constexpr (std::convertible_to<const Pick&, std::string_view>) {
-      pick_ = [pattern = detail::name_pattern{pick}](std::int64_t, std::string_view name) {
+      pick_ = [pattern = detail::name_pattern<>{pick}](std::int64_t, std::string_view name) {
         return pattern.matches(name);
       };
     } else if constexpr (std::predicate<Pick&, std::string_view>) {
@@ -53,9 +53,12 @@ struct dump_options {
   count max_bytes = std::int64_t{1} << 30;
 };
 
+namespace detail {
+
 /// Writes the tensors of each step where it is due to `step-<step>.safetensors`, even if the step throws. It never
 /// replaces or deletes a file. A full budget or a failing disk ends the dumping, with a warning, and not the run.
-class dumping_debugger : public detail::tensor_observer {
+template <class IfUsed = void>
+class dumping_debugger : public tensor_observer<> {
  public:
   hookline::cadence cadence;
 
@@ -68,9 +71,9 @@ class dumping_debugger : public detail::tensor_observer {
 
   void begin(session_control& /*session*/) {
     if (cadence.is_never()) return;
-    directory_ = detail::output_directory(directory_, "the dumping debugger");
+    directory_ = output_directory(directory_, "the dumping debugger");
     used_bytes_ = 0;
-    for (const auto id : detail::list_dumps(directory_)) {
+    for (const auto id : list_dumps(directory_)) {
       std::error_code gone;
       const auto size = std::filesystem::file_size(directory_ / id.file_name(), gone);
       if (!gone) used_bytes_ += static_cast<std::int64_t>(size);
@@ -103,11 +106,11 @@ class dumping_debugger : public detail::tensor_observer {
     step_.reset();
     forget_step();
     if (record.tensors.empty()) return;
-    const detail::dump_contents contents{record};
+    const dump_contents<> contents{record};
     const auto size = contents.file_size();
     if (size > max_bytes_ - used_bytes_) {
       return give_up(record.step,
-                     detail::formatted("it needs {} bytes, and the dumps in '{}' have {} of the {} in max_bytes", size,
+                     formatted("it needs {} bytes, and the dumps in '{}' have {} of the {} in max_bytes", size,
                                        directory_.native(), used_bytes_, max_bytes_));
     }
     try {
@@ -119,7 +122,7 @@ class dumping_debugger : public detail::tensor_observer {
   }
 
   void give_up(std::int64_t step, std::string_view cause) {
-    detail::log_warning("step {} and later ones are not dumped: {}", step, cause);
+    log_warning("step {} and later ones are not dumped: {}", step, cause);
     cadence = never;
   }
 
@@ -129,5 +132,9 @@ class dumping_debugger : public detail::tensor_observer {
   std::int64_t used_bytes_ = 0;
   std::optional<std::int64_t> step_;  ///< The one being gathered.
 };
+
+}  // namespace detail
+
+using dumping_debugger = detail::dumping_debugger<>;
 
 }  // namespace hookline

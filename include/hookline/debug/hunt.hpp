@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/support/function_ref.hpp>
 #include <hookline/checkpoint/load.hpp>
 #include <hookline/debug/last_good_checkpoint.hpp>
 #include <hookline/debug/name_pattern.hpp>
@@ -43,7 +44,8 @@ struct hunt_result {
 namespace detail {
 
 /// The one hook that a replay adds. It restores the checkpoint itself, so that the session knows of no directory.
-class hunter : public tensor_observer {
+template <class IfUsed = void>
+class hunter : public tensor_observer<> {
  public:
   explicit hunter(const hunt_options& options)
       : bad_step_{options.bad_step.at_least(1, "the hunt's bad_step")},
@@ -87,7 +89,7 @@ class hunter : public tensor_observer {
   }
 
   /// Runs the replay. An error that follows the find is part of the fault, and any other is thrown on.
-  [[nodiscard, gnu::noinline]] hunt_result follow(const std::function<void()>& replay) {
+  [[nodiscard, gnu::noinline]] hunt_result follow(function_ref<void()> replay) {
     try {
       replay();
     } catch (...) {
@@ -128,7 +130,7 @@ class hunter : public tensor_observer {
 
   std::int64_t bad_step_;
   good_checkpoint start_;
-  std::optional<name_pattern> ignored_;
+  std::optional<name_pattern<>> ignored_;
   std::int64_t step_ = 0;
   hunt_result result_;
 };
@@ -142,7 +144,7 @@ class hunter : public tensor_observer {
 template <state State, class Step, class... Hooks>
   requires(!std::ranges::input_range<Step>)
 [[nodiscard]] hunt_result hunt_non_finite(State& model, const hunt_options& options, Step&& take_step, Hooks... hooks) {
-  detail::hunter hunter{options};
+  detail::hunter<> hunter{options};
   return hunter.follow([&] {
     monitored_session{model, hunter.options_for_session(), std::ref(hunter), std::move(hooks)...}.train(take_step);
   });
@@ -152,7 +154,7 @@ template <state State, class Step, class... Hooks>
 template <state State, std::ranges::input_range Batches, class Step, class... Hooks>
 [[nodiscard]] hunt_result hunt_non_finite(State& model, const hunt_options& options, Batches&& batches,
                                           Step&& take_step, Hooks... hooks) {
-  detail::hunter hunter{options};
+  detail::hunter<> hunter{options};
   return hunter.follow([&] {
     monitored_session{model, hunter.options_for_session(), std::ref(hunter), std::move(hooks)...}.train(batches,
                                                                                                         take_step);

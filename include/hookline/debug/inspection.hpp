@@ -23,7 +23,8 @@ namespace hookline::detail {
 using tensor_list = std::vector<const debug_tensor*>;
 
 /// One line a tensor: its name, its type, a scalar's value or the first value that is not finite, and its source.
-[[nodiscard, gnu::noinline]] inline std::string tensor_table(const tensor_list& tensors, bool shows_all = false) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] std::string tensor_table(const tensor_list& tensors, bool shows_all = false) {
   constexpr std::size_t most_lines = 50;
   constexpr std::size_t widest = 40;
   const auto shown = std::span{tensors}.first(shows_all ? tensors.size() : std::min(tensors.size(), most_lines));
@@ -59,7 +60,8 @@ using tensor_list = std::vector<const debug_tensor*>;
   return in_a_group;
 }
 
-[[noreturn, gnu::noinline]] inline void fail_to_find(const tensor_list& tensors, std::string_view name) {
+template <class IfUsed = void>
+[[noreturn, gnu::noinline]] void fail_to_find(const tensor_list& tensors, std::string_view name) {
   constexpr std::size_t most_hints = 3;
   constexpr std::size_t stem = 3;
   std::string hints;
@@ -74,7 +76,8 @@ using tensor_list = std::vector<const debug_tensor*>;
 enum class verbosity : std::uint8_t { statistics, usual, everything };
 
 /// A heading, the elements and their statistics. `wanted` is a name, perhaps with a slice after it.
-[[nodiscard, gnu::noinline]] inline std::string tensor_printout(const tensor_list& tensors, std::string_view wanted,
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] std::string tensor_printout(const tensor_list& tensors, std::string_view wanted,
                                                                 verbosity level) {
   constexpr std::size_t usual_elements = 200;
   constexpr std::size_t most_elements = 100'000;

@@ -24,14 +24,15 @@ struct good_checkpoint {
 /// The newest checkpoint from before a step that is whole and finite. A save refuses NaN but not infinity, and a state
 /// may hold one by design, so where none is all finite this is the newest of those with the fewest such entries.
 /// It only reads.
-[[nodiscard, gnu::noinline]] inline good_checkpoint last_good_checkpoint(const std::filesystem::path& directory,
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] good_checkpoint last_good_checkpoint(const std::filesystem::path& directory,
                                                                          std::int64_t before_step) {
   std::optional<good_checkpoint> best;
-  const auto steps = list_steps(directory);
-  for (auto step = steps.rbegin(); step != steps.rend() && !(best && best->non_finite.empty()); ++step) {
-    if (*step >= before_step) continue;
+  for (auto steps = list_steps(directory); !steps.empty() && !(best && best->non_finite.empty()); steps.pop_back()) {
+    const auto step = steps.back();
+    if (step >= before_step) continue;
     try {
-      good_checkpoint candidate{tensor_file{checkpoint_path(directory, *step)}, *step};
+      good_checkpoint candidate{tensor_file{checkpoint_path(directory, step)}, step};
       candidate.contents.verify();
       for (const auto& entry : candidate.contents.entries()) {
         if (!entry.name.starts_with(reserved_prefix) && first_non_finite(entry)) {

@@ -16,6 +16,7 @@
 namespace hookline::detail {
 
 /// A POSIX extended regular expression that must match from the start of a tensor's name, with or without its group.
+template <class IfUsed = void>
 class name_pattern {
  public:
   [[gnu::noinline]] explicit name_pattern(std::string_view text) {

@@ -21,9 +21,12 @@
 
 namespace hookline {
 
+namespace detail {
+
 /// Times the steps where it is due: their `step.trace` zones, each hook, the wait for input and the save. It writes
 /// `timeline-<step>.json` and a summary `profile/<zone>` in milliseconds, and at the end logs where the time went.
 /// A run's first step, which warms everything up, is never traced.
+template <class IfUsed = void>
 class profiler : public zone_sink {
  public:
   hookline::cadence cadence;
@@ -32,8 +35,8 @@ class profiler : public zone_sink {
       : cadence{when}, directory_{std::move(directory)} {}
 
   void begin(session_control& session) {
-    if (!cadence.is_never()) directory_ = detail::output_directory(directory_, "the profiler");
-    recorder_ = std::make_unique<detail::zone_recorder>(session.clock());
+    if (!cadence.is_never()) directory_ = output_directory(directory_, "the profiler");
+    recorder_ = std::make_unique<zone_recorder<>>(session.clock());
     all_steps_ = {};
     session.on_close([this] { log_totals(); });
   }
@@ -47,7 +50,7 @@ class profiler : public zone_sink {
     session.after_boundary([this, &session] {
       const auto this_step = finish_trace(session);
       for (const auto& row : this_step.rows()) {
-        session.summary().scalar("profile/" + row.name, detail::in_milliseconds(row.total));
+        session.summary().scalar("profile/" + row.name, in_milliseconds(row.total));
       }
     });
   }
@@ -56,9 +59,9 @@ class profiler : public zone_sink {
   void close_zone(std::size_t zone) noexcept override { recorder_->close(zone); }
 
  private:
-  [[gnu::noinline]] detail::time_table finish_trace(const session_control& session) {
+  [[gnu::noinline]] time_table<> finish_trace(const session_control& session) {
     const auto zones = recorder_->take();
-    detail::time_table this_step;
+    time_table<> this_step;
     if (zones.empty() || session.global_step() == session.options().initial_step + 1) return this_step;
     write_timeline(zones, session.global_step(), session.is_chief());
     this_step.add_step(zones);
@@ -67,29 +70,33 @@ class profiler : public zone_sink {
   }
 
   /// A trace is not worth a run, so a failure is only logged.
-  void write_timeline(std::span<const detail::timed_zone> zones, std::int64_t step, bool is_chief) const {
-    const auto path = directory_ / (is_chief ? detail::formatted("timeline-{}.json", step)
-                                             : detail::formatted("timeline-{}-worker-{}.json", step, ::gettid()));
+  void write_timeline(std::span<const timed_zone> zones, std::int64_t step, bool is_chief) const {
+    const auto path = directory_ / (is_chief ? formatted("timeline-{}.json", step)
+                                             : formatted("timeline-{}-worker-{}.json", step, ::gettid()));
     try {
-      detail::file out{path, O_WRONLY | O_CREAT | O_TRUNC};
-      out.write(detail::chrome_trace(zones, step));
+      file out{path, O_WRONLY | O_CREAT | O_TRUNC};
+      out.write(chrome_trace(zones, step));
       out.close();
     } catch (const io_error& failure) {
       ::unlink(path.c_str());
-      detail::log_warning("the trace of step {} is lost: {}", step, failure.what());
+      log_warning("the trace of step {} is lost: {}", step, failure.what());
     }
   }
 
   void log_totals() const {
-    if (!all_steps_.rows().empty()) detail::log_info("{}", all_steps_.text());
+    if (!all_steps_.rows().empty()) log_info("{}", all_steps_.text());
     if (recorder_->dropped() == 0) return;
-    detail::log_warning("the profiler left out {} zones: it keeps {} from one thread in one step", recorder_->dropped(),
-                        detail::zone_recorder::max_zones);
+    log_warning("the profiler left out {} zones: it keeps {} from one thread in one step", recorder_->dropped(),
+                        zone_recorder<>::max_zones);
   }
 
   std::filesystem::path directory_;
-  std::unique_ptr<detail::zone_recorder> recorder_;
-  detail::time_table all_steps_;
+  std::unique_ptr<zone_recorder<>> recorder_;
+  time_table<> all_steps_;
 };
+
+}  // namespace detail
+
+using profiler = detail::profiler<>;
 
 }  // namespace hookline

@@ -14,7 +14,8 @@
 namespace hookline::detail {
 
 /// The parts between separators, without the spaces round them.
-[[nodiscard]] inline std::vector<std::string_view> split_and_trim(std::string_view text, char separator) {
+template <class IfUsed = void>
+[[nodiscard]] std::vector<std::string_view> split_and_trim(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (std::size_t start = 0; start <= text.size();) {
     const auto end = std::min(text.find(separator, start), text.size());
@@ -64,7 +65,8 @@ struct axis_slice {
 };
 
 /// A view of the part of a host tensor that the text between a slice's brackets names.
-[[nodiscard, gnu::noinline]] inline tensor_view slice_of(const tensor_view& whole, std::string_view slice) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] tensor_view slice_of(const tensor_view& whole, std::string_view slice) {
   auto axes = split_and_trim(slice, ',');
   if (const auto rest = std::find(axes.begin(), axes.end(), "..."); rest != axes.end()) {
     const auto named = axes.size() - 1;

@@ -28,6 +28,7 @@ struct tensor_outputs {
 };
 
 /// What the debuggers share: it gathers those of a step's tensors that `wants_tensor` picks, and puts them in order.
+template <class IfUsed = void>
 class tensor_observer : public watch_sink {
  public:
   using fetches = tensor_outputs;

@@ -22,7 +22,8 @@ namespace hookline::detail {
 }
 
 /// Such as "0.25", "nan" or "-inf", with the fewest digits that tell the number from its neighbours.
-[[nodiscard, gnu::noinline]] inline std::string number_text(const tensor_view& dense, std::size_t flat) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] std::string number_text(const tensor_view& dense, std::size_t flat) {
   const auto one = element_view(dense, flat);
   if (one.type == dtype::c64) {
     const tensor_view parts{dtype::f32, {2}, one.data};
@@ -40,6 +41,7 @@ namespace hookline::detail {
 }
 
 /// Of a real tensor's finite elements, with a count of the others.
+template <class IfUsed = void>
 class tensor_statistics {
  public:
   [[gnu::noinline]] explicit tensor_statistics(const tensor_view& real) : real_{real} {
@@ -111,7 +113,7 @@ class tensor_statistics {
 /// A complex tensor counts as a list of real and imaginary parts.
 [[nodiscard]] inline std::string statistics_text(const tensor_view& dense) {
   const bool is_complex = dense.type == dtype::c64;
-  return tensor_statistics{is_complex ? tensor_view{dtype::f32, {dense.size(), 2}, dense.data} : dense}.text();
+  return tensor_statistics<>{is_complex ? tensor_view{dtype::f32, {dense.size(), 2}, dense.data} : dense}.text();
 }
 
 /// Lays elements out in nested brackets. Of a tensor with more than `most`, it shows the ends of each axis.

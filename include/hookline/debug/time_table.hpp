@@ -17,6 +17,7 @@ namespace hookline::detail {
 [[nodiscard]] constexpr double in_milliseconds(seconds time) noexcept { return time.count() * 1000; }
 
 /// Adds up zones by name, over any number of steps.
+template <class IfUsed = void>
 class time_table {
  public:
   /// Further names share one row, so that names made afresh for each step do not fill the memory.

@@ -28,6 +28,7 @@ struct timed_zone {
 };
 
 /// Notes when zones open and close. Each thread writes to a lane of its own, so threads never wait for each other.
+template <class IfUsed = void>
 class zone_recorder {
  public:
   static constexpr std::size_t max_zones = 1'000'000;  ///< For one thread, from one `take` to the next.

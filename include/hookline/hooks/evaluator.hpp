@@ -46,6 +46,7 @@ void write_and_log(auto& writer, std::string_view run, const metric_means<Names.
 }
 
 /// Keeps an evaluator's event files in step with the checkpoints, as the session does its own.
+template <class IfUsed = void>
 class eval_run {
  public:
   void begin(auto& session) { open_under(session.writer().directory(), session); }
@@ -86,7 +87,7 @@ class eval_run {
 ///
 /// `model` is the session's state or any part of it. Batches given as a variable are borrowed, and a temporary is kept.
 template <class State, std::ranges::input_range Batches, measure_of<State, Batches> Measure>
-class evaluator : public detail::eval_run {
+class evaluator : public detail::eval_run<> {
   using means = detail::means_of<Measure, State, Batches>;
 
  public:
@@ -95,7 +96,7 @@ class evaluator : public detail::eval_run {
   every_steps cadence;
 
   evaluator(every_steps when, State& model, Batches&& batches, Measure measure, const evaluator_options& options = {})
-      : eval_run{options.name},
+      : eval_run<>{options.name},
         cadence{when},
         model_{&model},
         batches_(std::forward<Batches>(batches)),

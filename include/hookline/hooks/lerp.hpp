@@ -73,6 +73,7 @@ concept float_array = contiguous_numbers<T> && std::floating_point<std::ranges::
 
 /// Follows the two states' types as far as it can, so that a tensor's own `lerp` is found and no names are built.
 /// What is left goes entry by entry. Whatever is not floating-point is copied.
+template <class IfUsed = void>
 class state_lerp {
  public:
   template <class T>

@@ -14,7 +14,10 @@
 
 namespace hookline {
 
+namespace detail {
+
 /// Runs a list of monitors, made at run time, as one hook. A worker keeps only those that `run_on_all_workers`.
+template <class IfUsed = void>
 class monitor_adapter {
  public:
   using fetches = all_outputs;
@@ -65,7 +68,7 @@ class monitor_adapter {
  private:
   void finish_step(session_control& session, const monitor_outputs& outputs) const {
     for (const auto& name : requested_) {
-      if (!outputs.contains(name)) detail::fail("a monitor asks for '{}', and the step outputs no such tensor", name);
+      if (!outputs.contains(name)) fail("a monitor asks for '{}', and the step outputs no such tensor", name);
     }
     for (const auto& one : monitors_) {
       if (one->step_end(step_, outputs)) session.request_stop();
@@ -77,5 +80,9 @@ class monitor_adapter {
   std::vector<std::string> requested_;
   std::int64_t step_ = 0;
 };
+
+}  // namespace detail
+
+using monitor_adapter = detail::monitor_adapter<>;
 
 }  // namespace hookline

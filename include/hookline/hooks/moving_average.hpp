@@ -21,7 +21,8 @@ struct average_options {
 namespace detail {
 
 /// Where the host can see an entry's memory, checks that it is saved and that it is not the weights' own.
-[[gnu::noinline]] inline void check_average(state_ref average, state_ref weights, state_ref saved) {
+template <class IfUsed = void>
+[[gnu::noinline]] void check_average(state_ref average, state_ref weights, state_ref saved) {
   const auto sorted_addresses = [](state_ref source) {
     std::vector<std::uintptr_t> addresses;
     for (const auto& entry : entries_of(source)) addresses.push_back(reinterpret_cast<std::uintptr_t>(entry.view.data));
@@ -94,7 +95,7 @@ class moving_average {
   double least_weight_;
   every_steps every_;
   std::int64_t next_step_ = 0;
-  detail::state_lerp lerp_;
+  detail::state_lerp<> lerp_;
 };
 
 }  // namespace hookline

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/support/thread.hpp>
 #include <hookline/replicas/contribution.hpp>
 #include <hookline/replicas/messenger.hpp>
 #include <hookline/support/log.hpp>
@@ -9,7 +10,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <functional>
 #include <list>
 #include <memory>
 #include <optional>
@@ -47,6 +47,7 @@ struct quorum_rules {
 
 /// A thread on the chief that averages the first fresh gradients, and sends every replica every update in order. It
 /// waits for no replica in particular, so the chief's own steps may be the slow ones.
+template <class IfUsed = void>
 class aggregator {
  public:
   /// `joins_at` has the step until which each replica sits out.
@@ -60,7 +61,7 @@ class aggregator {
         dropped_{dropped},
         joins_at_{std::move(joins_at)},
         heard_at_(joins_at_.size(), step),
-        thread_{std::function<void()>{[this] { run(); }}} {}
+        thread_{new_thread([this] { run(); })} {}
   aggregator(const aggregator&) = delete;
   ~aggregator() {
     is_over_ = true;
@@ -129,7 +130,7 @@ class aggregator {
   void add(const dispatch& head, const buffer& message, std::size_t size) {
     const auto numbers_in = [&](const buffer& bytes) {
       const auto floats = (size - sizeof head - (head.doubles * sizeof(double))) / sizeof(float);
-      return packed_numbers{bytes->data() + sizeof head, head.doubles, floats};
+      return packed_numbers<>{bytes->data() + sizeof head, head.doubles, floats};
     };
     if (++terms_ == 1) {
       first_ = head;

@@ -18,6 +18,7 @@ namespace hookline::detail {
 ///
 /// A replica that needs a decision flags its next gradient, and all of them meet at the boundary after that update. One
 /// that cannot take another step reports its trouble to whichever vote the others enter next.
+template <class IfUsed = void>
 class agreement : public replica_link {
  public:
   virtual ~agreement() = default;
@@ -33,7 +34,7 @@ class agreement : public replica_link {
   }
 
   /// Returns the global step that the replica has reached.
-  [[nodiscard]] std::int64_t contribute(contribution& given, std::int64_t number) {
+  [[nodiscard]] std::int64_t contribute(contribution<>& given, std::int64_t number) {
     if (number != step_ + 1) refuse_step();
     given.flatten();
     return aggregate(given);
@@ -60,7 +61,7 @@ class agreement : public replica_link {
     step_ = parse_number<std::int64_t>(take_line(rest)).value_or(0);
     const auto state = take_line(rest) == "true"
                            ? scatter_checkpoint(council_, file ? file->entries() : std::span<const state_entry>{})
-                           : received_state{council_.broadcast(0, std::move(live))};
+                           : received_state<>{council_.broadcast(0, std::move(live))};
 
     has_started_ = meeting_is_due_ = true;
     has_failed_ = false;
@@ -153,11 +154,11 @@ class agreement : public replica_link {
 
  protected:
   /// `rules` spells the options that must be the same on every replica.
-  agreement(council& group, seconds timeout, std::string rules)
+  agreement(council<>& group, seconds timeout, std::string rules)
       : council_{group}, timeout_{timeout}, rules_{std::move(rules)} {}
 
   /// Applies every update that is ready, and returns the global step to report.
-  [[nodiscard]] virtual std::int64_t aggregate(contribution& given) = 0;
+  [[nodiscard]] virtual std::int64_t aggregate(contribution<>& given) = 0;
   /// Forgets what was contributed before a recovery.
   virtual void restart() = 0;
   /// Blocks a replica that sits out until a meeting is due.
@@ -174,12 +175,12 @@ class agreement : public replica_link {
     session_->wake();
   }
   /// The error waits for the end of the step, so that a guard on the loss can choose another response first.
-  void refuse_gradient(const contribution& given) {
+  void refuse_gradient(const contribution<>& given) {
     bad_gradient_ = given.non_finite(step_ + 1, council_.rank());
     session_->wake();
   }
 
-  council& council_;
+  council<>& council_;
   session_control* session_ = nullptr;
   seconds timeout_;
   std::int64_t step_ = 0;  ///< Of the last update applied here.
@@ -246,7 +247,7 @@ class agreement : public replica_link {
   }
 
   std::string rules_;
-  gathered_state gathered_;
+  gathered_state<> gathered_;
   std::exception_ptr bad_gradient_;
   std::exception_ptr already_shared_;
   bool has_started_ = false;

@@ -30,12 +30,13 @@ struct cargo {
   double scale = 1;  ///< What their sums are multiplied by.
 };
 
-class collectives : public messenger {
+template <class IfUsed = void>
+class collectives : public messenger<> {
  public:
   static constexpr std::size_t cargo_bytes = 64 << 10;
 
   collectives(std::unique_ptr<transport> wire, int own_rank, int ranks)
-      : messenger{std::move(wire), own_rank, ranks}, core_{static_cast<int>(std::bit_floor(unsigned(ranks)))} {
+      : messenger<>{std::move(wire), own_rank, ranks}, core_{static_cast<int>(std::bit_floor(unsigned(ranks)))} {
     outgoing_.reserve(sizeof(ballot) + cargo_bytes);
     incoming_.reserve(segment_bytes());
   }

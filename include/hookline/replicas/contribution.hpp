@@ -16,11 +16,12 @@
 namespace hookline::detail {
 
 /// What one call of apply_gradients brings, with the types erased.
+template <class IfUsed = void>
 class contribution {
  public:
-  contribution(flat_gradients& flat, std::span<double> values) noexcept : gradients{flat}, metrics{values} {}
+  contribution(flat_gradients<>& flat, std::span<double> values) noexcept : gradients{flat}, metrics{values} {}
 
-  flat_gradients& gradients;
+  flat_gradients<>& gradients;
   std::span<double> metrics;
 
   /// Fills `gradients`. They are valid until `apply`.
@@ -58,6 +59,7 @@ class contribution {
 };
 
 /// A contribution's numbers end to end: the metrics, the doubles and the floats.
+template <class IfUsed = void>
 struct packed_numbers {
   std::span<double> doubles;
   std::span<float> floats;
@@ -65,20 +67,20 @@ struct packed_numbers {
   packed_numbers(std::byte* bytes, std::size_t double_count, std::size_t float_count) noexcept
       : doubles{numbers_at<double>(bytes, double_count)},
         floats{numbers_at<float>(bytes + doubles.size_bytes(), float_count)} {}
-  packed_numbers(std::byte* bytes, const contribution& like) noexcept
+  packed_numbers(std::byte* bytes, const contribution<>& like) noexcept
       : packed_numbers{bytes, like.metrics.size() + like.gradients.doubles.size, like.gradients.floats.size} {}
 
-  [[nodiscard]] static std::size_t bytes_for(const contribution& given) noexcept {
+  [[nodiscard]] static std::size_t bytes_for(const contribution<>& given) noexcept {
     return ((given.metrics.size() + given.gradients.doubles.size) * sizeof(double)) +
            (given.gradients.floats.size * sizeof(float));
   }
 
-  void copy_from(const contribution& given) const noexcept {
+  void copy_from(const contribution<>& given) const noexcept {
     given.gradients.doubles.copy_to(std::copy(given.metrics.begin(), given.metrics.end(), doubles.data()));
     given.gradients.floats.copy_to(floats.data());
   }
 
-  void copy_to(const contribution& given) const noexcept {
+  void copy_to(const contribution<>& given) const noexcept {
     std::copy_n(doubles.begin(), given.metrics.size(), given.metrics.begin());
     given.gradients.doubles.copy_from(doubles.data() + given.metrics.size());
     given.gradients.floats.copy_from(floats.data());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/support/function_ref.hpp>
 #include <hookline/replicas/collectives.hpp>
 #include <hookline/session/hook_slot.hpp>
 #include <hookline/support/text.hpp>
@@ -8,7 +9,6 @@
 
 #include <algorithm>
 #include <exception>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,15 +32,16 @@ struct verdict {
 };
 
 /// Votes, which end alike on every replica: all go on, or all throw.
-class council : public collectives {
+template <class IfUsed = void>
+class council : public collectives<> {
  public:
-  using collectives::collectives;
+  using collectives<>::collectives;
 
   /// What a replica is doing, a line for each thing that must match. It is called only if something does not.
-  using description = std::function<std::string()>;
+  using description = function_ref<std::string()>;
 
   /// Returns the merged ballot. If a replica is in trouble or is doing something else, it throws the verdict.
-  [[nodiscard]] ballot vote(const ballot& mine, const description& activity, const cargo& numbers = {}) {
+  [[nodiscard]] ballot vote(const ballot& mine, description activity, const cargo& numbers = {}) {
     if (verdict_) std::rethrow_exception(verdict_->thrown);  // Someone caught it before it reached the session.
     const auto votes = merge_ballots(mine, numbers);
     if (votes.worst_trouble() == trouble::none && votes.has_one_purpose()) [[likely]] {

@@ -57,6 +57,7 @@ struct tensor_runs {
 
 /// Any gradients as runs of floats and doubles that may be overwritten. A tensor that has gaps, is on a device or holds
 /// 16-bit floats is copied out, and `write_back` returns it.
+template <class IfUsed = void>
 class flat_gradients {
  public:
   tensor_runs<float> floats;

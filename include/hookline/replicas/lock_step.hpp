@@ -13,10 +13,11 @@ namespace hookline::detail {
 
 /// Every replica counts, and one all-reduce makes each update. Where an update takes more gradients than there are
 /// replicas, each has a fixed share, so that a run still repeats bit for bit.
-class lock_step final : public agreement {
+template <class IfUsed = void>
+class lock_step final : public agreement<> {
  public:
-  lock_step(council& group, std::int64_t terms, seconds timeout, std::string rules)
-      : agreement{group, timeout, std::move(rules)},
+  lock_step(council<>& group, std::int64_t terms, seconds timeout, std::string rules)
+      : agreement<>{group, timeout, std::move(rules)},
         share_{(terms + group.size() - 1 - group.rank()) / group.size()},
         scale_{1 / static_cast<double>(terms)} {}
 
@@ -28,7 +29,7 @@ class lock_step final : public agreement {
  private:
   void restart() override { given_ = 0; }
 
-  [[nodiscard]] std::int64_t aggregate(contribution& given) override {
+  [[nodiscard]] std::int64_t aggregate(contribution<>& given) override {
     if (share_ > 1 && !completes_share(given)) return step_;
     if (!average(given)) {
       call_meeting();
@@ -39,15 +40,15 @@ class lock_step final : public agreement {
   }
 
   /// Adds to this replica's share. Once that is whole, it takes the place of the contribution.
-  [[nodiscard]] bool completes_share(const contribution& given) {
+  [[nodiscard]] bool completes_share(const contribution<>& given) {
     const auto purpose = given.purpose().value();
     if (std::exchange(share_purpose_, purpose) != purpose && given_ > 0) {
       fail("the gradients changed shape within step {}", step_ + 1);
     }
     auto& room = given_ == 0 ? share_sums_ : bucket_;
-    room.reserve(packed_numbers::bytes_for(given));
-    const packed_numbers terms{room.data(), given};
-    const packed_numbers sums{share_sums_.data(), given};
+    room.reserve(packed_numbers<>::bytes_for(given));
+    const packed_numbers<> terms{room.data(), given};
+    const packed_numbers<> sums{share_sums_.data(), given};
     terms.copy_from(given);
     if (given_ > 0) sums.add(terms);
     given_ = (given_ + 1) % share_;
@@ -56,8 +57,8 @@ class lock_step final : public agreement {
   }
 
   /// Returns false, on every replica, if a gradient on any is not finite. The metrics are averaged even so.
-  [[nodiscard]] bool average(const contribution& given) {
-    const bool are_few = packed_numbers::bytes_for(given) <= collectives::cargo_bytes;
+  [[nodiscard]] bool average(const contribution<>& given) {
+    const bool are_few = packed_numbers<>::bytes_for(given) <= collectives<>::cargo_bytes;
     const auto& gradients = given.gradients;
     const auto numbers = council_.make_cargo(given.metrics.size() + (are_few ? gradients.doubles.size : 0),
                                              are_few ? gradients.floats.size : 0, scale_);
@@ -86,7 +87,7 @@ class lock_step final : public agreement {
   }
 
   template <class T>
-  [[nodiscard]] bool average_in_segments(const tensor_runs<T>& tensors, const contribution& given) {
+  [[nodiscard]] bool average_in_segments(const tensor_runs<T>& tensors, const contribution<>& given) {
     const auto segment = council_.segment_bytes() / sizeof(T);
     const auto average_segment = [&](std::span<T> values) {
       const auto culprit = council_.all_reduce(values, scale_);

@@ -55,6 +55,7 @@ class patience {
 ///
 /// The rank that a replica waits for may itself be waiting for another. So whoever runs out of time calls the roll:
 /// every replica that is waiting answers, and the error names those that do not. After that the group is broken.
+template <class IfUsed = void>
 class messenger {
  public:
   messenger(std::unique_ptr<transport> wire, int rank, int size) : wire_{std::move(wire)}, rank_{rank}, size_{size} {}

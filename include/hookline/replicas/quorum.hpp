@@ -15,10 +15,11 @@ namespace hookline::detail {
 
 /// The first gradients to reach the aggregator make each update. Every replica applies every update, so a late one
 /// catches up to the same bits. They meet only to stop or to save, since a meeting waits for the slowest.
-class quorum final : public agreement {
+template <class IfUsed = void>
+class quorum final : public agreement<> {
  public:
-  quorum(council& group, quorum_rules rules, seconds timeout, std::string spelt_rules)
-      : agreement{group, timeout, std::move(spelt_rules)}, rules_{rules} {
+  quorum(council<>& group, quorum_rules rules, seconds timeout, std::string spelt_rules)
+      : agreement<>{group, timeout, std::move(spelt_rules)}, rules_{rules} {
     group.wire().require_threads();
   }
 
@@ -38,7 +39,7 @@ class quorum final : public agreement {
     is_starting_ = true;
   }
 
-  [[nodiscard]] std::int64_t aggregate(contribution& given) override {
+  [[nodiscard]] std::int64_t aggregate(contribution<>& given) override {
     if (!submit(given)) {
       refuse_gradient(given);
       return step_ + 1;
@@ -51,7 +52,7 @@ class quorum final : public agreement {
         learn_why_halted(given.purpose(), [&] { return given.description(); });
       }
       if (head.what == kind::update) {
-        packed_numbers{message_.data() + sizeof head, given}.copy_to(given);
+        packed_numbers<>{message_.data() + sizeof head, given}.copy_to(given);
         given.apply(head.step);
         step_ = head.step;
       }
@@ -61,10 +62,10 @@ class quorum final : public agreement {
   }
 
   /// Returns false, and sends nothing, if the gradient is not finite.
-  [[nodiscard]] bool submit(const contribution& given) {
-    const auto size = sizeof(dispatch) + packed_numbers::bytes_for(given);
+  [[nodiscard]] bool submit(const contribution<>& given) {
+    const auto size = sizeof(dispatch) + packed_numbers<>::bytes_for(given);
     message_.reserve(size);
-    const packed_numbers numbers{message_.data() + sizeof(dispatch), given};
+    const packed_numbers<> numbers{message_.data() + sizeof(dispatch), given};
     numbers.copy_from(given);
     if (!can_be_summed(numbers.doubles.subspan(given.metrics.size()), rules_.quorum) ||
         !can_be_summed(numbers.floats, rules_.quorum)) {
@@ -97,7 +98,7 @@ class quorum final : public agreement {
   }
 
   /// Some replica is in trouble, or the gradients differ, and a vote says which.
-  [[noreturn]] void learn_why_halted(fingerprint purpose, const council::description& activity) {
+  [[noreturn]] void learn_why_halted(fingerprint purpose, council<>::description activity) {
     withdraw();
     static_cast<void>(council_.vote(ballot{purpose}, activity));
     fail("the gradients changed shape after step {}", step_);
@@ -130,7 +131,7 @@ class quorum final : public agreement {
     }
     if (source != no_rank) {
       const auto model = session_->saved_state().front().state;
-      const received_state state{
+      const received_state<> state{
           council_.broadcast(source, source == council_.rank() ? encode_entries(entries_of(model)) : "")};
       if (step_ < furthest) state.restore_into(model, true);
       set_global_step(*session_, step_ = furthest);
@@ -191,7 +192,7 @@ class quorum final : public agreement {
   seconds gives_up_at_ = forever;
   bool is_starting_ = false;
   bool has_read_halt_ = false;
-  std::optional<aggregator> aggregator_;
+  std::optional<aggregator<>> aggregator_;
 };
 
 }  // namespace hookline::detail

@@ -21,6 +21,7 @@ class replica_group {
 
   /// The mean of a value over the replicas, such as a score on each one's part of a test set, weighted by the size of
   /// that part. Every replica must call it at the same point.
+  template <class IfUsed = void>
   [[nodiscard, gnu::noinline]] double mean(double value, double weight = 1) {
     if (council_.is_drifting) {
       detail::fail(
@@ -35,10 +36,10 @@ class replica_group {
   }
 
   /// For the library's own use.
-  [[nodiscard]] detail::council& council() noexcept { return council_; }
+  [[nodiscard]] detail::council<>& council() noexcept { return council_; }
 
  private:
-  detail::council council_;
+  detail::council<> council_;
 };
 
 }  // namespace hookline

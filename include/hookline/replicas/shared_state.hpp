@@ -17,6 +17,7 @@
 namespace hookline::detail {
 
 /// A state as it arrived from another replica.
+template <class IfUsed = void>
 struct received_state {
   std::string shared;
   std::string own{};
@@ -31,9 +32,10 @@ struct received_state {
 };
 
 /// Hands out the checkpoint that the chief has open, so that the others need not see its directory.
-[[nodiscard, gnu::noinline]] inline received_state scatter_checkpoint(collectives& group,
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] received_state<> scatter_checkpoint(collectives<>& group,
                                                                       std::span<const state_entry> stored) {
-  received_state mine{group.broadcast(0, encode_entries(as_seen_by_rank(stored, no_rank))), {}, true};
+  received_state<> mine{group.broadcast(0, encode_entries(as_seen_by_rank(stored, no_rank))), {}, true};
   if (group.rank() != 0) {
     mine.own = group.receive_text(0);
     return mine;
@@ -55,9 +57,10 @@ struct received_state {
 }
 
 /// The workers' own entries, kept on the chief while it saves them.
+template <class IfUsed = void>
 class gathered_state {
  public:
-  [[nodiscard, gnu::noinline]] state_parts gather(collectives& group, std::string own) {
+  [[nodiscard, gnu::noinline]] state_parts gather(collectives<>& group, std::string own) {
     messages_ = group.gather(std::move(own));
     entries_.assign(messages_.size(), {});
     state_parts parts;

@@ -29,7 +29,7 @@ struct replica_options {
 /// Joins a session to its replicas. Its place among the hooks makes no difference.
 class sync_replicas_hook {
  public:
-  explicit sync_replicas_hook(std::shared_ptr<detail::agreement> link) noexcept : link_{std::move(link)} {}
+  explicit sync_replicas_hook(std::shared_ptr<detail::agreement<>> link) noexcept : link_{std::move(link)} {}
 
   void begin(session_control& session) {
     has_begun_ = true;
@@ -45,13 +45,14 @@ class sync_replicas_hook {
   }
 
  private:
-  std::shared_ptr<detail::agreement> link_;
+  std::shared_ptr<detail::agreement<>> link_;
   bool has_begun_ = false;
 };
 
 namespace detail {
 
-[[nodiscard, gnu::noinline]] inline std::shared_ptr<agreement> make_agreement(council& group,
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] std::shared_ptr<agreement<>> make_agreement(council<>& group,
                                                                               const replica_options& options,
                                                                               count num_tokens) {
   const quorum_rules rules{options.replicas_to_aggregate.value_or(group.size()).at_least(1, "replicas_to_aggregate"),
@@ -62,23 +63,23 @@ namespace detail {
   auto spelt = formatted("replicas_to_aggregate = {} and num_tokens = {}", rules.quorum, rules.tokens);
   const auto shortfall = rules.quorum - group.size();
   if (rules.tokens == 0 && shortfall >= 0) {
-    return std::make_shared<lock_step>(group, rules.quorum, options.timeout, std::move(spelt));
+    return std::make_shared<lock_step<>>(group, rules.quorum, options.timeout, std::move(spelt));
   }
   if (rules.tokens < shortfall) {
     fail("{} replicas with {} tokens cannot supply {} gradients; num_tokens must be 0, or at least {}", group.size(),
          rules.tokens, rules.quorum, shortfall);
   }
-  return std::make_shared<quorum>(group, rules, options.timeout, std::move(spelt));
+  return std::make_shared<quorum<>>(group, rules, options.timeout, std::move(spelt));
 }
 
 template <class Apply, class Gradients>
 concept applies = std::invocable<Apply&, const Gradients&> || std::invocable<Apply&, const Gradients&, std::int64_t>;
 
 template <class Gradients, class Apply>
-class contribution_of final : public contribution {
+class contribution_of final : public contribution<> {
  public:
-  contribution_of(Gradients& given, Apply& update, flat_gradients& flat, std::span<double> values) noexcept
-      : contribution{flat, values}, given_{given}, update_{update} {}
+  contribution_of(Gradients& given, Apply& update, flat_gradients<>& flat, std::span<double> values) noexcept
+      : contribution<>{flat, values}, given_{given}, update_{update} {}
 
   void flatten() override { gradients.assign(given_); }
 
@@ -160,8 +161,8 @@ class sync_replicas_optimizer {
   replica_group& group_;
   Apply apply_;
   replica_options options_;
-  std::shared_ptr<detail::agreement> link_;
-  detail::flat_gradients flat_;
+  std::shared_ptr<detail::agreement<>> link_;
+  detail::flat_gradients<> flat_;
 };
 
 }  // namespace hookline

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <hookline/support/function_ref.hpp>
+#include <hookline/support/thread.hpp>
 #include <hookline/replicas/replica_group.hpp>
 #include <hookline/replicas/transport.hpp>
 #include <hookline/support/count.hpp>
@@ -10,7 +12,6 @@
 #include <atomic>
 #include <concepts>
 #include <exception>
-#include <functional>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -35,6 +36,7 @@ struct alignas(64) mailbox {
   std::atomic<bool> has_letters = false;
 };
 
+template <class IfUsed = void>
 class thread_transport final : public transport {
  public:
   thread_transport(std::span<mailbox> mailboxes, int rank) : mailboxes_{mailboxes}, rank_{rank} {}
@@ -104,7 +106,7 @@ class thread_replicas {
   auto run(const Body& body) const {
     using result = std::invoke_result_t<const Body&, replica_group&>;
     if constexpr (std::is_void_v<result>) {
-      run_all(std::cref(body));
+      run_all([&](replica_group& group) { body(group); });
     } else {
       std::optional<result> chiefs;
       run_all([&](replica_group& group) {
@@ -116,14 +118,15 @@ class thread_replicas {
   }
 
  private:
-  [[gnu::noinline]] void run_all(const std::function<void(replica_group&)>& body) const {
+  template <class IfUsed = void>
+  [[gnu::noinline]] void run_all(detail::function_ref<void(replica_group&)> body) const {
     std::vector<detail::mailbox> mailboxes(size_ * detail::channel_count);
     std::list<replica_group> groups;
     for (int rank = 0; rank < size_; ++rank) {
-      groups.emplace_back(std::make_unique<detail::thread_transport>(mailboxes, rank), rank, size_);
+      groups.emplace_back(std::make_unique<detail::thread_transport<>>(mailboxes, rank), rank, size_);
     }
     std::vector<std::exception_ptr> errors(size_);
-    const auto attempt = [&](replica_group& group, const std::function<void()>& work) {
+    const auto attempt = [&](replica_group& group, detail::function_ref<void()> work) {
       try {
         work();
       } catch (...) {
@@ -143,7 +146,7 @@ class thread_replicas {
     std::vector<std::thread> threads;
     for (auto& group : groups) {
       if (group.is_chief()) continue;
-      attempt(group, [&] { threads.emplace_back(std::function<void()>{[&] { live(group); }}); });
+      attempt(group, [&] { threads.push_back(detail::new_thread([&] { live(group); })); });
       if (std::ssize(threads) < group.rank()) {
         group.council().announce_departure();
         break;

@@ -33,7 +33,7 @@ class session_context : public detail::lifecycle {
   }
 
  protected:
-  session_context(State& model, session_options options, Writer writer)
+  session_context(State& model, session_options&& options, Writer writer)
       : lifecycle{std::move(options)}, state_{model}, writer_{guard(std::move(writer))} {}
   ~session_context() = default;
 

@@ -16,11 +16,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
+#include <forward_list>
 #include <vector>
 
 namespace hookline {
@@ -72,7 +72,7 @@ class session_control {
 
   /// Why the run is ending, or `none`.
   [[nodiscard]] stop_reason reason() const noexcept {
-    const bool coordinator_asked = coordinator_ && !stopped_coordinator_ && coordinator_->should_stop();
+    const bool coordinator_asked = coordinator_ != nullptr && !stopped_coordinator_ && coordinator_->should_stop();
     // Threads often stop the coordinator as they wind down, which must not make an interrupted run look finished.
     const auto own = requested_stop_.load();
     return own == stop_reason::none && coordinator_asked ? stop_reason::requested : own;
@@ -113,7 +113,7 @@ class session_control {
     if (!is_chief()) return;
     if (store_) detail::fail("a session saves to one directory, and a second saver names '{}'", directory.native());
     keeping.on_failure = [this] { wake(); };
-    store_ = std::make_unique<checkpoint_store>(directory, std::move(keeping));
+    store_.emplace(directory, std::move(keeping));
     store_dir_ = directory;
   }
 
@@ -178,7 +178,7 @@ class session_control {
  protected:
   enum class phase : std::uint8_t { ready, in_step, at_boundary, halted, closed };
 
-  explicit session_control(session_options options) : options_{std::move(options)} {}
+  explicit session_control(session_options&& options) : options_{std::move(options)} {}
   ~session_control() = default;
 
   /// Marks a hook as the caller of `wake_at`, and times it, for as long as this lives.
@@ -237,12 +237,14 @@ class session_control {
   std::atomic<stop_reason> requested_stop_ = stop_reason::none;
   std::atomic<int> signal_ = 0;
   std::string failure_message_;
-  std::unique_ptr<hookline::coordinator> coordinator_;
+  /// A thread that outlasts its grace period may still refer to an earlier one, so all are kept.
+  std::forward_list<hookline::coordinator> coordinators_;
+  hookline::coordinator* coordinator_ = nullptr;
   bool stopped_coordinator_ = false;  ///< The session itself did, so the stop is no request to end the run.
 
   state_parts parts_;
   bool was_restored_ = false;
-  std::unique_ptr<checkpoint_store> store_;
+  std::optional<checkpoint_store> store_;
   std::filesystem::path store_dir_;
   bool save_requested_ = false;
   std::vector<score> scores_;

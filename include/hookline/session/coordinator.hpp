@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/support/thread.hpp>
 #include <hookline/support/clock.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/log.hpp>
@@ -192,7 +193,7 @@ class coordinator {
   [[gnu::noinline]] void launch(std::string name, std::function<void()> body) {
     const std::lock_guard lock{shared_->mutex};
     auto& member = shared_->threads.emplace_back(member_thread{std::move(name)});
-    member.thread = std::thread{std::function<void()>{[shared = shared_, &member, work = std::move(body)]() mutable {
+    member.thread = detail::new_thread([shared = shared_, &member, work = std::move(body)]() mutable {
       try {
         std::exchange(work, nullptr)();  // What it captured is gone before the thread counts as ended.
       } catch (...) {
@@ -202,7 +203,7 @@ class coordinator {
       member.ended = true;
       --shared->running;
       shared->changed.notify_all();
-    }}};
+    });
     ++shared_->running;
     shared_->joined = false;
   }

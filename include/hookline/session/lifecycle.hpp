@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/support/function_ref.hpp>
 #include <hookline/session/boundary.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/tensor/scan.hpp>
@@ -8,7 +9,6 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <stop_token>
 #include <utility>
@@ -25,8 +25,8 @@ class lifecycle : public boundary {
   }
 
  protected:
-  using boundary::boundary;
-  ~lifecycle() = default;
+  [[gnu::noinline]] explicit lifecycle(session_options&& options) : boundary{std::move(options)} {}
+  [[gnu::noinline]] ~lifecycle() = default;
 
   virtual void start_summaries_at(std::int64_t step) = 0;
   virtual void close_summaries() = 0;
@@ -139,10 +139,7 @@ class lifecycle : public boundary {
 
   void renew_coordinator() {
     wake_on_stop_.reset();
-    auto fresh = std::make_unique<hookline::coordinator>(hookline::coordinator::closes_later{});
-    // A thread that outlasted its grace period may still hold a reference to the old one.
-    if (coordinator_) retired_coordinators_.push_back(std::move(coordinator_));
-    coordinator_ = std::move(fresh);
+    coordinator_ = &coordinators_.emplace_front(hookline::coordinator::closes_later{});
     stopped_coordinator_ = false;
     wake_on_stop_.emplace(coordinator_->stop_token(), [this] { wake(); });
   }
@@ -184,7 +181,7 @@ class lifecycle : public boundary {
   }
 
   void stop_threads() {
-    if (!coordinator_ || std::exchange(stopped_coordinator_, true)) return;
+    if (coordinator_ == nullptr || std::exchange(stopped_coordinator_, true)) return;
     coordinator_->shut_down();
     coordinator_->join(options_.stop_grace_period, true);
   }
@@ -222,7 +219,7 @@ class lifecycle : public boundary {
 
   /// Errors after the first are logged.
   [[gnu::noinline]] static void keep_first_error(std::exception_ptr& first,
-                                                 const std::function<void()>& work) noexcept {
+                                                 function_ref<void()> work) noexcept {
     try {
       work();
     } catch (...) {
@@ -232,7 +229,7 @@ class lifecycle : public boundary {
     }
   }
 
-  static void log_any_error(const std::function<void()>& work) noexcept {
+  static void log_any_error(function_ref<void()> work) noexcept {
     std::exception_ptr thrown;
     keep_first_error(thrown, work);
     if (thrown) log_error("{}", message_of(thrown));
@@ -241,7 +238,6 @@ class lifecycle : public boundary {
   [[nodiscard]] run_result result() const { return {reason(), global_step(), signal_, failure_message_}; }
 
   std::optional<std::stop_callback<std::function<void()>>> wake_on_stop_;
-  std::vector<std::unique_ptr<hookline::coordinator>> retired_coordinators_;
   bool has_begun_ = false;  ///< Until every `begin` has run, a saver may be missing, so nothing is retried.
   std::int64_t attempts_ = 0;
   std::int64_t furthest_failure_ = -1;

@@ -29,19 +29,20 @@ class persistence : public session_control {
 
   /// Lists what checkpoints hold, and keeps the hooks' first state for a recovery to go back to.
   [[gnu::noinline]] void gather_state(const state_ref& model) {
-    state_parts own{{"hookline/session/input_position", state_ref{input_position_}, true}};
+    parts_.push_back({"", {}});
+    parts_.push_back({"hookline/session/input_position", state_ref{input_position_}, true});
     for (const auto& slot : slots_) {
       if (!slot.state) continue;
       auto prefix = "hookline/hooks/" + slot.state_name;
-      if (std::any_of(own.begin(), own.end(), [&](const state_part& part) { return part.prefix == prefix; })) {
+      for (const auto& part : parts_) {
+        if (part.prefix != prefix) continue;
         detail::fail("two hooks keep their state under the name '{}'; give one a `state_name` of its own",
                      slot.state_name);
       }
-      own.push_back({std::move(prefix), *slot.state, true});
+      parts_.push_back({std::move(prefix), *slot.state, true});
     }
-    first_own_state_.assign(own);
-    parts_ = {{"", model}};
-    parts_.insert(parts_.end(), own.begin(), own.end());
+    first_own_state_.assign(parts_);
+    parts_.front().state = model;
   }
 
   /// Replicas may read at different rates. Where their number has changed, each takes the chief's position.
@@ -53,13 +54,14 @@ class persistence : public session_control {
   [[nodiscard]] bool follows_chief() const noexcept { return replicas_ != nullptr && !is_chief(); }
 
   [[nodiscard]] bool can_start_again() const {
-    return options_.initialise || was_restored_ || saved_step_ || follows_chief();
+    return options_.initialise || has_had_checkpoint() || follows_chief();
   }
 
   /// Restores the newest checkpoint, or else starts afresh.
   [[gnu::noinline]] void restore_or_initialise(bool replaces_live_state) {
     if (replaces_live_state) {
-      state_parts own{parts_.begin() + 1, parts_.end()};
+      auto own = parts_;
+      own.front().state = {};
       first_own_state_.restore_into(own);
     }
     replica_link::origin start{};
@@ -91,37 +93,38 @@ class persistence : public session_control {
 
  private:
   [[nodiscard]] replica_id replica() const noexcept { return replicas_ != nullptr ? replicas_->id() : replica_id{}; }
+  [[nodiscard]] bool has_had_checkpoint() const noexcept { return was_restored_ || saved_step_; }
+
   [[nodiscard]] bool can_save() const noexcept { return store_ && (saved_step_ != global_step() || !scores_.empty()); }
 
-  [[nodiscard]] replica_link::origin find_start(bool replaces_live_state) {
+  [[nodiscard, gnu::noinline]] replica_link::origin find_start(bool replaces_live_state) {
     const auto& directory = options_.checkpoint_dir;
     if (!is_chief() && !directory.empty()) wait_for_checkpoint(0);
-    const bool had_checkpoint = was_restored_ || saved_step_;
-    std::optional<restored> found;
+    const bool is_lost = has_had_checkpoint() && !options_.initialise;
     // A run that began from another directory goes on from its own checkpoints, once it has some.
-    if (store_) found = restore_from(store_dir_, replaces_live_state, true);
-    const bool is_saved = found.has_value();
-    if (!found && !directory.empty()) found = restore_from(directory, replaces_live_state, false);
-    saved_step_ = is_saved ? std::optional{found->step} : std::nullopt;
-    saved_scores_ = is_saved ? found->record.scores : std::vector<score>{};
-    if (found) {
-      log_info("resuming at step {} from '{}'", found->step, found->path.native());
-      return {found->step, found->path};
+    if (auto own = store_ ? restore_from(store_dir_, replaces_live_state, true) : std::nullopt) {
+      saved_step_ = own->step;
+      saved_scores_ = std::move(own->record.scores);
+      return {own->step, own->path};
     }
-    if (had_checkpoint && !options_.initialise) {
-      detail::fail("cannot recover: '{}' no longer holds a checkpoint", directory.native());
+    saved_step_.reset();
+    if (!directory.empty() && directory != store_dir_) {
+      if (const auto other = restore_from(directory, replaces_live_state, false)) return {other->step, other->path};
     }
+    if (is_lost) detail::fail("cannot recover: '{}' no longer holds a checkpoint", directory.native());
     was_restored_ = false;
     set_global_step(options_.initial_step.at_least(0, "initial_step"));
     if (options_.initialise) options_.initialise();
     return {global_step(), {}};
   }
 
-  void save(std::vector<score> scores) {
+  [[gnu::noinline]] void save(std::vector<score> scores) {
     call_each(&hook_slot::before_save);
-    auto parts = replicas_ != nullptr ? replicas_->gather_own_state() : state_parts{};
+    auto parts = parts_;
+    if (replicas_ != nullptr) {
+      for (auto& part : replicas_->gather_own_state()) parts.push_back(std::move(part));
+    }
     if (!store_ || !is_sound(reason())) return;
-    parts.insert(parts.begin(), parts_.begin(), parts_.end());
     {
       const auto zone = trace("checkpoint");
       const auto step = global_step();
@@ -157,7 +160,9 @@ class persistence : public session_control {
     how.settings = options_.settings.values();
     how.replica = replica();
     how.shared_only = options_.shared_only;
-    return restore_latest(directory, parts_, how);
+    auto found = restore_latest(directory, parts_, how);
+    if (found) log_info("resuming at step {} from '{}'", found->step, found->path.native());
+    return found;
   }
 
   per_replica<std::reference_wrapper<std::int64_t>> own_position_{std::ref(input_position_)};

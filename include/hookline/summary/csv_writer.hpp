@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/support/directory.hpp>
 #include <hookline/summary/event.hpp>
 #include <hookline/summary/event_file_writer.hpp>
 #include <hookline/summary/parse_event.hpp>
@@ -26,7 +27,8 @@ inline constexpr std::string_view csv_header = "step,tag,value,wall_time\n";
 
 /// One line under csv_header. The tag is quoted, and its control characters are escaped. One that a spreadsheet could
 /// take for a formula, a number or a truth value starts with an apostrophe.
-[[nodiscard, gnu::noinline]] inline std::string csv_row(const scalar_point& point) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] std::string csv_row(const scalar_point& point) {
   const auto tag = detail::printable(detail::repaired_utf8(point.tag));
   const char first = static_cast<char>(tag[0] | ('a' - 'A'));
   const bool is_word =
@@ -39,6 +41,7 @@ inline constexpr std::string_view csv_header = "step,tag,value,wall_time\n";
 namespace detail {
 
 /// Turns the scalars among the records into rows, and a START into the removal of the rows that it abandons.
+template <class IfUsed = void>
 class csv_sink final : public event_sink {
  public:
   explicit csv_sink(const std::filesystem::path& path) : path_{pinned(path)} {}
@@ -128,9 +131,10 @@ class csv_writer : public event_file_writer {
  public:
   csv_writer() = default;
   /// An empty path switches it off. Otherwise it names the file.
+  template <class IfUsed = void>
   explicit csv_writer(const std::filesystem::path& path, const writer_options& options = {})
       : event_file_writer{path.empty() ? event_file_writer{}
-                                       : event_file_writer{std::make_shared<detail::csv_sink>(path), options}} {}
+                                       : event_file_writer{std::make_shared<detail::csv_sink<>>(path), options}} {}
 };
 
 }  // namespace hookline

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <hookline/support/function_ref.hpp>
+#include <hookline/support/thread.hpp>
 #include <hookline/summary/encoded_event.hpp>
 #include <hookline/summary/kinds/scalar.hpp>
 #include <hookline/summary/record_batch.hpp>
@@ -55,7 +57,7 @@ class event_queue {
       highest_step_ = std::numeric_limits<std::int64_t>::min();
       write_batch(lock, true);
       throw_failure();
-      thread_ = std::thread{[this] { serve(); }};
+      thread_ = new_thread([this] { serve(); });
     }
     ++users_;
     max_events_ = std::min(max_events_, options.max_queue);
@@ -178,8 +180,7 @@ class event_queue {
   }
 
   /// Runs an operation as the sink's only user, without the lock. Returns whether it succeeded.
-  template <class Operation>
-  bool use_sink(lock_type& lock, Operation operation) {
+  [[gnu::noinline]] bool use_sink(lock_type& lock, function_ref<void()> operation) {
     while (is_sink_busy_) has_progressed_.wait(lock);
     if (!sink_) return true;
     is_sink_busy_ = true;

@@ -25,6 +25,7 @@ class memory_writer : public summary_kinds<memory_writer> {
   memory_writer& operator=(const memory_writer&) = default;
 
   /// Every event, in the order written.
+  template <class IfUsed = void>
   [[nodiscard]] std::vector<event> events() const {
     const std::lock_guard lock{store_->mutex};
     std::vector<event> parsed;
@@ -34,6 +35,7 @@ class memory_writer : public summary_kinds<memory_writer> {
   }
 
   /// Every scalar in the order written, those of abandoned steps included.
+  template <class IfUsed = void>
   [[nodiscard]] std::vector<scalar_point> scalars() const {
     std::vector<scalar_point> points;
     for (const auto& each : events()) {

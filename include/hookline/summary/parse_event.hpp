@@ -28,7 +28,8 @@ template <class Enum>
   return found;
 }
 
-[[nodiscard, gnu::noinline]] inline summary_metadata parse_metadata(std::string_view bytes) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] summary_metadata parse_metadata(std::string_view bytes) {
   summary_metadata metadata;
   for (field_reader field{bytes}; field.next();) {
     if (field.number() == 1) metadata.plugin_name = bytes_field(field.bytes(), 1);
@@ -40,13 +41,15 @@ template <class Enum>
   return metadata;
 }
 
-inline void append_doubles(const field_reader& field, std::vector<double>& to) {
+template <class IfUsed = void>
+void append_doubles(const field_reader& field, std::vector<double>& to) {
   std::string bytes;
   append_numbers(field, field_reader::wire_type::fixed64, sizeof(double), bytes);
   for (std::size_t i = 0; i < bytes.size(); i += sizeof(double)) to.push_back(load<double>(&bytes[i]));
 }
 
-[[nodiscard]] inline histogram_data parse_histogram(std::string_view bytes) {
+template <class IfUsed = void>
+[[nodiscard]] histogram_data parse_histogram(std::string_view bytes) {
   histogram_data histogram;
   for (field_reader field{bytes}; field.next();) {
     if (field.number() == 1) histogram.min = field.float64();
@@ -72,7 +75,8 @@ inline void append_doubles(const field_reader& field, std::vector<double>& to) {
   return image;
 }
 
-[[nodiscard]] inline audio_data parse_audio(std::string_view bytes) {
+template <class IfUsed = void>
+[[nodiscard]] audio_data parse_audio(std::string_view bytes) {
   audio_data audio;
   for (field_reader field{bytes}; field.next();) {
     if (field.number() == 1) audio.sample_rate = field.float32();
@@ -84,7 +88,8 @@ inline void append_doubles(const field_reader& field, std::vector<double>& to) {
   return audio;
 }
 
-[[nodiscard]] inline summary_value parse_value(std::string_view bytes) {
+template <class IfUsed = void>
+[[nodiscard]] summary_value parse_value(std::string_view bytes) {
   summary_value value;
   for (field_reader field{bytes}; field.next();) {
     if (field.number() == 1) value.tag = field.bytes();
@@ -124,7 +129,8 @@ inline void append_doubles(const field_reader& field, std::vector<double>& to) {
 }  // namespace detail
 
 /// Decodes a serialised Event. Throws an hl::error if the bytes are not one.
-[[nodiscard, gnu::noinline]] inline event parse_event(std::string_view bytes) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] event parse_event(std::string_view bytes) {
   event parsed;
   for (detail::field_reader field{bytes}; field.next();) {
     switch (field.number()) {

@@ -16,7 +16,8 @@
 namespace hookline::detail {
 
 /// Appends a repeated field's numbers, packed or not, keeping the low `size` bytes of each varint.
-[[gnu::noinline]] inline void append_numbers(const field_reader& field, field_reader::wire_type type, std::size_t size,
+template <class IfUsed = void>
+[[gnu::noinline]] void append_numbers(const field_reader& field, field_reader::wire_type type, std::size_t size,
                                              std::string& to) {
   const auto append = [&](std::uint64_t number) { to.append(reinterpret_cast<const char*>(&number), size); };
   if (!field.is_bytes()) {
@@ -34,7 +35,8 @@ namespace hookline::detail {
   }
 }
 
-[[nodiscard]] inline extents parse_shape(std::string_view bytes) {
+template <class IfUsed = void>
+[[nodiscard]] extents parse_shape(std::string_view bytes) {
   extents shape;
   std::size_t bound = 1;
   for (field_reader field{bytes}; field.next();) {
@@ -62,7 +64,8 @@ inline void repeat_last_value(tensor_data& tensor) {
 }
 
 /// Sets `tensor` or `strings` from a TensorProto, and neither if hookline has no such dtype.
-[[gnu::noinline]] inline void parse_tensor(std::string_view bytes, summary_value& value) {
+template <class IfUsed = void>
+[[gnu::noinline]] void parse_tensor(std::string_view bytes, summary_value& value) {
   using wire_type = field_reader::wire_type;
   std::int64_t type = 0;
   string_tensor text;

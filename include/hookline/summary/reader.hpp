@@ -18,6 +18,7 @@ class event_reader : public detail::run_cursor {
   explicit event_reader(const std::filesystem::path& path, read_options options = {}) : run_cursor{path, options} {}
 
   /// The next event, which lasts until the next call. After a null, a later call gives what has been written since.
+  template <class IfUsed = void>
   [[nodiscard, gnu::noinline]] const event* next() {
     return parse_next([this](std::string_view payload) { event_ = parse_event(payload); }) ? &event_ : nullptr;
   }

@@ -10,9 +10,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
-#include <set>
 #include <span>
-#include <string>
 #include <string_view>
 #include <utility>
 
@@ -27,18 +25,8 @@ enum class read_status : std::uint8_t {
 
 namespace detail {
 
-/// The names of a run's event files, in the order that TensorBoard reads them.
-[[nodiscard, gnu::noinline]] inline std::set<std::string> event_files_in(const std::filesystem::path& directory) {
-  std::set<std::string> names;
-  std::error_code cause;
-  for (std::filesystem::directory_iterator entry{directory, cause}, end; !cause && entry != end;
-       entry.increment(cause)) {
-    auto name = entry->path().filename().string();
-    std::error_code vanished;
-    if (name.find("tfevents") != std::string::npos && entry->is_regular_file(vanished)) names.insert(std::move(name));
-  }
-  if (cause) fail_io("list", directory, cause);
-  return names;
+[[nodiscard]] inline bool is_event_file_name(std::string_view name) noexcept {
+  return name.find("tfevents") != std::string_view::npos;
 }
 
 /// Reads one file's records through a buffer, and verifies both checksums of each.

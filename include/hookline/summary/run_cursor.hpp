@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/support/directory.hpp>
 #include <hookline/summary/record_reader.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/file.hpp>
@@ -78,12 +79,10 @@ class run_cursor {
     return false;
   }
 
+  template <class IfUsed = void>
   [[nodiscard, gnu::noinline]] std::optional<std::string_view> next_payload() {
     if (std::exchange(is_at_end_, false)) {
-      if (!is_run_) offsets_.try_emplace({}, 0);
-      if (is_run_) {
-        for (const auto& name : event_files_in(path_)) offsets_.try_emplace(name, 0);
-      }
+      find_files();
       if (!open(offsets_.begin())) return std::nullopt;
     }
     while (true) {
@@ -101,7 +100,18 @@ class run_cursor {
     }
   }
 
+  /// They are read in the order of their names, as TensorBoard does.
+  template <class IfUsed = void>
+  void find_files() {
+    if (!is_run_) return void(offsets_[{}]);
+    for_each_name(path_, [this](std::string_view name) {
+      std::error_code vanished;
+      if (is_event_file_name(name) && std::filesystem::is_regular_file(path_ / name, vanished)) offsets_[std::string{name}];
+    });
+  }
+
   /// Returns false at the end of the files. A torn record in an earlier one is what a kill leaves, and is no fault.
+  template <class IfUsed = void>
   bool open(std::map<std::string, std::uint64_t>::const_iterator next) {
     is_at_end_ = true;
     status_ = records_.status();

@@ -30,6 +30,7 @@ class scalar_stream : public run_cursor {
 
  protected:
   /// A rewind's step is in point().step.
+  template <class IfUsed = void>
   [[nodiscard, gnu::always_inline]] item advance() {
     const auto unread = records().unread();
     if (has_parsed_values_ || unread.size() < max_scalar_record) [[unlikely]]
@@ -45,6 +46,7 @@ class scalar_stream : public run_cursor {
 
  private:
   /// A tensor is a scalar by its metadata, which a writer may give only with the tag's first value.
+  template <class IfUsed = void>
   [[nodiscard]] std::optional<float> scalar_in(summary_value& value) {
     auto& plugin = value.metadata.plugin_name;
     if (value.tensor && plugin == scalars_plugin) tensor_tags_.insert(value.tag);
@@ -52,6 +54,7 @@ class scalar_stream : public run_cursor {
     return scalar_of(value);
   }
 
+  template <class IfUsed = void>
   [[nodiscard, gnu::noinline]] item advance_by_parsing() {
     while (true) {
       while (next_value_ < event_.values.size()) {
@@ -87,6 +90,7 @@ class rewind_finder : public run_cursor {
  public:
   explicit rewind_finder(const std::filesystem::path& path) : run_cursor{path, {.skip_damage = true}} {}
 
+  template <class IfUsed = void>
   [[nodiscard, gnu::noinline]] std::vector<std::int64_t> find_all() {
     std::vector<std::int64_t> steps;
     const auto examine = [&steps](std::string_view payload) {
@@ -104,6 +108,7 @@ class scalar_reader : public detail::scalar_stream {
  public:
   using iterator = detail::reader_iterator<scalar_reader, scalar_point>;
 
+  template <class IfUsed = void>
   explicit scalar_reader(const std::filesystem::path& path, read_options options = {}) : scalar_stream{path, options} {
     if (!is_run()) return;
     limits_ = detail::rewind_finder{path}.find_all();
@@ -112,6 +117,7 @@ class scalar_reader : public detail::scalar_stream {
   }
 
   /// The next point, which lasts until the next call. After a null, a later call gives what has been written since.
+  template <class IfUsed = void>
   [[nodiscard, gnu::always_inline]] const scalar_point* next() {
     while (true) {
       switch (advance()) {

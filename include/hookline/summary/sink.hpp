@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/support/directory.hpp>
 #include <hookline/summary/parse_event.hpp>
 #include <hookline/summary/record_reader.hpp>
 #include <hookline/support/file.hpp>
@@ -17,17 +18,6 @@
 
 namespace hookline {
 
-namespace detail {
-
-/// So that a later change of the working directory does not move a writer.
-[[nodiscard]] inline std::filesystem::path pinned(const std::filesystem::path& path) {
-  std::error_code cause;
-  auto absolute = std::filesystem::absolute(path, cause);
-  if (cause) fail_io("locate", path, cause);
-  return absolute;
-}
-
-}  // namespace detail
 
 /// Where an event_file_writer's bytes go. It is called by one thread at a time, and fails by throwing.
 class HOOKLINE_PROCESS_WIDE event_sink {
@@ -86,24 +76,33 @@ class HOOKLINE_PROCESS_WIDE event_file_sink final : public event_sink {
   [[nodiscard]] std::filesystem::path directory() const override { return directory_; }
 
   [[nodiscard]] bool continues_unmarked_run() const override {
-    constexpr int records_examined = 64;
+    int files = 0;
+    bool has_start = false;
     try {
-      const auto names = detail::event_files_in(directory_);
-      for (const auto& name : names) {
-        detail::record_reader records{directory_ / name};
-        for (int i = 0; i < records_examined; ++i) {
-          const auto payload = records.next();
-          if (!payload) break;
-          if (detail::start_step_of(*payload)) return false;
-        }
-      }
-      return names.size() > 1;
+      detail::for_each_name(directory_, [&](std::string_view name) {
+        if (has_start || !detail::is_event_file_name(name)) return;
+        ++files;
+        has_start = opens_with_start(directory_ / name);
+      });
     } catch (const error&) {
       return true;
     }
+    return files > 1 && !has_start;
   }
 
  private:
+  [[nodiscard]] static bool opens_with_start(const std::filesystem::path& path) {
+    constexpr int records_examined = 64;
+    if (std::error_code vanished; !std::filesystem::is_regular_file(path, vanished)) return false;
+    detail::record_reader records{path};
+    for (int i = 0; i < records_examined; ++i) {
+      const auto payload = records.next();
+      if (!payload) break;
+      if (detail::start_step_of(*payload)) return true;
+    }
+    return false;
+  }
+
   /// A name that sorts after every event file there, whatever the clock did and whichever host wrote them.
   [[nodiscard]] std::string next_name() const {
     constexpr std::string_view prefix = "events.out.tfevents.";
@@ -113,9 +112,11 @@ class HOOKLINE_PROCESS_WIDE event_file_sink final : public event_sink {
       return detail::formatted("{}{:010}.{}.{}{}", prefix, stamp, host.data(), ::getpid(), suffix_);
     };
     auto now = name_at(std::time(nullptr));
-    const auto names = detail::event_files_in(directory_);
-    if (names.empty() || now > *names.rbegin()) return now;
-    const auto& last = *names.rbegin();
+    std::string last;
+    detail::for_each_name(directory_, [&](std::string_view name) {
+      if (detail::is_event_file_name(name) && name > last) last = name;
+    });
+    if (now > last) return now;
     if (const auto at = last.rfind(prefix); at != std::string::npos) {
       const auto stamp = std::strtoll(last.substr(at + prefix.size(), 10).c_str(), nullptr, 10);
       if (auto later = last.substr(0, at) + name_at(stamp + 1); later > last) return later;

@@ -93,7 +93,7 @@ class summary_kinds {  // NOLINT(bugprone-crtp-constructor-accessibility): a pol
     record(
         tag, step,
         [&](std::string_view name, const tensor_view& view) {
-          return detail::mesh_encoder{name, options}.encode(view);
+          return detail::mesh_encoder<>{name, options}.encode(view);
         },
         vertices);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/support/config.hpp>
+#include <hookline/support/thread.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -74,7 +74,7 @@ class thread_alarm final : public alarm {
     const std::lock_guard lock{mutex_};
     // A later time wakes nobody: the thread finds it when the earlier one comes.
     if (when >= std::exchange(when_, when)) return;
-    if (!thread_.joinable()) thread_ = std::thread{std::function<void()>{[this] { keep_watch(); }}};
+    if (!thread_.joinable()) thread_ = new_thread([this] { keep_watch(); });
     changed_.notify_one();
   }
 
@@ -106,7 +106,7 @@ class machine_clock final : public clock {
   [[nodiscard]] seconds wall_time() const override { return std::chrono::system_clock::now().time_since_epoch(); }
   void sleep_for(seconds length) override { std::this_thread::sleep_for(length); }
   [[nodiscard]] std::unique_ptr<alarm> make_alarm(std::function<void()> ring) override {
-    return std::make_unique<thread_alarm>(std::move(ring));
+    return std::unique_ptr<alarm>{new thread_alarm{std::move(ring)}};
   }
 };
 

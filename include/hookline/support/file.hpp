@@ -23,27 +23,21 @@ namespace hookline::detail {
   throw io_error{formatted("cannot {} '{}': {}", action, path.native(), cause.message()), cause};
 }
 
-inline void make_directories(const std::filesystem::path& directory) {
-  std::error_code cause;
-  std::filesystem::create_directories(directory, cause);
-  if (cause) fail_io("create the directory", directory, cause);
-}
-
 /// An open descriptor. Every operation finishes its whole job or throws an io_error that names the path.
 class file {
  public:
   file() = default;
-  file(std::filesystem::path path, int flags)
+  [[gnu::noinline]] file(std::filesystem::path path, int flags)
       : path_{std::move(path)}, descriptor_{::open(path_.c_str(), flags | O_CLOEXEC, 0666)} {
     if (descriptor_ < 0) fail_io((flags & O_CREAT) != 0 ? "create" : "open", path_);
   }
   file(file&& other) noexcept : path_{std::move(other.path_)}, descriptor_{std::exchange(other.descriptor_, -1)} {}
-  file& operator=(file other) noexcept {
+  [[gnu::noinline]] file& operator=(file other) noexcept {
     std::swap(path_, other.path_);
     std::swap(descriptor_, other.descriptor_);
     return *this;
   }
-  ~file() {
+  [[gnu::noinline]] ~file() {
     if (is_open()) ::close(descriptor_);
   }
 
@@ -109,11 +103,5 @@ class file {
   std::filesystem::path path_;
   int descriptor_ = -1;
 };
-
-/// Makes a directory's list of names durable, where the file system knows how.
-inline void sync_directory(const std::filesystem::path& directory) {
-  const file opened{directory, O_RDONLY | O_DIRECTORY};
-  if (::fsync(opened.descriptor()) != 0 && errno != EINVAL && errno != ENOTSUP) fail_io("sync", directory);
-}
 
 }  // namespace hookline::detail

@@ -22,7 +22,7 @@ class manual_clock : public clock {
   [[nodiscard]] seconds wall_time() const override { return now_; }
   void sleep_for(seconds length) override { advance(length); }
   [[nodiscard]] std::unique_ptr<alarm> make_alarm(std::function<void()> ring) override {
-    return std::make_unique<manual_alarm>(*this, std::move(ring));
+    return std::unique_ptr<alarm>{new manual_alarm{*this, std::move(ring)}};
   }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <hookline/support/config.hpp>
+#include <hookline/support/function_ref.hpp>
+#include <hookline/support/thread.hpp>
 
 #include <sched.h>
 
@@ -9,7 +10,6 @@
 #include <atomic>
 #include <cstddef>
 #include <exception>
-#include <functional>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -26,7 +26,7 @@ namespace hookline::detail {
 
 /// Calls `work(i)` for each i below the count, and throws the lowest one's error. It is for passes over memory, in
 /// pieces that fit the cache: a short job stays on this thread, and a long one takes only enough to fill the bus.
-[[gnu::noinline]] inline void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
+[[gnu::noinline]] inline void in_parallel(std::size_t count, function_ref<void(std::size_t)> work) {
   std::atomic<std::size_t> next = 0;
   std::mutex failure_mutex;
   std::exception_ptr failure;
@@ -47,7 +47,7 @@ namespace hookline::detail {
   const auto wanted = count < 16 ? 0 : std::min({helpers.size(), available_threads() - 1, count / 16});
   std::size_t started = 0;
   try {
-    for (; started < wanted; ++started) helpers[started] = std::thread{drain};
+    for (; started < wanted; ++started) helpers[started] = new_thread(drain);
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work.
   }
   drain();

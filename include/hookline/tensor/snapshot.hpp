@@ -124,7 +124,8 @@ struct state_traits<snapshot> {
 
 namespace detail {
 
-[[nodiscard]] inline std::string element_text(const tensor_view& dense, std::size_t flat) {
+template <class IfUsed = void>
+[[nodiscard]] std::string element_text(const tensor_view& dense, std::size_t flat) {
   const auto* bytes = dense.bytes().data() + (flat * size_of(dense.type));
   if (dense.type == dtype::c64) {
     const tensor_view parts{dtype::f32, {2}, bytes};
@@ -136,7 +137,8 @@ namespace detail {
   });
 }
 
-[[nodiscard, gnu::noinline]] inline std::optional<std::string> difference(const state_entry& a, const state_entry& b) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] std::optional<std::string> difference(const state_entry& a, const state_entry& b) {
   if (a.view.type != b.view.type || a.view.shape != b.view.shape) {
     return formatted("'{}' is {} in the first and {} in the second", a.name, describe(a.view), describe(b.view));
   }
@@ -152,7 +154,8 @@ namespace detail {
                    element_text(first.view(), flat), element_text(second.view(), flat));
 }
 
-[[nodiscard, gnu::noinline]] inline std::optional<std::string> first_difference(std::span<const state_entry> a,
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] std::optional<std::string> first_difference(std::span<const state_entry> a,
                                                                                 std::span<const state_entry> b) {
   auto others = index_by_name(b);
   for (const auto& entry : a) {

@@ -50,7 +50,8 @@ struct evaluated_run : run_result {
 namespace detail {
 
 /// Loads the named checkpoint, or else the directory's newest. It takes no lock, so a trainer may be at work there.
-[[gnu::noinline]] inline checkpoint_info load_model(state_ref model, const std::filesystem::path& directory,
+template <class IfUsed = void>
+[[gnu::noinline]] checkpoint_info load_model(state_ref model, const std::filesystem::path& directory,
                                                     const std::filesystem::path& named) {
   if (!named.empty()) {
     load_state(named, model);

@@ -19,7 +19,8 @@ inline constexpr std::int64_t max_audio_channels = 8;
 inline constexpr std::int64_t max_sample_rate = 768'000;
 
 /// A WAV file of 16-bit samples, from a view of [frames, channels].
-[[nodiscard]] inline std::string wav_of(std::string_view tag, const tensor_view& samples, std::int64_t sample_rate) {
+template <class IfUsed = void>
+[[nodiscard]] std::string wav_of(std::string_view tag, const tensor_view& samples, std::int64_t sample_rate) {
   const auto values = doubles_of("audio", tag, samples);
   const auto u16 = [](auto number) { return static_cast<std::uint16_t>(number); };
   const auto u32 = [](auto number) { return static_cast<std::uint32_t>(number); };
@@ -51,7 +52,8 @@ inline constexpr std::int64_t max_sample_rate = 768'000;
   return summary_event(tag, "audio", message{}.nested(6, proto.bytes(4, clip.encoded).text(5, clip.content_type)));
 }
 
-[[nodiscard, gnu::noinline]] inline encoded_event audio_event(std::string_view tag, tensor_view samples,
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] encoded_event audio_event(std::string_view tag, tensor_view samples,
                                                               std::int64_t sample_rate) {
   if (sample_rate <= 0 || sample_rate > max_sample_rate) {
     fail("the audio '{}' needs a sample rate from 1 to {}, and was given {}", tag, max_sample_rate, sample_rate);

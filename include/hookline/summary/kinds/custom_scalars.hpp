@@ -40,7 +40,8 @@ namespace detail {
   return message{}.text(1, drawn.title).nested(drawn.margins.empty() ? 2 : 3, content);
 }
 
-[[nodiscard, gnu::noinline]] inline encoded_event custom_scalars_event(const std::vector<chart_category>& categories) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] encoded_event custom_scalars_event(const std::vector<chart_category>& categories) {
   message layout;
   for (const auto& category : categories) {
     message encoded;

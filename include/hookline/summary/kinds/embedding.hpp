@@ -2,6 +2,7 @@
 
 // The projector reads no events. It reads projector_config.pbtxt in the run's directory, and the files that it names.
 
+#include <hookline/support/directory.hpp>
 #include <hookline/summary/kinds/image.hpp>
 #include <hookline/summary/kinds/numbers.hpp>
 #include <hookline/summary/lazy.hpp>
@@ -41,7 +42,8 @@ namespace detail {
 
 inline constexpr std::size_t max_sprite_sheet_side = 8192;
 
-[[nodiscard]] inline std::string points_table(std::string_view tag, const tensor_view& points) {
+template <class IfUsed = void>
+[[nodiscard]] std::string points_table(std::string_view tag, const tensor_view& points) {
   if (points.rank() != 2 || points.size() == 0) {
     fail("the embedding '{}' needs a row for each point, and was given {}", tag, describe(points));
   }
@@ -58,7 +60,8 @@ inline constexpr std::size_t max_sprite_sheet_side = 8192;
   return table;
 }
 
-[[nodiscard]] inline std::string labels_table(std::string_view tag, const embedding_options& options,
+template <class IfUsed = void>
+[[nodiscard]] std::string labels_table(std::string_view tag, const embedding_options& options,
                                               std::size_t count) {
   auto columns = options.columns;
   if (!options.labels.empty()) columns.insert(columns.begin(), {"label", options.labels});
@@ -103,7 +106,8 @@ inline void replace_text_file(const std::filesystem::path& path, std::string_vie
 HOOKLINE_PROCESS_WIDE inline constinit std::mutex projector_mutex;
 
 /// Adds a line to the configuration, in place of any that starts the same way.
-inline void configure_projector(const std::filesystem::path& directory, std::string_view start, std::string_view rest) {
+template <class IfUsed = void>
+void configure_projector(const std::filesystem::path& directory, std::string_view start, std::string_view rest) {
   const auto path = directory / "projector_config.pbtxt";
   std::string config;
   if (::access(path.c_str(), F_OK) == 0) {
@@ -116,7 +120,8 @@ inline void configure_projector(const std::filesystem::path& directory, std::str
   replace_text_file(path, formatted("{}{}{}\n", config, start, rest));
 }
 
-[[gnu::noinline]] inline void write_embedding(const std::filesystem::path& directory, std::string_view tag,
+template <class IfUsed = void>
+[[gnu::noinline]] void write_embedding(const std::filesystem::path& directory, std::string_view tag,
                                               const tensor_view& points, std::int64_t step,
                                               const embedding_options& options) {
   // A tag may hold anything, so its files are named by its checksum.

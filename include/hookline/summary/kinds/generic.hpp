@@ -63,7 +63,8 @@ inline constexpr std::array<plugin_rule, 9> plugin_rules{{
 }};
 
 /// Throws unless both loaders would keep such a tensor, and returns how they store it.
-[[gnu::noinline]] inline data_class settle_storage(std::string_view tag, bool is_text, const extents& shape,
+template <class IfUsed = void>
+[[gnu::noinline]] data_class settle_storage(std::string_view tag, bool is_text, const extents& shape,
                                                    summary_metadata& metadata) {
   const auto* rule = std::find_if(plugin_rules.begin(), plugin_rules.end(),
                                   [&](const plugin_rule& each) { return each.name == metadata.plugin_name; });

@@ -23,7 +23,8 @@ struct graph_node {
 
 namespace detail {
 
-[[nodiscard]] inline message encode(const graph_node& node) {
+template <class IfUsed = void>
+[[nodiscard]] message encode(const graph_node& node) {
   message encoded;
   encoded.text(1, node.name).text(2, node.op).text(4, node.device);
   for (const auto& input : node.inputs) encoded.text(3, input);
@@ -35,7 +36,8 @@ namespace detail {
   return encoded;
 }
 
-[[nodiscard, gnu::noinline]] inline encoded_event graph_event(const std::vector<graph_node>& nodes) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] encoded_event graph_event(const std::vector<graph_node>& nodes) {
   std::set<std::string> names;
   for (const auto& node : nodes) {
     if (node.name.empty()) fail("a node of the graph has no name");

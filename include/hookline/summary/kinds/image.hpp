@@ -36,7 +36,8 @@ struct image_options {
 namespace detail {
 
 /// A view of images as [batch, height, width, channels].
-[[nodiscard]] inline tensor_view as_image_batch(std::string_view tag, const tensor_view& view, image_layout layout) {
+template <class IfUsed = void>
+[[nodiscard]] tensor_view as_image_batch(std::string_view tag, const tensor_view& view, image_layout layout) {
   const auto rank = view.rank();
   const auto suits_channels = [&](std::size_t axis) { return view.shape[axis] <= 4 && view.shape[axis] != 2; };
   if (layout == image_layout::automatic) {
@@ -60,7 +61,8 @@ namespace detail {
 }
 
 /// The elements in row-major order as levels from 0 to 255. Those that are not finite are black.
-[[nodiscard, gnu::noinline]] inline std::string levels_of(std::string_view tag, const tensor_view& view,
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] std::string levels_of(std::string_view tag, const tensor_view& view,
                                                           bool normalize) {
   std::string levels(view.size(), '\0');
   if (view.type == dtype::u8 && !normalize) {
@@ -96,7 +98,8 @@ namespace detail {
 }
 
 /// Lays a batch out row by row, in a grid with room for all of it.
-[[nodiscard, gnu::noinline]] inline bitmap image_grid(std::string_view tag, const tensor_view& batch,
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] bitmap image_grid(std::string_view tag, const tensor_view& batch,
                                                       const image_options& options, std::size_t rows,
                                                       std::size_t columns) {
   const std::size_t height = batch.shape[1];

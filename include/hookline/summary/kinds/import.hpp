@@ -14,7 +14,8 @@
 
 namespace hookline::detail {
 
-[[nodiscard]] inline encoded_event imported_tensor(const std::string& tag, const summary_value& value) {
+template <class IfUsed = void>
+[[nodiscard]] encoded_event imported_tensor(const std::string& tag, const summary_value& value) {
   if (value.metadata.plugin_name.empty()) {
     // It continues a tag whose first value had the metadata, so it claims no plugin of its own.
     auto event = summary_event(
@@ -29,7 +30,8 @@ namespace hookline::detail {
 
 /// Encodes an event anew, one value at a time, under the rules that our own summaries follow. A file's version record
 /// gives nothing, since the new file has its own.
-[[nodiscard, gnu::noinline]] inline std::vector<encoded_event> imported_events(const event& source) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] std::vector<encoded_event> imported_events(const event& source) {
   std::vector<encoded_event> events;
   for (const auto& value : source.values) {
     if (value.tag.empty()) fail("an imported summary has no tag");

@@ -35,6 +35,7 @@ namespace detail {
   fail("the mesh '{}' needs its numbers in threes, and was given {}", tag, describe(view));
 }
 
+template <class IfUsed = void>
 class mesh_encoder {
  public:
   mesh_encoder(std::string_view tag, const mesh_options& options) : tag_{tag}, options_{options} {}

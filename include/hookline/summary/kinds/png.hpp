@@ -41,7 +41,8 @@ inline void append_png_chunk(std::string& to, std::string_view type, std::string
 }
 
 /// A zlib stream of stored blocks.
-[[nodiscard]] inline std::string stored_zlib(std::string_view data) {
+template <class IfUsed = void>
+[[nodiscard]] std::string stored_zlib(std::string_view data) {
   std::string stream = "\x78\x01";
   std::uint64_t sum = 1;
   std::uint64_t sum_of_sums = 0;

@@ -16,7 +16,8 @@ namespace hookline::detail {
 inline constexpr std::int64_t default_thresholds = 201;
 inline constexpr std::int64_t max_thresholds = 100'000;
 
-[[nodiscard, gnu::noinline]] inline encoded_event pr_curve_event(std::string_view tag, const tensor_view& labels,
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] encoded_event pr_curve_event(std::string_view tag, const tensor_view& labels,
                                                                  const tensor_view& scores, std::int64_t thresholds) {
   if (thresholds < 2 || thresholds > max_thresholds) {
     fail("the PR curve '{}' needs 2 to {} thresholds, and was given {}", tag, max_thresholds, thresholds);

@@ -14,3 +14,8 @@ executable(
 
 test('tour', python, args: [files('runs_in_scratch.py'), tour])
 test('first program', python, args: [files('runs_in_scratch.py'), first_program])
+
+# It caps its own memory, which leaves no room for a sanitizer's.
+if get_option('b_sanitize') == 'none'
+  test('limits', executable('limits_test', 'limits_test.cpp', dependencies: test_dep))
+endif

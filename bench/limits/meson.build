@@ -1,0 +1,1 @@
+executable('scaling', 'scaling.cpp', dependencies: bench_dep, kwargs: bench_options)

@@ -17,7 +17,7 @@
 
 namespace hookline::detail {
 
-[[nodiscard]] inline std::filesystem::path directory_of(const std::filesystem::path& path) {
+[[nodiscard, gnu::noinline]] inline std::filesystem::path directory_of(const std::filesystem::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
 }
 

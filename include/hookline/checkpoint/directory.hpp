@@ -29,7 +29,7 @@ inline constexpr std::string_view checkpoint_end = ".safetensors";
 inline constexpr std::string_view damaged_suffix = ".damaged";
 
 /// Only the spelling that we write counts: "ckpt-007.safetensors" is somebody else's file.
-[[nodiscard]] inline std::optional<std::int64_t> step_in(std::string_view name) {
+[[nodiscard, gnu::noinline]] inline std::optional<std::int64_t> step_in(std::string_view name) {
   if (!name.starts_with(checkpoint_start) || !name.ends_with(checkpoint_end)) return std::nullopt;
   name.remove_prefix(checkpoint_start.size());
   name.remove_suffix(checkpoint_end.size());
@@ -64,7 +64,8 @@ inline constexpr std::string_view damaged_suffix = ".damaged";
 
 }  // namespace detail
 
-[[nodiscard]] inline std::filesystem::path checkpoint_path(const std::filesystem::path& directory, std::int64_t step) {
+[[nodiscard, gnu::noinline]] inline std::filesystem::path checkpoint_path(const std::filesystem::path& directory,
+                                                                          std::int64_t step) {
   return directory / detail::formatted("{}{}{}", detail::checkpoint_start, step, detail::checkpoint_end);
 }
 

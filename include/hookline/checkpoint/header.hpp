@@ -23,40 +23,43 @@ namespace hookline::detail {
   return twin == index.end() ? nullptr : twin->entry;
 }
 
+/// Completes the object that the seal opens. What it says of the file itself is never taken from the caller.
+[[gnu::noinline]] inline void append_metadata(std::string& head, const text_map& metadata, std::size_t data_bytes) {
+  namespace keys = metadata_key;
+  head += formatted(R"(,"{}":"{}","{}":"{}")", keys::format, checkpoint_format, keys::data_bytes, data_bytes);
+  for (const auto& [key, value] : metadata) {
+    if (key == keys::header_crc || key == keys::data_crc || key == keys::format || key == keys::data_bytes) continue;
+    head += formatted(",{}:{}", json_quoted(key), json_quoted(value));
+  }
+  head += '}';
+}
+
+[[gnu::noinline]] inline void append_number(std::string& head, std::string_view before, std::uint64_t number) {
+  const fmt::format_int digits{number};
+  head.append(before).append(digits.data(), digits.size());
+}
+
+[[gnu::noinline]] inline void append_entry(std::string& head, const state_entry& entry, std::size_t offset) {
+  head += ',';
+  if (!append_json_quoted(head, entry.name) || entry.name == "__metadata__") {
+    fail("{} cannot name an entry: a name is UTF-8, and is not __metadata__", json_quoted(entry.name));
+  }
+  const auto& view = entry.view;
+  head.append(R"(:{"dtype":")").append(name_of(view.type)).append(R"(","shape":[)");
+  for (std::size_t axis = 0; axis < view.rank(); ++axis) append_number(head, axis == 0 ? "" : ",", view.shape[axis]);
+  append_number(head, R"(],"data_offsets":[)", offset);
+  append_number(head, ",", offset + view.size_bytes());
+  head += "]}";
+}
+
 /// The length field and the header, yet to be sealed.
 [[nodiscard, gnu::noinline]] inline std::string encode_head(std::span<const state_entry> entries, const packing& layout,
-                                                            text_map metadata) {
+                                                            const text_map& metadata) {
   if (const auto* twin = find_duplicate(entries)) fail("two entries are named '{}'", printable(twin->name));
-  metadata.erase(metadata_key::header_crc);
-  metadata.erase(metadata_key::data_crc);
-  metadata[metadata_key::format] = std::to_string(checkpoint_format);
-  metadata[metadata_key::data_bytes] = std::to_string(layout.size());
-
   std::string head(length_field, '\0');
-  const auto append_number = [&](auto number) {
-    const fmt::format_int digits{number};
-    head.append(digits.data(), digits.size());
-  };
   head += blank_seal;
-  for (const auto& [key, value] : metadata) head += formatted(",{}:{}", json_quoted(key), json_quoted(value));
-  head += '}';
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const auto& view = entries[i].view;
-    head += ',';
-    if (!append_json_quoted(head, entries[i].name) || entries[i].name == "__metadata__") {
-      fail("{} cannot name an entry: a name is UTF-8, and is not __metadata__", json_quoted(entries[i].name));
-    }
-    ((head += R"(:{"dtype":")") += name_of(view.type)) += R"(","shape":[)";
-    for (std::size_t axis = 0; axis < view.rank(); ++axis) {
-      if (axis != 0) head += ',';
-      append_number(view.shape[axis]);
-    }
-    head += R"(],"data_offsets":[)";
-    append_number(layout.offset_of(i));
-    head += ',';
-    append_number(layout.offset_of(i) + view.size_bytes());
-    head += "]}";
-  }
+  append_metadata(head, metadata, layout.size());
+  for (std::size_t i = 0; i < entries.size(); ++i) append_entry(head, entries[i], layout.offset_of(i));
   head += '}';
   // Large data starts on a page, so that the kernel copies whole pages.
   head.append(-head.size() % (layout.size() > (1U << 20U) ? 4096 : 8), ' ');

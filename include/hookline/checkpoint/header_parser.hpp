@@ -70,7 +70,8 @@ class header_parser {
     if (json_.skip_null()) return;
     for (json_.open('{'); json_.has_next('}');) {
       const auto key = json_.key();
-      const auto& value = header_.metadata[key] = json_.text();
+      const auto value = json_.text();
+      set_text(header_.metadata, key, value);
       if (key == metadata_key::format && parse_number<std::int64_t>(value) > checkpoint_format) {
         fail("'{}' is from a newer hookline: expected format {} at most, found format {}", file_, checkpoint_format,
              value);

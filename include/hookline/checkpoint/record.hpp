@@ -48,23 +48,24 @@ inline constexpr std::string_view score = "hookline.score.";
 /// The number of threads decides the order of sums, and so the last bits of every result.
 inline void add_thread_settings(text_map& settings) {
   const char* omp_threads = std::getenv("OMP_NUM_THREADS");
-  settings["hardware threads"] = std::to_string(available_threads());
-  settings["OMP_NUM_THREADS"] = omp_threads != nullptr ? omp_threads : "unset";
+  set_text(settings, "hardware threads", formatted("{}", available_threads()));
+  set_text(settings, "OMP_NUM_THREADS", omp_threads != nullptr ? omp_threads : "unset");
 }
 
 [[nodiscard, gnu::noinline]] inline text_map metadata_of(const checkpoint_record& record) {
   text_map metadata;
-  if (record.step) metadata[metadata_key::step] = std::to_string(*record.step);
-  metadata[metadata_key::wall_time] = formatted("{}", record.wall_time);
-  metadata[metadata_key::first_wall_time] = formatted("{}", record.first_wall_time);
-  metadata[metadata_key::replicas] = std::to_string(record.replicas);
-  for (const auto& [name, value] : record.settings) metadata[formatted("{}{}", metadata_key::setting, name)] = value;
+  if (record.step) set_text(metadata, metadata_key::step, formatted("{}", *record.step));
+  set_text(metadata, metadata_key::wall_time, formatted("{}", record.wall_time));
+  set_text(metadata, metadata_key::first_wall_time, formatted("{}", record.first_wall_time));
+  set_text(metadata, metadata_key::replicas, formatted("{}", record.replicas));
+  for (const auto& [name, value] : record.settings)
+    set_text(metadata, formatted("{}{}", metadata_key::setting, name), value);
   for (const auto& [name, value, higher_is_better, keep] : record.scores) {
     // Under -ffast-math, fmt cannot be trusted to print an infinity.
     const auto is_negative = std::bit_cast<std::int64_t>(value) < 0;
     const auto number = is_finite(value) ? formatted("{}", value) : is_negative ? "-inf" : "inf";
-    metadata[formatted("{}{}", metadata_key::score, name)] =
-        formatted("{} {} {}", number, higher_is_better ? "max" : "min", keep);
+    set_text(metadata, formatted("{}{}", metadata_key::score, name),
+             formatted("{} {} {}", number, higher_is_better ? "max" : "min", keep));
   }
   return metadata;
 }
@@ -92,9 +93,10 @@ inline void add_thread_settings(text_map& settings) {
     } else if (key == keys::replicas) {
       record.replicas = detail::parse_number<int>(value).value_or(1);
     } else if (key.starts_with(keys::setting)) {
-      record.settings[key.substr(keys::setting.size())] = value;
+      detail::set_text(record.settings, std::string_view{key}.substr(keys::setting.size()), value);
     } else if (key.starts_with(keys::score)) {
-      if (auto found = detail::parse_score(key.substr(keys::score.size()), value)) record.scores.push_back(*found);
+      if (auto found = detail::parse_score(std::string_view{key}.substr(keys::score.size()), value))
+        record.scores.push_back(*found);
     }
   }
   return record;

@@ -26,13 +26,13 @@ inline constexpr int no_rank = -1;
 }  // namespace detail
 
 /// The prefix of the state_part under which a save is given another replica's own entries.
-[[nodiscard]] inline std::string replica_prefix(int rank) {
+[[nodiscard, gnu::noinline]] inline std::string replica_prefix(int rank) {
   return detail::formatted("{}{}/", detail::replicas_prefix, rank);
 }
 
 namespace detail {
 
-[[nodiscard]] inline std::optional<int> rank_in(std::string_view name) {
+[[nodiscard, gnu::noinline]] inline std::optional<int> rank_in(std::string_view name) {
   if (!name.starts_with(replicas_prefix)) return std::nullopt;
   name.remove_prefix(replicas_prefix.size());
   return parse_number<int>(name.substr(0, name.find('/')));

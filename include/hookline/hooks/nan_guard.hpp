@@ -122,7 +122,7 @@ class non_finite_response {
   }
 
  private:
-  [[nodiscard]] static non_finite_error error_for(std::string_view key, std::int64_t step) {
+  [[nodiscard, gnu::noinline]] static non_finite_error error_for(std::string_view key, std::int64_t step) {
     return {formatted("the output '{}' is not finite at step {}", key, step), std::string{key}, step};
   }
 

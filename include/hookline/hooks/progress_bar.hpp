@@ -17,7 +17,7 @@ namespace hookline {
 namespace detail {
 
 /// Such as "42s", "3m07s" or "26h05m".
-[[nodiscard]] inline std::string duration_text(seconds length) {
+[[nodiscard, gnu::noinline]] inline std::string duration_text(seconds length) {
   const auto whole = std::llround(std::min(length.count(), 1e12));
   if (whole < 60) return formatted("{}s", whole);
   if (whole < 3600) return formatted("{}m{:02}s", whole / 60, whole % 60);

@@ -12,7 +12,7 @@
 namespace hookline::detail {
 
 /// One element as a number, and a larger tensor as its type, its shape and its first few.
-[[nodiscard]] inline std::string tensor_text(const tensor_view& dense) {
+[[nodiscard, gnu::noinline]] inline std::string tensor_text(const tensor_view& dense) {
   constexpr std::size_t most = 6;
   if (dense.type == dtype::c64) return describe(dense);
   std::string elements;

@@ -16,6 +16,7 @@
 #include <cstdint>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace hookline {
 
@@ -115,7 +116,7 @@ class monitored_session final : public session_context<State, Writer> {
 
   template <std::size_t... Indices>
   void add_slots(std::index_sequence<Indices...> /*all*/) {
-    this->slots_.resize(hook_count);
+    this->slots_ = std::vector<detail::hook_slot>(hook_count);
     ((runs_here<Indices>() ? void(this->slots_[Indices] = detail::make_slot<context>(hook<Indices>())) : void()), ...);
   }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <hookline/support/directory.hpp>
 #include <hookline/summary/parse_event.hpp>
 #include <hookline/summary/record_reader.hpp>
+#include <hookline/support/directory.hpp>
 #include <hookline/support/file.hpp>
 
 #include <unistd.h>
@@ -17,7 +17,6 @@
 #include <utility>
 
 namespace hookline {
-
 
 /// Where an event_file_writer's bytes go. It is called by one thread at a time, and fails by throwing.
 class HOOKLINE_PROCESS_WIDE event_sink {
@@ -119,9 +118,11 @@ class HOOKLINE_PROCESS_WIDE event_file_sink final : public event_sink {
     if (now > last) return now;
     if (const auto at = last.rfind(prefix); at != std::string::npos) {
       const auto stamp = std::strtoll(last.substr(at + prefix.size(), 10).c_str(), nullptr, 10);
-      if (auto later = last.substr(0, at) + name_at(stamp + 1); later > last) return later;
+      if (auto later = detail::formatted("{}{}", std::string_view{last}.substr(0, at), name_at(stamp + 1));
+          later > last)
+        return later;
     }
-    return last + '.' + now;
+    return detail::formatted("{}.{}", last, now);
   }
 
   void create() {

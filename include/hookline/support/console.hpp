@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/support/config.hpp>
+#include <hookline/support/format.hpp>
 
 #include <pthread.h>
 #include <sys/ioctl.h>
@@ -17,7 +17,7 @@
 namespace hookline::detail {
 
 /// Writes what it can. A reader that has gone away raises no SIGPIPE, which would kill the run before its last save.
-inline void write_or_drop(int descriptor, std::string_view text) noexcept {
+[[gnu::noinline]] inline void write_or_drop(int descriptor, std::string_view text) noexcept {
   sigset_t broken_pipe;
   sigset_t before;
   sigemptyset(&broken_pipe);
@@ -48,13 +48,13 @@ class console {
 
   void print_line(const std::string& line) {
     const std::lock_guard lock{mutex_};
-    write_or_drop(STDERR_FILENO, status_.empty() ? line + '\n' : erase_line + line + '\n' + status_);
+    write_or_drop(STDERR_FILENO, formatted("{}{}\n{}", status_.empty() ? "" : erase_line, line, status_));
   }
 
   void show_status(std::string status) {
     const std::lock_guard lock{mutex_};
     status_ = std::move(status);
-    write_or_drop(STDERR_FILENO, erase_line + status_);
+    write_or_drop(STDERR_FILENO, formatted("{}{}", erase_line, status_));
   }
 
   /// Leaves the status line on the screen as an ordinary line.

@@ -52,7 +52,7 @@ template <class Error = error, class... Arguments>
   throw_formatted<Error>(format, {arguments...});
 }
 
-[[nodiscard]] inline std::string message_of(const std::exception_ptr& thrown) {
+[[nodiscard, gnu::noinline]] inline std::string message_of(const std::exception_ptr& thrown) {
   try {
     std::rethrow_exception(thrown);
   } catch (const std::exception& caught) {
@@ -63,7 +63,7 @@ template <class Error = error, class... Arguments>
 }
 
 template <class Error>
-[[nodiscard]] bool holds(const std::exception_ptr& thrown) {
+[[nodiscard, gnu::noinline]] bool holds(const std::exception_ptr& thrown) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error&) {

@@ -40,7 +40,7 @@ namespace hookline::detail {
 }
 
 /// The text as a JSON string, quotes included.
-[[nodiscard]] inline std::string json_quoted(std::string_view text) {
+[[nodiscard, gnu::noinline]] inline std::string json_quoted(std::string_view text) {
   std::string json;
   append_json_quoted(json, text);
   return json;

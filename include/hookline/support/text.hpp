@@ -8,7 +8,7 @@
 namespace hookline::detail {
 
 /// Escapes control characters, so that a user's text cannot steer a terminal. Those in `kept` stay.
-[[nodiscard]] inline std::string printable(std::string_view text, std::string_view kept = {}) {
+[[nodiscard, gnu::noinline]] inline std::string printable(std::string_view text, std::string_view kept = {}) {
   std::string shown;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const auto byte = static_cast<unsigned char>(text[i]);

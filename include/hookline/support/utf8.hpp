@@ -31,7 +31,7 @@ namespace hookline::detail {
   return seen < 0x80;
 }
 
-[[nodiscard]] inline bool is_utf8(std::string_view text) noexcept {
+[[nodiscard, gnu::noinline]] inline bool is_utf8(std::string_view text) noexcept {
   if (is_ascii(text)) return true;
   while (!text.empty()) {
     const auto length = utf8_length(text);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/support/function_ref.hpp>
 #include <hookline/tensor/entry.hpp>
 #include <hookline/tensor/scan.hpp>
 
@@ -80,7 +81,8 @@ class packing {
   [[nodiscard]] std::size_t offset_of(std::size_t entry) const noexcept { return offsets_[entry]; }
 
   /// The range starts at a multiple of 8, and is cut off at the end of the whole.
-  void for_each_piece(std::size_t begin, std::size_t length, auto visit) const {
+  [[gnu::noinline]] void for_each_piece(std::size_t begin, std::size_t length,
+                                        function_ref<void(const piece&)> visit) const {
     const auto end = std::min(begin + length, size_);
     auto next = std::partition_point(order_.begin(), order_.end(), [&](auto i) { return offsets_[i] <= begin; });
     for (auto at = begin; at < end; ++next) {

@@ -148,7 +148,7 @@ namespace detail {
 [[nodiscard, gnu::noinline]] inline std::string as_lines(const std::vector<std::string>& items) {
   constexpr std::size_t most = 20;
   std::string lines;
-  for (std::size_t i = 0; i < std::min(items.size(), most); ++i) lines += "\n  " + printable(items[i]);
+  for (std::size_t i = 0; i < std::min(items.size(), most); ++i) lines += formatted("\n  {}", printable(items[i]));
   return items.size() > most ? formatted("{}\n  and {} more", lines, items.size() - most) : lines;
 }
 

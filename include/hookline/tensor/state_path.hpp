@@ -18,6 +18,11 @@ using text_map = std::map<std::string, std::string>;
 
 namespace detail {
 
+/// Out of line, since each use of the map's own operator[] is a great deal of code.
+[[gnu::noinline]] inline void set_text(text_map& texts, std::string_view name, std::string_view text) {
+  texts[std::string{name}] = text;
+}
+
 /// The library's own entries start with this.
 inline constexpr std::string_view reserved_prefix = "hookline/";
 

@@ -51,7 +51,7 @@ class state_writer : public detail::state_cursor {
 
   /// Records a fact that is not restored, and that a resume reports when it has changed.
   void add_setting(const std::string& name, const std::string& value) {
-    if (settings_ != nullptr) (*settings_)[name] = value;
+    if (settings_ != nullptr) detail::set_text(*settings_, name, value);
   }
 
   /// Adds one entry at the present path.

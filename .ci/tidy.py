@@ -50,7 +50,7 @@ def joined(name: str, programs: dict[Path, list[str]]) -> Unit:
 def is_clean(unit: Unit) -> bool:
     source, flags = unit
     command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(source), "--"]
-    run = subprocess.run([*command, *WARNINGS, *flags], cwd=BUILD, capture_output=True, text=True)
+    run = subprocess.run([*command, *WARNINGS, "-DHOOKLINE_CHECK_FORMATS", *flags], cwd=BUILD, capture_output=True, text=True)
     print(f"clang-tidy {source.name}: {'clean' if run.returncode == 0 else run.stdout + run.stderr}", flush=True)
     return run.returncode == 0
 

@@ -5,6 +5,7 @@
 
 #include <hookline/summary/summary.hpp>
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <filesystem>
@@ -43,7 +44,10 @@ inline step_list starts_in(const std::filesystem::path& run) {
 /// In the order of their names.
 inline std::vector<std::filesystem::path> files_in(const std::filesystem::path& run) {
   std::vector<std::filesystem::path> files;
-  for (const auto& name : hl::detail::event_files_in(run)) files.push_back(run / name);
+  for (const auto& entry : std::filesystem::directory_iterator{run}) {
+    if (hl::detail::is_event_file_name(entry.path().filename().native())) files.push_back(entry.path());
+  }
+  std::sort(files.begin(), files.end());
   return files;
 }
 

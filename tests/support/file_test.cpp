@@ -1,3 +1,4 @@
+#include <hookline/support/directory.hpp>
 #include <hookline/support/file.hpp>
 
 #include "catch.hpp"

@@ -17,8 +17,7 @@
 
 namespace hookline::detail {
 
-[[nodiscard, gnu::noinline]] inline const state_entry* find_duplicate(std::span<const state_entry> entries) {
-  const auto index = index_by_name(entries);
+[[nodiscard, gnu::noinline]] inline const state_entry* find_duplicate(const std::vector<saved_entry>& index) {
   const auto twin = std::adjacent_find(index.begin(), index.end(), [](auto a, auto b) { return a.name == b.name; });
   return twin == index.end() ? nullptr : twin->entry;
 }
@@ -55,7 +54,17 @@ namespace hookline::detail {
 /// The length field and the header, yet to be sealed.
 [[nodiscard, gnu::noinline]] inline std::string encode_head(std::span<const state_entry> entries, const packing& layout,
                                                             const text_map& metadata) {
-  if (const auto* twin = find_duplicate(entries)) fail("two entries are named '{}'", printable(twin->name));
+  const auto require_fit = [&](std::size_t length) {
+    if (length <= max_header_bytes) return;
+    fail("{} entries need a header of {} bytes or more, and the limit is {}", entries.size(), length, max_header_bytes);
+  };
+  std::size_t least_length = 0;
+  for (const auto& entry : entries) least_length += entry.name.size() + shortest_entry;
+  require_fit(least_length);
+  if (const auto* twin = find_duplicate(index_by_name(entries))) {
+    fail("two entries are named '{}'", printable(twin->name));
+  }
+
   std::string head(length_field, '\0');
   head += blank_seal;
   append_metadata(head, metadata, layout.size());
@@ -64,9 +73,7 @@ namespace hookline::detail {
   // Large data starts on a page, so that the kernel copies whole pages.
   head.append(-head.size() % (layout.size() > (1U << 20U) ? 4096 : 8), ' ');
   const std::uint64_t length = head.size() - length_field;
-  if (length > max_header_bytes) {
-    fail("{} entries need a header of {} bytes, and the limit is {}", entries.size(), length, max_header_bytes);
-  }
+  require_fit(length);
   std::memcpy(head.data(), &length, sizeof length);
   return head;
 }
@@ -115,7 +122,8 @@ inline void require_data_size(std::uint64_t expected, std::uint64_t found, std::
   }
   if (metadata_only) return header;
   require_tiling(header.ranges, data_size, file);
-  if (const auto* twin = find_duplicate(header.entries)) {
+  header.index = index_by_name(header.entries);
+  if (const auto* twin = find_duplicate(header.index)) {
     fail_damaged(file, "two entries are named '{}'", printable(twin->name));
   }
   return header;

@@ -5,6 +5,7 @@
 #include <hookline/support/text.hpp>
 #include <hookline/tensor/entry.hpp>
 #include <hookline/tensor/state_path.hpp>
+#include <hookline/tensor/state_reader.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -16,6 +17,8 @@
 
 namespace hookline::detail {
 
+inline constexpr std::size_t shortest_entry = 50;  ///< In a header, besides its name.
+
 struct byte_range {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
@@ -25,6 +28,7 @@ struct file_header {
   text_map metadata;
   std::vector<state_entry> entries;  ///< Without their data.
   std::vector<byte_range> ranges;    ///< Where each entry lies, counted from the start of the data.
+  std::vector<saved_entry> index;    ///< The entries by name.
 };
 
 template <class... Arguments>
@@ -43,8 +47,8 @@ class header_parser {
 
   [[nodiscard, gnu::noinline]] file_header parse(bool metadata_only) && {
     try {
-      constexpr std::size_t shortest_entry = 50;
-      if (!metadata_only) header_.entries.reserve(size_ / shortest_entry);
+      constexpr std::size_t most_reserved = 1 << 16;  // A length alone is no proof of entries.
+      if (!metadata_only) header_.entries.reserve(std::min(size_ / shortest_entry, most_reserved));
       for (json_.open('{'); json_.has_next('}'); item_ = "the header") {
         if (auto name = json_.key(); name != "__metadata__") {
           read_entry(std::move(name));

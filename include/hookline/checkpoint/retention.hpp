@@ -58,22 +58,23 @@ namespace detail {
 /// how many to keep. Of equals, the older is better.
 [[nodiscard, gnu::noinline]] inline std::vector<std::size_t> best_by(std::span<const checkpoint_record> records,
                                                                      std::string_view name, std::size_t at_least = 0) {
-  std::vector<std::size_t> places;
-  for (std::size_t i = 0; i < records.size(); ++i) {
-    if (find_score(records[i], name) != nullptr) places.push_back(i);
-  }
-  if (places.empty()) return places;
-  const auto& rule = *find_score(records[places.back()], name);
-  const auto is_better = [&](std::size_t a, std::size_t b) {
-    const auto first = find_score(records[a], name)->value;
-    const auto second = find_score(records[b], name)->value;
-    return first == second ? a < b : (first > second) == rule.higher_is_better;
+  struct candidate {
+    double cost;
+    std::size_t place;
   };
-  const auto kept =
-      places.begin() + static_cast<std::ptrdiff_t>(std::min(std::max(rule.keep, at_least), places.size()));
-  for (auto next = places.begin(); next != kept; ++next)
-    std::iter_swap(next, std::min_element(next, places.end(), is_better));
-  places.erase(kept, places.end());
+  std::vector<candidate> ranking;
+  const score* rule = nullptr;
+  for (auto place = records.size(); place-- > 0;) {
+    const auto* found = find_score(records[place], name);
+    if (found == nullptr || is_nan(found->value)) continue;
+    if (rule == nullptr) rule = found;
+    ranking.push_back({rule->higher_is_better ? -found->value : found->value, place});
+  }
+  sort_by(ranking, [](candidate one) { return std::pair{one.cost, one.place}; });
+  std::vector<std::size_t> places;
+  for (const auto& one : ranking) {
+    if (places.size() < std::max(rule->keep, at_least)) places.push_back(one.place);
+  }
   return places;
 }
 

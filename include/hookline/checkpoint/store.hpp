@@ -135,7 +135,7 @@ class checkpoint_store {
     detail::add_thread_settings(request_.settings);
     if (!options_.in_background) return write(entries_, request_.step);
     copy_.capture(entries_, request_.step);
-    writer_ = detail::new_thread([this] {
+    writer_ = detail::new_thread("checkpoint", [this] {
       try {
         write(copy_.entries(), std::nullopt);
       } catch (...) {

@@ -83,6 +83,7 @@ class tensor_file {
     auto header = detail::decode_head(head, data_.size(), mapped_.path().native());
     metadata_ = std::move(header.metadata);
     entries_ = std::move(header.entries);
+    index_ = std::move(header.index);
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       entries_[i].view.data = data_.data() + header.ranges[i].begin;
       entries_[i].access.read_only = true;
@@ -98,10 +99,8 @@ class tensor_file {
 
   /// Null if no entry has this name.
   [[nodiscard]] const state_entry* find(std::string_view name) const {
-    for (const auto& entry : entries_) {
-      if (entry.name == name) return &entry;
-    }
-    return nullptr;
+    const auto found = detail::first_not_before(index_, name);
+    return found != index_.end() && found->name == name ? found->entry : nullptr;
   }
 
   /// Reads all the data, and throws a damaged_error unless it is as it was written.
@@ -144,6 +143,7 @@ class tensor_file {
   std::string_view data_;
   text_map metadata_;
   std::vector<state_entry> entries_;
+  std::vector<detail::saved_entry> index_;
 };
 
 }  // namespace hookline

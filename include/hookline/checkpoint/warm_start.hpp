@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,18 +39,31 @@ struct warm_start_report {
 
 namespace detail {
 
-[[nodiscard]] inline bool is_within_any(std::string_view name, const std::vector<std::string>& paths) {
-  return std::any_of(paths.begin(), paths.end(), [&](const std::string& path) { return is_within(name, path); });
-}
+/// Finds the first of a list of paths that a name is within, without trying each. It borrows the paths.
+template <class IfUsed = void>
+class path_list {
+ public:
+  void add(std::string_view path) { places_.emplace(path, size_++); }
 
-[[nodiscard]] inline std::string renamed(std::string_view name, const std::vector<renaming>& rules) {
-  for (const auto& [from, to] : rules) {
-    if (!is_within(name, from)) continue;
-    name.remove_prefix(from.size());
-    if (name.starts_with('.')) name.remove_prefix(1);
-    return formatted("{}{}{}", to, to.empty() || name.empty() ? "" : ".", name);
+  [[nodiscard]] std::optional<std::size_t> first_around(std::string_view name) const {
+    auto first = size_;
+    for (std::size_t length = 0; size_ != 0 && length <= name.size(); ++length) {
+      const auto path = name.substr(0, length);
+      const auto found = is_within(name, path) ? places_.find(path) : places_.end();
+      if (found != places_.end()) first = std::min(first, found->second);
+    }
+    return first != size_ ? std::optional{first} : std::nullopt;
   }
-  return std::string{name};
+
+ private:
+  std::map<std::string_view, std::size_t> places_;
+  std::size_t size_ = 0;
+};
+
+[[nodiscard]] inline std::string renamed(std::string_view name, const renaming& rule) {
+  name.remove_prefix(rule.from.size());
+  if (name.starts_with('.')) name.remove_prefix(1);
+  return formatted("{}{}{}", rule.to, rule.to.empty() || name.empty() ? "" : ".", name);
 }
 
 template <class IfUsed = void>
@@ -83,17 +98,26 @@ template <class IfUsed = void>
   warm_start_report report;
   std::vector<state_entry> offered;
   std::vector<std::string> names_in_file;
+  detail::path_list<> only;
+  detail::path_list<> skip;
+  detail::path_list<> rename;
+  for (const auto& path : options.only) only.add(path);
+  for (const auto& path : options.skip) skip.add(path);
+  for (const auto& rule : options.rename) rename.add(rule.from);
   for (auto& entry : detail::as_seen_by_rank(contents.entries(), 0)) {
-    const bool is_named = detail::is_within_any(entry.name, options.only);
+    const bool is_named = only.first_around(entry.name).has_value();
     if (!is_named && entry.name.starts_with(detail::reserved_prefix)) continue;
-    if ((!is_named && !options.only.empty()) || detail::is_within_any(entry.name, options.skip)) {
+    if ((!is_named && !options.only.empty()) || skip.first_around(entry.name)) {
       report.unused.push_back(entry.name);
     } else {
-      names_in_file.push_back(std::exchange(entry.name, detail::renamed(entry.name, options.rename)));
+      names_in_file.push_back(entry.name);
+      if (const auto rule = rename.first_around(entry.name)) {
+        entry.name = detail::renamed(entry.name, options.rename[*rule]);
+      }
       offered.push_back(std::move(entry));
     }
   }
-  if (const auto* twin = detail::find_duplicate(offered)) {
+  if (const auto* twin = detail::find_duplicate(detail::index_by_name(offered))) {
     detail::fail("two entries of '{}' are renamed to '{}'", file, detail::printable(twin->name));
   }
 

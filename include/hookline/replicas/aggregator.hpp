@@ -61,7 +61,7 @@ class aggregator {
         dropped_{dropped},
         joins_at_{std::move(joins_at)},
         heard_at_(joins_at_.size(), step),
-        thread_{new_thread([this] { run(); })} {}
+        thread_{new_thread("aggregator", [this] { run(); })} {}
   aggregator(const aggregator&) = delete;
   ~aggregator() {
     is_over_ = true;

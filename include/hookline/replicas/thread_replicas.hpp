@@ -146,7 +146,7 @@ class thread_replicas {
     std::vector<std::thread> threads;
     for (auto& group : groups) {
       if (group.is_chief()) continue;
-      attempt(group, [&] { threads.push_back(detail::new_thread([&] { live(group); })); });
+      attempt(group, [&] { threads.push_back(detail::new_thread("replica", [&] { live(group); })); });
       if (std::ssize(threads) < group.rank()) {
         group.council().announce_departure();
         break;

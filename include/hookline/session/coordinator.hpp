@@ -193,7 +193,7 @@ class coordinator {
   [[gnu::noinline]] void launch(std::string name, std::function<void()> body) {
     const std::lock_guard lock{shared_->mutex};
     auto& member = shared_->threads.emplace_back(member_thread{std::move(name)});
-    member.thread = detail::new_thread([shared = shared_, &member, work = std::move(body)]() mutable {
+    member.thread = detail::new_thread(member.name, [shared = shared_, &member, work = std::move(body)]() mutable {
       try {
         std::exchange(work, nullptr)();  // What it captured is gone before the thread counts as ended.
       } catch (...) {

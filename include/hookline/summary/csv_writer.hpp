@@ -64,6 +64,8 @@ class csv_sink final : public event_sink {
   [[nodiscard]] std::filesystem::path destination() const override { return path_; }
 
  private:
+  static constexpr std::size_t piece = std::size_t{1} << 16U;
+
   [[nodiscard]] std::string read(std::uint64_t offset, std::size_t size) const {
     std::string text(size, '\0');
     text.resize(file_.read_at(offset, std::as_writable_bytes(std::span{text})));
@@ -96,23 +98,45 @@ class csv_sink final : public event_sink {
     file_.write(rows);
   }
 
-  /// Replaces the file, atomically. A last line that a kill cut short goes too.
-  void keep_rows_before(std::optional<std::int64_t> limit) {
-    constexpr std::size_t piece = std::size_t{1} << 16U;
-    file draft{path_.native() + ".tmp", O_WRONLY | O_CREAT | O_TRUNC};
+  /// Calls `visit(row, stays)` for each whole line.
+  void judge_rows(std::optional<std::int64_t> limit, auto visit) const {
     std::string unread;
     for (std::uint64_t offset = 0, size = file_.size(); offset < size; offset += piece) {
+      auto end = unread.size();
       unread += read(offset, piece);
-      std::string kept;
       std::size_t start = 0;
-      for (std::size_t end = 0; (end = unread.find('\n', start)) != std::string::npos; start = end + 1) {
+      for (; (end = unread.find('\n', end)) != std::string::npos; start = ++end) {
         std::int64_t step = 0;
         const bool has_step = std::from_chars(&unread[start], &unread[end], step).ec == std::errc{};
-        if (!has_step || !limit || step < *limit) kept.append(unread, start, end + 1 - start);
+        visit(std::string_view{&unread[start], end + 1 - start}, !has_step || !limit || step < *limit);
       }
       unread.erase(0, start);
-      draft.write(kept);
     }
+  }
+
+  /// A last line that a kill cut short goes too. The rows that go are usually the last, and are then just cut off.
+  void keep_rows_before(std::optional<std::int64_t> limit) {
+    off_t kept_size = 0;
+    bool has_dropped = false;
+    bool has_gap = false;
+    judge_rows(limit, [&](std::string_view row, bool stays) {
+      kept_size += stays ? std::ssize(row) : 0;
+      has_gap |= stays && has_dropped;
+      has_dropped |= !stays;
+    });
+    if (has_gap) return rewrite_rows_before(limit);
+    if (::ftruncate(file_.descriptor(), kept_size) != 0) fail_io("shorten", path_);
+  }
+
+  /// Replaces the file, atomically.
+  void rewrite_rows_before(std::optional<std::int64_t> limit) {
+    file draft{path_.native() + ".tmp", O_WRONLY | O_CREAT | O_TRUNC};
+    std::string kept;
+    judge_rows(limit, [&](std::string_view row, bool stays) {
+      if (stays) kept += row;
+      if (kept.size() >= piece) draft.write(std::exchange(kept, {}));
+    });
+    draft.write(kept);
     draft.sync();
     draft.close();
     if (::rename(draft.path().c_str(), path_.c_str()) != 0) fail_io("replace", path_);

@@ -57,7 +57,7 @@ class event_queue {
       highest_step_ = std::numeric_limits<std::int64_t>::min();
       write_batch(lock, true);
       throw_failure();
-      thread_ = new_thread([this] { serve(); });
+      thread_ = new_thread("summaries", [this] { serve(); });
     }
     ++users_;
     max_events_ = std::min(max_events_, options.max_queue);

@@ -89,7 +89,7 @@ template <class IfUsed = void>
 }
 
 template <class IfUsed = void>
-[[nodiscard]] summary_value parse_value(std::string_view bytes) {
+[[nodiscard]] summary_value parse_value(std::string_view bytes, std::size_t& repeated) {
   summary_value value;
   for (field_reader field{bytes}; field.next();) {
     if (field.number() == 1) value.tag = field.bytes();
@@ -99,7 +99,7 @@ template <class IfUsed = void>
     if (field.number() == 6) value.audio = parse_audio(field.bytes());
     if (field.number() == 7 && value.tag.empty())
       value.tag = field.bytes();  // Early TensorFlow gave a node's name instead.
-    if (field.number() == 8) parse_tensor(field.bytes(), value);
+    if (field.number() == 8) parse_tensor(field.bytes(), value, repeated);
     if (field.number() == 9) value.metadata = parse_metadata(field.bytes());
   }
   return value;
@@ -131,7 +131,9 @@ template <class IfUsed = void>
 /// Decodes a serialised Event. Throws an hl::error if the bytes are not one.
 template <class IfUsed = void>
 [[nodiscard, gnu::noinline]] event parse_event(std::string_view bytes) {
+  constexpr std::size_t max_values = 65'536;  // An empty one is two bytes here, and hundreds in memory.
   event parsed;
+  std::size_t repeated = 0;
   for (detail::field_reader field{bytes}; field.next();) {
     switch (field.number()) {
       case 1: parsed.wall_time = field.float64(); break;
@@ -140,7 +142,9 @@ template <class IfUsed = void>
       case 4: parsed.graph_def = field.bytes(); break;
       case 5:
         for (detail::field_reader summary{field.bytes()}; summary.next();) {
-          if (summary.number() == 1) parsed.values.push_back(detail::parse_value(summary.bytes()));
+          if (summary.number() != 1) continue;
+          if (parsed.values.size() == max_values) detail::fail("an event may have at most {} values", max_values);
+          parsed.values.push_back(detail::parse_value(summary.bytes(), repeated));
         }
         break;
       case 7: parsed.session = detail::parse_session_log(field.bytes()); break;

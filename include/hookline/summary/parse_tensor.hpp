@@ -45,27 +45,34 @@ template <class IfUsed = void>
     for (field_reader dimension{field.bytes()}; dimension.next();) {
       if (dimension.number() == 1) size = dimension.integer();
     }
-    if (size < 0 || static_cast<std::size_t>(size) > max_event_size / bound) fail("a tensor's shape is impossible");
+    if (size < 0 || static_cast<std::size_t>(size) > max_event_size / bound) {
+      fail("a tensor's shape is impossible in an event, which is smaller than 2 GiB");
+    }
     bound *= std::max<std::size_t>(size, 1);
     shape.push_back(size);
   }
   return shape;
 }
 
-/// TensorFlow may list fewer values than the shape has, and means the last one to repeat.
-inline void repeat_last_value(tensor_data& tensor) {
-  constexpr std::size_t max_repeated_bytes = std::size_t{1} << 24U;
+inline constexpr std::size_t max_repeated_bytes = std::size_t{16} << 20U;
+
+/// TensorFlow may list fewer values than the shape has, and means the last one to repeat. `repeated` counts the bytes
+/// that the event has gained so.
+inline void repeat_last_value(tensor_data& tensor, std::size_t& repeated) {
   const auto size = size_of(tensor.type);
   const auto needed = view_of(tensor).size_bytes();
-  if (tensor.bytes.size() >= needed || needed > max_repeated_bytes) return;
-  const auto last =
-      tensor.bytes.size() < size ? std::string(size, '\0') : tensor.bytes.substr(tensor.bytes.size() - size);
-  while (tensor.bytes.size() < needed) tensor.bytes += last;
+  if (tensor.bytes.size() >= needed || tensor.bytes.size() % size != 0) return;
+  repeated += needed - tensor.bytes.size();
+  if (repeated > max_repeated_bytes) fail("repeated values may fill 16 MiB of an event, and these need more");
+  auto& bytes = tensor.bytes;
+  bytes.reserve(needed);
+  if (bytes.empty()) bytes.resize(size);
+  for (const auto last = bytes.size() - size; bytes.size() < needed;) bytes.append(bytes, last, needed - bytes.size());
 }
 
 /// Sets `tensor` or `strings` from a TensorProto, and neither if hookline has no such dtype.
 template <class IfUsed = void>
-[[gnu::noinline]] void parse_tensor(std::string_view bytes, summary_value& value) {
+[[gnu::noinline]] void parse_tensor(std::string_view bytes, summary_value& value, std::size_t& repeated) {
   using wire_type = field_reader::wire_type;
   std::int64_t type = 0;
   string_tensor text;
@@ -99,7 +106,7 @@ template <class IfUsed = void>
       default: break;
     }
   }
-  if (!is_raw) repeat_last_value(tensor);
+  if (!is_raw) repeat_last_value(tensor, repeated);
   if (tensor.bytes.size() != view_of(tensor).size_bytes()) fail("a tensor's values do not match its shape");
   value.tensor = std::move(tensor);
 }

@@ -40,7 +40,7 @@ class record_reader {
   [[nodiscard, gnu::noinline]] std::optional<std::string_view> next() {
     if (!has(record_header_size)) return stop(unread().empty() ? read_status::complete : read_status::incomplete_tail);
     const auto length = load<std::uint64_t>(unread().data());
-    if (!is_checked(unread().data(), sizeof length) || length > max_event_size + 64) return stop(read_status::corrupt);
+    if (!is_checked(unread().data(), sizeof length) || length > max_length) return stop(read_status::corrupt);
     if (!has(length + record_overhead)) return stop(read_status::incomplete_tail);
     const char* payload = unread().data() + record_header_size;
     if (!is_checked(payload, length)) return stop(read_status::corrupt);
@@ -48,8 +48,14 @@ class record_reader {
     return std::string_view{payload, length};
   }
 
-  /// Moves from a corrupt record to the next place that starts with a valid length.
+  /// Moves from a corrupt record to the next place that starts with a valid length. Sound records may lie inside a torn
+  /// one, but a corrupt one in there is passed whole, so that no byte is checksummed over and over.
   void skip_damage() {
+    const auto length = load<std::uint64_t>(unread().data());
+    if (is_checked(unread().data(), sizeof length) && length <= max_length) {
+      if (offset() < searched_end_) return consume(length + record_overhead);
+      searched_end_ = offset() + length + record_overhead;
+    }
     do {
       consume(1);
     } while (has(record_header_size) && !is_checked(unread().data(), sizeof(std::uint64_t)));
@@ -64,6 +70,7 @@ class record_reader {
   [[nodiscard]] std::uint64_t offset() const noexcept { return buffer_offset_ + begin_; }
 
  private:
+  static constexpr std::size_t max_length = max_event_size + 64;
   static constexpr std::size_t read_size = std::size_t{128} << 10U;
 
   [[nodiscard]] static bool is_checked(const char* bytes, std::size_t size) noexcept {
@@ -97,6 +104,7 @@ class record_reader {
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   std::uint64_t buffer_offset_ = 0;
+  std::uint64_t searched_end_ = 0;  // Of the last corrupt record that skip_damage looked inside.
   read_status status_ = read_status::complete;
 };
 

@@ -94,7 +94,7 @@ class run_cursor {
         records_.skip_damage();
         ++skipped_;
       } else {
-        stop_at_damage("a checksum or a length is wrong");
+        stop_at_damage("a checksum is wrong, or a record claims 2 GiB or more");
         return std::nullopt;
       }
     }

@@ -74,7 +74,7 @@ class thread_alarm final : public alarm {
     const std::lock_guard lock{mutex_};
     // A later time wakes nobody: the thread finds it when the earlier one comes.
     if (when >= std::exchange(when_, when)) return;
-    if (!thread_.joinable()) thread_ = new_thread([this] { keep_watch(); });
+    if (!thread_.joinable()) thread_ = new_thread("alarm", [this] { keep_watch(); });
     changed_.notify_one();
   }
 

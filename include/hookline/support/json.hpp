@@ -97,14 +97,14 @@ class json_reader {
   [[nodiscard]] bool skip_null() { return accept(token::literal_null); }
 
   /// Passes over any value that nests no deeper than this.
-  [[gnu::noinline]] void skip(int depth) {
+  [[gnu::noinline]] void skip(int most, int depth = 0) {
     for (const auto plain : {token::literal_true, token::literal_false, token::literal_null, token::value_string,
                              token::value_unsigned, token::value_integer, token::value_float}) {
       if (accept(plain)) return;
     }
-    if (depth == 0) refuse("less nesting");
+    if (depth == most) refuse(formatted("less nesting (at most {} levels)", most).c_str());
     const bool is_object = token_ == token::begin_object;
-    for (open(is_object ? '{' : '['); has_next(is_object ? '}' : ']'); skip(depth - 1)) {
+    for (open(is_object ? '{' : '['); has_next(is_object ? '}' : ']'); skip(most, depth + 1)) {
       if (is_object) static_cast<void>(key());
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/support/error.hpp>
 #include <hookline/support/function_ref.hpp>
 #include <hookline/support/thread.hpp>
 
@@ -11,7 +12,6 @@
 #include <cstddef>
 #include <exception>
 #include <mutex>
-#include <system_error>
 #include <thread>
 
 namespace hookline::detail {
@@ -47,8 +47,8 @@ namespace hookline::detail {
   const auto wanted = count < 16 ? 0 : std::min({helpers.size(), available_threads() - 1, count / 16});
   std::size_t started = 0;
   try {
-    for (; started < wanted; ++started) helpers[started] = new_thread(drain);
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work.
+    for (; started < wanted; ++started) helpers[started] = new_thread("helper", drain);
+  } catch (const error&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work.
   }
   drain();
   for (std::size_t i = 0; i < started; ++i) helpers[i].join();

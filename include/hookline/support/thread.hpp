@@ -1,16 +1,22 @@
 #pragma once
 
-#include <hookline/support/config.hpp>
+#include <hookline/support/error.hpp>
 
 #include <functional>
 #include <thread>
+#include <string_view>
+#include <system_error>
 #include <utility>
 
 namespace hookline::detail {
 
 /// Every thread starts here, so that std::thread is compiled for one type of function.
-[[nodiscard, gnu::noinline]] inline std::thread new_thread(std::function<void()> body) {
-  return std::thread{std::move(body)};
+[[nodiscard, gnu::noinline]] inline std::thread new_thread(std::string_view name, std::function<void()> body) {
+  try {
+    return std::thread{std::move(body)};
+  } catch (const std::system_error& refused) {
+    fail("cannot start the thread '{}': {}", name, refused.what());
+  }
 }
 
 }  // namespace hookline::detail

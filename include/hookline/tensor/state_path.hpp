@@ -76,12 +76,17 @@ template <class Number>
 /// Where a walk over a state stands: the member's path, and the marks of the members around it.
 class state_cursor {
  public:
+  /// A file decides how deep a recursive type is walked, and the stack must hold that.
+  static constexpr int max_depth = 1000;
+
   /// Moves the cursor back when it ends.
   class [[nodiscard]] scope {
    public:
-    explicit scope(state_cursor& cursor) : cursor_{cursor}, length_{cursor.path_.size()}, marks_{cursor.marks_} {}
+    explicit scope(state_cursor& cursor)
+        : cursor_{cursor}, length_{cursor.path_.size()}, marks_{cursor.marks_}, depth_{cursor.depth_} {}
     scope(state_cursor& cursor, mark added) : scope{cursor} { cursor.marks_ |= static_cast<unsigned>(added); }
     [[gnu::noinline]] scope(state_cursor& cursor, std::string_view name) : scope{cursor} {
+      if (++cursor.depth_ > max_depth) fail("a state may nest {} deep, and this one goes deeper", max_depth);
       if (cursor.needs_dot()) cursor.path_ += '.';
       cursor.path_ += name;
     }
@@ -89,12 +94,14 @@ class state_cursor {
     [[gnu::noinline]] ~scope() {
       cursor_.path_.resize(length_);
       cursor_.marks_ = marks_;
+      cursor_.depth_ = depth_;
     }
 
    private:
     state_cursor& cursor_;
     std::size_t length_;
     unsigned marks_;
+    int depth_;
   };
 
   /// The path of the member in hand, such as "encoder.weights".
@@ -114,6 +121,7 @@ class state_cursor {
 
   std::string path_;
   unsigned marks_ = 0;
+  int depth_ = 0;
 };
 
 }  // namespace detail

@@ -189,8 +189,12 @@ void restore_random(T& value, state_reader& reader) {
   std::istringstream in{std::string{*text}};
   in.imbue(std::locale::classic());
   T parsed = value;
-  std::string rest;
-  if (!(in >> parsed) || in >> rest) return reader.refuse("found the text of another engine or distribution");
+  try {
+    in >> parsed;
+  } catch (const std::exception&) {  // A distribution reserves room for as many weights as the text claims.
+    in.setstate(std::ios::failbit);
+  }
+  if (std::string rest; !in || in >> rest) return reader.refuse("found the text of another engine or distribution");
   if (reader.is_committing()) value = std::move(parsed);
 }
 

@@ -44,9 +44,6 @@ inline constexpr std::size_t max_sprite_sheet_side = 8192;
 
 template <class IfUsed = void>
 [[nodiscard]] std::string points_table(std::string_view tag, const tensor_view& points) {
-  if (points.rank() != 2 || points.size() == 0) {
-    fail("the embedding '{}' needs a row for each point, and was given {}", tag, describe(points));
-  }
   const auto values = doubles_of("embedding", tag, points);
   const std::size_t dimensions = points.shape[1];
   std::string table;
@@ -124,9 +121,11 @@ template <class IfUsed = void>
 [[gnu::noinline]] void write_embedding(const std::filesystem::path& directory, std::string_view tag,
                                               const tensor_view& points, std::int64_t step,
                                               const embedding_options& options) {
+  if (points.rank() != 2 || points.size() == 0) {
+    fail("the embedding '{}' needs a row for each point, and was given {}", tag, describe(points));
+  }
   // A tag may hold anything, so its files are named by its checksum.
   const auto stem = formatted("embeddings/{:08x}-{}", crc32c(std::as_bytes(std::span{tag})), step);
-  const auto coordinates = points_table(tag, points);
   const std::size_t count = points.shape[0];
   const auto labels = labels_table(tag, options, count);
   auto fields = formatted(R"( tensor_path: "{}.tsv" tensor_shape: {})", stem, to_string(points.shape));
@@ -146,6 +145,7 @@ template <class IfUsed = void>
                         batch.shape[1]);
   }
 
+  const auto coordinates = points_table(tag, points);  // The slow part comes after every refusal.
   const std::lock_guard lock{projector_mutex};
   make_directories(directory / "embeddings");
   replace_text_file(directory / (stem + ".tsv"), coordinates);

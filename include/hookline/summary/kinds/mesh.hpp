@@ -28,6 +28,7 @@ namespace detail {
 
 /// The shape [batch, count, 3] of triples that are given as that, as [count, 3], or flat.
 [[nodiscard]] inline extents triples_shape(std::string_view tag, const tensor_view& view) {
+  check_event_size(view.size() * sizeof(float));
   const auto& shape = view.shape;
   if (view.rank() == 1 && shape[0] % 3 == 0) return {1, shape[0] / 3, 3};
   if (view.rank() == 2 && shape[1] == 3) return {1, shape[0], 3};

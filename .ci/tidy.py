@@ -1,7 +1,8 @@
 """Runs clang-tidy, with clang's warnings as errors, on all that a Meson build compiles: tidy.py BUILD
 
 Most of the time goes into reading hookline's headers. So the programs are read as two units, those that use LibTorch
-and the rest, with each program in a namespace of its own. Each folder's tests are one unit already.
+and the rest, with each program in a namespace of its own. Each folder's tests are one unit already, and a
+peer needs flags of its own.
 """
 
 import json
@@ -16,6 +17,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(sys.argv[1]).resolve()
 WARNINGS = "-std=c++20 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion".split()
+
+ALONE = ("catch_main.cpp", "limits_test.cpp")
 
 Unit = tuple[Path, list[str]]
 
@@ -50,18 +53,23 @@ def joined(name: str, programs: dict[Path, list[str]]) -> Unit:
 def is_clean(unit: Unit) -> bool:
     source, flags = unit
     command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(source), "--"]
-    run = subprocess.run([*command, *WARNINGS, "-DHOOKLINE_CHECK_FORMATS", *flags], cwd=BUILD, capture_output=True, text=True)
+    run = subprocess.run(
+        [*command, *WARNINGS, "-DHOOKLINE_CHECK_FORMATS", *flags], cwd=BUILD, capture_output=True, text=True
+    )
     print(f"clang-tidy {source.name}: {'clean' if run.returncode == 0 else run.stdout + run.stderr}", flush=True)
     return run.returncode == 0
 
 
 files = compiled_files()
-tests = {source: flags for source, flags in files.items() if "unity" in source.name or source.name == "catch_main.cpp"}
+tests = {source: flags for source, flags in files.items() if "unity" in source.name or source.name in ALONE}
 programs = {source: flags for source, flags in files.items() if source not in tests}
 programs |= {fuzzer: [f"-I{ROOT / 'tests'}"] for fuzzer in ROOT.glob("tests/*/fuzz_*.cpp")}
 with_torch = {source: flags for source, flags in programs.items() if "torch" in source.name}
-others = {source: flags for source, flags in programs.items() if source not in with_torch}
+peers = {source: flags for source, flags in programs.items() if source.name.startswith("peer_")}
+others = {source: flags for source, flags in programs.items() if source not in with_torch | peers}
+
+units = [joined("programs", others), joined("torch", with_torch), *tests.items(), *peers.items()]
 
 with ThreadPoolExecutor(os.cpu_count()) as pool:
-    verdicts = list(pool.map(is_clean, [joined("programs", others), joined("torch", with_torch), *tests.items()]))
+    verdicts = list(pool.map(is_clean, units))
 sys.exit(0 if all(verdicts) else 1)

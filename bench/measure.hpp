@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <limits>
 #include <string_view>
 
@@ -23,6 +24,17 @@ template <class Work>
 double best_seconds(int tries, Work&& work) {
   double best = std::numeric_limits<double>::max();
   for (int i = 0; i < tries; ++i) best = std::min(best, seconds(work));
+  return best;
+}
+
+/// The same for work that fills a directory, which is removed before each try.
+template <class Work>
+double best_seconds_into(const std::filesystem::path& directory, int tries, Work&& work) {
+  double best = std::numeric_limits<double>::max();
+  for (int i = 0; i < tries; ++i) {
+    std::filesystem::remove_all(directory);
+    best = std::min(best, seconds(work));
+  }
   return best;
 }
 

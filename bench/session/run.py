@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from measure import COMPILERS, TOOLS, built, compiled, figures, heading, instructions, row
+from measure import COMPILERS, built, compiled, figures, heading, instructions, row
 
 HERE = Path(__file__).parent
 
@@ -42,9 +42,7 @@ def time_steps(program: Path) -> None:
 
 
 def time_ensmallen() -> None:
-    no_libraries = ("-DARMA_DONT_USE_WRAPPER", "-DARMA_DONT_USE_BLAS", "-DARMA_DONT_USE_LAPACK")
-    headers = ("-idirafter", str(TOOLS / "ensmallen/include"))
-    time = figures(compiled(HERE / "peer_ensmallen.cpp", "g++", *headers, *no_libraries))
+    time = figures(built("bench/session/peer_ensmallen"))
     row("six callbacks", time["callbacks"], "ns more")
     row("six callbacks, one of which reads a clock", time["with_clock"], "ns more")
 

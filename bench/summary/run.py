@@ -1,27 +1,13 @@
 """Summaries beside TensorFlow and PyTorch, each from open to close. Arguments choose among the sections."""
 
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from measure import BUILD, ROOT, TOOLS, built, figures, heading, row
+from measure import TOOLS, built, figures, heading, row
 
 HERE = Path(__file__).resolve().parent
-
-
-def tensorflow_peer() -> Path:
-    program, prefix = BUILD / "tensorflow_peer", TOOLS / "tensorflow"
-    sources = [HERE / "tensorflow_peer.cpp", HERE / "inputs.hpp"]
-    if program.exists() and all(program.stat().st_mtime > source.stat().st_mtime for source in sources):
-        return program
-    headers = next(prefix.glob("lib/python3.*/site-packages/tensorflow/include"))
-    command = ["g++", "-std=c++20", "-O2", "-DNDEBUG", "-DFMT_HEADER_ONLY", "-w", str(sources[0]), "-o", str(program)]
-    command += [f"-I{folder}" for folder in (ROOT / "include", ROOT / "bench", headers, prefix / "include")]
-    command += [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-ltensorflow_framework", "-lprotobuf", "-labsl_status"]
-    subprocess.run(command, check=True)
-    return program
 
 
 def compare(name: str, ours: float, peer: str, theirs: float, unit: str, target: float) -> None:
@@ -31,7 +17,7 @@ def compare(name: str, ours: float, peer: str, theirs: float, unit: str, target:
 
 
 def scalars(program: Path, directory: Path) -> None:
-    peer = tensorflow_peer()
+    peer = built("bench/summary/peer_tensorflow")
     ours, theirs = figures(program, "scalars", directory), figures(peer, "scalars", directory)
     heading("Writing scalars")
     for tags in (10, 2000):
@@ -45,7 +31,7 @@ def scalars(program: Path, directory: Path) -> None:
 
 def histograms(program: Path, directory: Path) -> None:
     ours = figures(program, "histograms", directory)
-    tensorflow = figures(tensorflow_peer(), "histograms", directory)
+    tensorflow = figures(built("bench/summary/peer_tensorflow"), "histograms", directory)
     # PyTorch's writer needs the tensorboard package, which it borrows from the readers' environment.
     borrowed = next((TOOLS / "readers").glob("lib/python3.*/site-packages"))
     pytorch = figures(TOOLS / "torch/bin/python", HERE / "python_peers.py", "histograms", directory, borrowed)

@@ -19,16 +19,11 @@ namespace {
 
 /// The best of several runs, each into an empty directory.
 double writing_seconds(const fs::path& run, int tries, auto write) {
-  double best = 1e9;
-  for (int i = 0; i < tries; ++i) {
-    fs::remove_all(run);
-    best = std::min(best, bench::seconds([&] {
-                      hl::event_file_writer writer{run};
-                      write(writer);
-                      writer.close();
-                    }));
-  }
-  return best;
+  return bench::best_seconds_into(run, tries, [&] {
+    hl::event_file_writer writer{run};
+    write(writer);
+    writer.close();
+  });
 }
 
 void write_scalars(hl::event_file_writer& writer, const std::vector<std::string>& tags, std::size_t count) {

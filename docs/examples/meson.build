@@ -33,3 +33,8 @@ if eigen_dep.found() and zlib_dep.found()
   )
 endif
 tour = executable('tour', 'tour.cpp', dependencies: hookline_dep)
+
+# Linking it takes nvcc, and running it a GPU.
+if cuda_dep.found()
+  static_library('cuda_memory', 'cuda_memory.cpp', dependencies: [hookline_dep, cuda_dep])
+endif

@@ -29,3 +29,32 @@ if optional_tools.require(fs.exists(torch_root / 'lib/libtorch_cpu.so'), error_m
     ],
   )
 endif
+
+# These have no test to skip. Where they are installed, the programs that use them are built or linted.
+absent = dependency('', required: false)
+cuda_headers = tools / 'cuda/targets/x86_64-linux/include'
+cuda_dep = fs.exists(cuda_headers) ? declare_dependency(compile_args: '-isystem' + cuda_headers) : absent
+
+ensmallen_dep = absent
+if fs.exists(tools / 'ensmallen/include')
+  no_libraries = ['-DARMA_DONT_USE_WRAPPER', '-DARMA_DONT_USE_BLAS', '-DARMA_DONT_USE_LAPACK']
+  ensmallen_dep = declare_dependency(compile_args: ['-idirafter' + tools / 'ensmallen/include', no_libraries])
+endif
+
+tensorflow_root = tools / 'tensorflow'
+tensorflow_dep = absent
+if fs.exists(tensorflow_root / 'lib')
+  tensorflow_dep = declare_dependency(
+    compile_args: [
+      '-isystem' + tensorflow_root / 'lib/python3.11/site-packages/tensorflow/include',
+      '-isystem' + tensorflow_root / 'include',
+      '-DFMT_HEADER_ONLY',
+      '-DNDEBUG',
+    ],
+    link_args: [
+      '-L' + tensorflow_root / 'lib',
+      '-Wl,-rpath,' + tensorflow_root / 'lib',
+      ['-ltensorflow_framework', '-lprotobuf', '-labsl_status'],
+    ],
+  )
+endif

@@ -1,5 +1,5 @@
-// Times TensorFlow's own C++ on the same work: tensorflow_peer scalars|histograms DIRECTORY, after hookline has run.
-// run.py builds it, since it needs TensorFlow's headers. It also shows that hookline links beside real protobuf.
+// Times TensorFlow's own C++ on the same work: peer_tensorflow scalars|histograms DIRECTORY, after hookline has run.
+// It also shows that hookline links beside real protobuf.
 
 #include "inputs.hpp"
 #include "measure.hpp"
@@ -23,22 +23,17 @@ namespace {
 
 /// The best of several runs. One Event is reused throughout, which is the writer's fastest use.
 double writing_seconds(const fs::path& run, int tries, auto write) {
-  double best = 1e9;
-  for (int i = 0; i < tries; ++i) {
-    fs::remove_all(run);
-    best = std::min(best, bench::seconds([&] {
-                      fs::create_directories(run);
-                      tf::EventsWriter writer{run / "events"};
-                      tf::Event event;
-                      write(*event.mutable_summary()->add_value(), [&](std::int64_t step) {
-                        event.set_wall_time(static_cast<double>(tf::Env::Default()->NowMicros()) / 1e6);
-                        event.set_step(step);
-                        writer.WriteEvent(event);
-                      });
-                      TF_CHECK_OK(writer.Close());
-                    }));
-  }
-  return best;
+  return bench::best_seconds_into(run, tries, [&] {
+    fs::create_directories(run);
+    tf::EventsWriter writer{run / "events"};
+    tf::Event event;
+    write(*event.mutable_summary()->add_value(), [&](std::int64_t step) {
+      event.set_wall_time(static_cast<double>(tf::Env::Default()->NowMicros()) / 1e6);
+      event.set_step(step);
+      writer.WriteEvent(event);
+    });
+    TF_CHECK_OK(writer.Close());
+  });
 }
 
 void time_scalars(const fs::path& directory) {

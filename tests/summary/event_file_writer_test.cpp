@@ -345,6 +345,25 @@ TEST_CASE("after a failed write the events go to a new file", "[summary]") {
   CHECK(steps_in(run.path()).back() == 101);
 }
 
+TEST_CASE("a START that a failed write has cost opens the next file", "[summary]") {
+  const scratch_directory scratch;
+  const auto run = scratch / "run";
+  hl::event_file_writer killed{scratch / "killed"};
+  log_steps(killed, 1, 9);
+  killed.close();
+
+  hl::event_file_writer writer{run};
+  writer.flush();
+  std::filesystem::remove_all(run);
+  std::filesystem::rename(scratch / "killed", run);
+  writer.start_at(4);
+  log_steps(writer, 4, 4);
+  CHECK_THROWS_AS(writer.flush(), hl::io_error);
+  log_steps(writer, 5, 6);
+  writer.close();
+  CHECK(steps_in(run) == step_list{1, 2, 3, 5, 6});
+}
+
 TEST_CASE("a deleted directory is reported, and then made again", "[summary]") {
   const scratch_directory scratch;
   hl::event_file_writer writer{scratch / "run"};

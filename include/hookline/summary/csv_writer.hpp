@@ -1,10 +1,10 @@
 #pragma once
 
-#include <hookline/support/directory.hpp>
 #include <hookline/summary/event.hpp>
 #include <hookline/summary/event_file_writer.hpp>
 #include <hookline/summary/parse_event.hpp>
 #include <hookline/summary/sink.hpp>
+#include <hookline/support/directory.hpp>
 #include <hookline/support/file.hpp>
 #include <hookline/support/text.hpp>
 #include <hookline/support/utf8.hpp>
@@ -27,8 +27,7 @@ inline constexpr std::string_view csv_header = "step,tag,value,wall_time\n";
 
 /// One line under csv_header. The tag is quoted, and its control characters are escaped. One that a spreadsheet could
 /// take for a formula, a number or a truth value starts with an apostrophe.
-template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] std::string csv_row(const scalar_point& point) {
+[[nodiscard, gnu::noinline]] inline std::string csv_row(const scalar_point& point) {
   const auto tag = detail::printable(detail::repaired_utf8(point.tag));
   const char first = static_cast<char>(tag[0] | ('a' - 'A'));
   const bool is_word =

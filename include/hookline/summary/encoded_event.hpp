@@ -101,9 +101,10 @@ class pending_start {
 
   /// The step of the START that must go before an event. A session log about an earlier step needs none.
   [[nodiscard]] std::optional<std::int64_t> take_before(std::int64_t step, bool is_session_log) noexcept {
-    if (!step_ || (is_session_log && step < *step_)) return std::nullopt;
-    return std::exchange(step_, std::nullopt);
+    return step_ && is_session_log && step < *step_ ? std::nullopt : take();
   }
+
+  [[nodiscard]] std::optional<std::int64_t> take() noexcept { return std::exchange(step_, std::nullopt); }
 
  private:
   std::optional<std::int64_t> step_;

@@ -1,14 +1,14 @@
 #pragma once
 
-#include <hookline/support/function_ref.hpp>
-#include <hookline/support/thread.hpp>
 #include <hookline/summary/encoded_event.hpp>
 #include <hookline/summary/kinds/scalar.hpp>
 #include <hookline/summary/record_batch.hpp>
 #include <hookline/summary/scalar_record.hpp>
 #include <hookline/summary/sink.hpp>
 #include <hookline/summary/tag_table.hpp>
+#include <hookline/support/function_ref.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/thread.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -19,6 +19,7 @@
 #include <limits>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -167,6 +168,8 @@ class event_queue {
     throw_failure();
   }
 
+  [[nodiscard]] static std::string start_body() { return session_log_event({session_status::start}).body; }
+
   [[gnu::noinline]] void add_start_before(std::int64_t step, bool is_session_log, double wall_time) {
     const auto start = start_.take_before(step, is_session_log);
     if (!start) return;
@@ -174,9 +177,8 @@ class event_queue {
     const bool needs_twin = !has_started_ && (highest_step_ >= *start || sink_->continues_unmarked_run());
     const int copies = needs_twin ? 2 : 1;
     has_started_ = true;
-    for (int i = 0; i < copies; ++i) {
-      filling_.add(event_head(*start, wall_time), session_log_event({session_status::start}).body);
-    }
+    for (int i = 0; i < copies; ++i) filling_.add(event_head(*start, wall_time), start_body());
+    start_in_filling_.arm(*start);
   }
 
   /// Runs an operation as the sink's only user, without the lock. Returns whether it succeeded.
@@ -211,15 +213,26 @@ class event_queue {
     if (filling_.size() == 0 && !even_if_empty) return;
     std::swap(filling_, writing_);
     has_progressed_.notify_all();
-    begins_file_ = !use_sink(lock, [this, begins_file = begins_file_] {
-      if (begins_file) {
-        writing_.add_first(message{}.float64(1, wall_time_now()).view(),
-                           message{}.text(3, "brain.Event:2").nested(10, message{}.text(1, "hookline")).view());
-      }
+    const auto own_start = start_in_filling_.take();
+    const auto lost_start = lost_start_.take();
+    begins_file_ = !use_sink(lock, [&, begins_file = begins_file_] {
+      if (begins_file) begin_file(lost_start);
       sink_->write(writing_.seal());
     });
-    if (begins_file_) dropped_ += writing_.events();
+    if (begins_file_) {
+      dropped_ += writing_.events();
+      if (own_start) lost_start_.arm(*own_start);
+      if (lost_start) lost_start_.arm(*lost_start);
+    }
     writing_.clear();
+  }
+
+  /// Puts a file's first record in front of the batch. A START that a failure has cost follows it, with its twin.
+  void begin_file(std::optional<std::int64_t> lost_start) {
+    const double now = wall_time_now();
+    for (int i = 0; lost_start && i < 2; ++i) writing_.add_first(event_head(*lost_start, now), start_body());
+    writing_.add_first(message{}.float64(1, now).view(),
+                       message{}.text(3, "brain.Event:2").nested(10, message{}.text(1, "hookline")).view());
   }
 
   void serve() {
@@ -235,6 +248,8 @@ class event_queue {
   record_batch filling_;
   tag_table tags_;
   pending_start start_;
+  pending_start start_in_filling_;
+  pending_start lost_start_;
   std::uint64_t start_tickets_ = 0;
   std::exception_ptr failure_;  // Thrown once, to whoever comes next.
   std::int64_t max_events_ = 0;

@@ -28,8 +28,7 @@ template <class Enum>
   return found;
 }
 
-template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] summary_metadata parse_metadata(std::string_view bytes) {
+[[nodiscard, gnu::noinline]] inline summary_metadata parse_metadata(std::string_view bytes) {
   summary_metadata metadata;
   for (field_reader field{bytes}; field.next();) {
     if (field.number() == 1) metadata.plugin_name = bytes_field(field.bytes(), 1);

@@ -25,8 +25,10 @@ enum class read_status : std::uint8_t {
 
 namespace detail {
 
-[[nodiscard]] inline bool is_event_file_name(std::string_view name) noexcept {
-  return name.find("tfevents") != std::string_view::npos;
+[[nodiscard, gnu::noinline]] inline bool is_event_file(const std::filesystem::path& directory, std::string_view name) {
+  std::error_code vanished;
+  return name.find("tfevents") != std::string_view::npos &&
+         std::filesystem::is_regular_file(directory / name, vanished);
 }
 
 /// Reads one file's records through a buffer, and verifies both checksums of each.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <hookline/support/directory.hpp>
 #include <hookline/summary/record_reader.hpp>
+#include <hookline/support/directory.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/file.hpp>
 
@@ -105,8 +105,7 @@ class run_cursor {
   void find_files() {
     if (!is_run_) return void(offsets_[{}]);
     for_each_name(path_, [this](std::string_view name) {
-      std::error_code vanished;
-      if (is_event_file_name(name) && std::filesystem::is_regular_file(path_ / name, vanished)) offsets_[std::string{name}];
+      if (is_event_file(path_, name)) offsets_[std::string{name}];
     });
   }
 

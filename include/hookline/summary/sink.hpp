@@ -79,7 +79,7 @@ class HOOKLINE_PROCESS_WIDE event_file_sink final : public event_sink {
     bool has_start = false;
     try {
       detail::for_each_name(directory_, [&](std::string_view name) {
-        if (has_start || !detail::is_event_file_name(name)) return;
+        if (has_start || !detail::is_event_file(directory_, name)) return;
         ++files;
         has_start = opens_with_start(directory_ / name);
       });
@@ -92,7 +92,6 @@ class HOOKLINE_PROCESS_WIDE event_file_sink final : public event_sink {
  private:
   [[nodiscard]] static bool opens_with_start(const std::filesystem::path& path) {
     constexpr int records_examined = 64;
-    if (std::error_code vanished; !std::filesystem::is_regular_file(path, vanished)) return false;
     detail::record_reader records{path};
     for (int i = 0; i < records_examined; ++i) {
       const auto payload = records.next();
@@ -113,7 +112,7 @@ class HOOKLINE_PROCESS_WIDE event_file_sink final : public event_sink {
     auto now = name_at(std::time(nullptr));
     std::string last;
     detail::for_each_name(directory_, [&](std::string_view name) {
-      if (detail::is_event_file_name(name) && name > last) last = name;
+      if (name > last && detail::is_event_file(directory_, name)) last = name;
     });
     if (now > last) return now;
     if (const auto at = last.rfind(prefix); at != std::string::npos) {

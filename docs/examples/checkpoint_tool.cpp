@@ -9,7 +9,7 @@
 #include <string_view>
 
 namespace hl = hookline;
-using hl::detail::printable;  // Names come from the file, and must not steer the terminal.
+using hl::printable;  // Names come from the file, and must not steer the terminal.
 using std::filesystem::path;
 
 namespace {

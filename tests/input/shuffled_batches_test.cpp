@@ -74,4 +74,17 @@ TEST_CASE("cadences and limits count in epochs") {
   CHECK(train(9).global_step == 15);
 }
 
+TEST_CASE("a const order is a range, and resumes where it had got to") {
+  const scratch_directory run;
+  const hl::shuffled_batches order{10, 2};
+  std::vector<steps> seen;
+  for (const int last_step : {2, 4}) {
+    toy model{};
+    hl::monitored_training_session(model, {.checkpoint_dir = run.path()}, hl::stop_at_step{last_step})
+        .train(order, [&](auto&, const steps& batch) { seen.push_back(batch); });
+  }
+  CHECK(seen == std::vector{order[0], order[1], order[2], order[3]});
+  CHECK(*order.begin() == order[0]);
+}
+
 }  // namespace

@@ -154,7 +154,7 @@ TEST_CASE("metrics are averaged with the gradients, or by weight on their own") 
 
 TEST_CASE("a quiet step of two replicas is one message each way") {
   struct counting_transport : hl::detail::transport {
-    hl::detail::thread_transport inner;
+    hl::detail::thread_transport<> inner;
     int& sent;
 
     counting_transport(std::span<hl::detail::mailbox> boxes, int rank, int& total) : inner{boxes, rank}, sent{total} {}

@@ -104,6 +104,20 @@ TEST_CASE("a run that finishes as its time runs out has finished") {
   CHECK(session.train([&] { clock.advance(1s); }).exit_code() == 0);
 }
 
+TEST_CASE("an interrupted run says that it is saved") {
+  const scratch_directory directory;
+  const captured_log log;
+  toy model{};
+  hl::monitored_session session{model, hl::checkpoint_saver{directory.path()}};
+  session.train([](auto& step) { step.session().interrupt(SIGTERM); });
+  CHECK_THAT(log.text(), mentions("interrupted (signal): step 1 is saved"));
+}
+
+TEST_CASE("the preset's options may be left out") {
+  toy model{};
+  CHECK(hl::monitored_training_session(model, hl::stop_at_step{3}).train([] {}).global_step == 3);
+}
+
 TEST_CASE("after a step throws, neither close nor the destructor saves") {
   const scratch_directory directory;
   toy model{};

@@ -47,6 +47,17 @@ MISTAKES = [
     (with_hook("«private|public»: void end(auto&) {}"), "this hook's end would never be called"),
     (with_hook("void begin() {}").replace("struct hook", "struct hook «final|»"), "a final hook"),
     (with_hook("«int|hl::every_steps» cadence{5}; void between_runs(auto&) {}"), "cadence would be ignored"),
+    (
+        "void run() { hl::monitored_training_session(m, {.save_checkpoint = «5|hl::every_steps{5}»}).close(); }",
+        "a period is not a cadence",
+    ),
+    (
+        "struct plain { «float w;|» }; void run(plain& state) { hl::monitored_training_session(state).close(); }",
+        "this type cannot be saved",
+    ),
+    (with_hook(FEEDS, '[](auto& step) { m = step["rate"«|_k»]; }'), "a key is not a string"),
+    (with_hook("void begin() {}", "[](«int|») {}"), "the step takes `auto& step`"),
+    (with_hook("void begin() {}", "std::vector{1}, [](«|auto&, »int) {}"), "the step takes two arguments"),
     (with_hook("«bool|void» before_run(auto&) { «return true;|» }"), "before_run must return nothing"),
     (with_hook("«private|public»: int state = 0; public: void begin() {}"), "state cannot be checkpointed"),
     (

@@ -262,21 +262,21 @@ TEST_CASE_METHOD(capped, "a loader's thread that the system cannot start is an e
   CHECK_THAT(refusal([&] { static_cast<void>(batches.begin()); }), mentions("cannot start the thread"));
 }
 
-TEST_CASE_METHOD(capped, "a state that nests more than 1000 deep is not saved", "[limits][refusal]") {
+TEST_CASE_METHOD(capped, "a state that nests more than 4000 deep is not saved", "[limits][refusal]") {
   tree root;
   auto* tip = &root;
-  for (int level = 0; level < 499; ++level) tip = &tip->twigs.emplace_back();
+  for (int level = 0; level < 1999; ++level) tip = &tip->twigs.emplace_back();
   hl::save_state(file, root);
   tree loaded;
   hl::load_state(file, loaded);
   CHECK(!hl::first_difference(root, loaded));
   tip->twigs.emplace_back().twigs.emplace_back();
-  CHECK_THAT(refusal([&] { hl::save_state(file, root); }), mentions("1000 deep"));
+  CHECK_THAT(refusal([&] { hl::save_state(file, root); }), mentions("4000 deep"));
 }
 
-TEST_CASE_METHOD(capped, "a state that nests more than 1000 deep is not loaded", "[limits][refusal]") {
+TEST_CASE_METHOD(capped, "a state that nests more than 4000 deep is not loaded", "[limits][refusal]") {
   write_file(file, empty_entry(repeated("twigs.0.", 100'000) + "#empty"));
   tree root;
-  CHECK_THAT(refusal([&] { hl::load_state(file, root); }), mentions("1000 deep"));
+  CHECK_THAT(refusal([&] { hl::load_state(file, root); }), mentions("4000 deep"));
   CHECK(root.twigs.empty());
 }

@@ -1,5 +1,7 @@
 #include <hookline/support/json.hpp>
 
+#include <nlohmann/json.hpp>
+
 #include <random>
 #include <string>
 

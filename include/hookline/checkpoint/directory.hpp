@@ -70,8 +70,7 @@ inline constexpr std::string_view damaged_suffix = ".damaged";
 }
 
 /// Oldest first, judged by the names alone. A directory that does not exist has none.
-template <class IfUsed = void>
-[[nodiscard]] std::vector<checkpoint_info> list_checkpoints(const std::filesystem::path& directory) {
+[[nodiscard]] inline std::vector<checkpoint_info> list_checkpoints(const std::filesystem::path& directory) {
   std::vector<checkpoint_info> found;
   for (const auto step : detail::list_steps(directory)) found.push_back({checkpoint_path(directory, step), step});
   return found;

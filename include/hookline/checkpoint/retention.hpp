@@ -111,8 +111,7 @@ struct scored_checkpoint : checkpoint_info {
 };
 
 /// The checkpoint with the best value of this score, if any has it.
-template <class IfUsed = void>
-[[nodiscard]] std::optional<scored_checkpoint> best_checkpoint(const std::filesystem::path& directory,
+[[nodiscard]] inline std::optional<scored_checkpoint> best_checkpoint(const std::filesystem::path& directory,
                                                                       std::string_view score_name) {
   const auto records = detail::read_records(directory);
   const auto best = detail::best_by(records, score_name, 1);

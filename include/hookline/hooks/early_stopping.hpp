@@ -58,6 +58,7 @@ class early_stopping : public detail::metric_watch<Metric> {
   void end(auto& session) const {
     if (!restores_best_ || state.weights.empty()) return;
     state.weights.restore_into(weights_in(session));
+    if (!session.is_chief()) return;
     detail::log_info("restored the weights of step {}, where {} = {:.6g}", state.best->step, Metric.view(),
                      state.best->value);
   }
@@ -71,9 +72,11 @@ class early_stopping : public detail::metric_watch<Metric> {
 
   void stop_if_out_of_patience(session_control& session) const {
     if (!has_stopped()) return;
-    detail::log_info("stopping early at step {}: {} has not improved in {} evaluations", session.global_step(),
-                     Metric.view(), state.plateau.evaluations);
     session.request_stop();
+    if (!session.is_chief()) return;
+    const auto margin = min_delta_ > 0 ? detail::formatted(" by more than {}", min_delta_) : "";
+    detail::log_info("stopping early at step {}: {} has not improved{} in {} evaluations", session.global_step(),
+                     Metric.view(), margin, state.plateau.evaluations);
   }
 
   std::int64_t patience_;

@@ -58,7 +58,7 @@ class progress_display {
     if (const auto last = session.last_step(); last && *last >= step && *last > 0) {
       const double done = static_cast<double>(step) / static_cast<double>(*last);
       line += formatted("/{} {}{:.0f}%", *last, columns ? bar(done) : "", std::floor(100 * done));
-      if (rate > 0 && step < *last)
+      if (rate > 0 && step < *last && !session.stop_requested())
         left = ", " + duration_text(seconds{static_cast<double>(*last - step) / rate}) + " left";
     }
     line += formatted(", {:.{}f} steps/s{}{}{}", rate, rate < 100 ? 2 : 0, left, values_.empty() ? "" : ", ", values_);

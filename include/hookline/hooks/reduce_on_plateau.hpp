@@ -55,7 +55,7 @@ class reduce_on_plateau : public detail::metric_watch<Metric> {
     if (state.plateau.evaluations < patience_) return;
     const double before = value_at(step + 1);
     state = {{state.plateau.level, 0}, state.scale * factor_, cooldown_};
-    if (const double after = value_at(step + 1); after < before) {
+    if (const double after = value_at(step + 1); after < before && session.is_chief()) {
       detail::log_info("{} has stopped improving at step {}: {} is now {:.6g}", Metric.view(), step, Name.view(),
                        after);
     }

@@ -76,7 +76,9 @@ class shuffled_batches {
 
   using iterator = detail::batch_iterator<const shuffled_batches, indices>;
   /// Starts at the batch last sought, or else at the first.
-  [[nodiscard]] iterator begin() { return {*this, std::exchange(sought_, 0)}; }
+  [[nodiscard]] iterator begin() { return begin_at(std::exchange(sought_, 0)); }
+  [[nodiscard]] iterator begin() const { return begin_at(0); }
+  [[nodiscard]] iterator begin_at(std::int64_t position) const { return {*this, position}; }
   [[nodiscard]] static std::default_sentinel_t end() noexcept { return {}; }
 
  private:

@@ -13,6 +13,10 @@
 
 namespace hookline {
 
+/// A state. Any other type is refused with a sentence on what a state may be.
+template <class T>
+concept session_state = detail::check_state<T>();
+
 /// The `session` that hooks receive: session_control, with the state and the writer. It does not know the hooks' types,
 /// so one hook is compiled once for all the sessions that share these two.
 template <class State, class Writer>

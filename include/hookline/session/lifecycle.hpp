@@ -1,7 +1,7 @@
 #pragma once
 
-#include <hookline/support/function_ref.hpp>
 #include <hookline/session/boundary.hpp>
+#include <hookline/support/function_ref.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/tensor/scan.hpp>
 
@@ -102,6 +102,9 @@ class lifecycle : public boundary {
     } catch (...) {
       note_failure(std::current_exception());  // Ahead of handle_error, so that nothing is retried.
       handle_error();
+    }
+    if (store_ && is_sound(reason()) && !result().finished()) {
+      log_info("interrupted ({}): step {} is saved, and a rerun goes on from there", name_of(reason()), global_step());
     }
     std::exception_ptr first;
     for (auto& slot : slots_) keep_first_error(first, [&] { call(slot, &hook_slot::end); });
@@ -218,8 +221,7 @@ class lifecycle : public boundary {
   }
 
   /// Errors after the first are logged.
-  [[gnu::noinline]] static void keep_first_error(std::exception_ptr& first,
-                                                 function_ref<void()> work) noexcept {
+  [[gnu::noinline]] static void keep_first_error(std::exception_ptr& first, function_ref<void()> work) noexcept {
     try {
       work();
     } catch (...) {

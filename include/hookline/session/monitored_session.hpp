@@ -22,7 +22,7 @@ namespace hookline {
 
 /// Runs a step under a tuple of hooks. The constructor restores the state or starts afresh; `train` or `close` ends the
 /// run. The state must outlive the session.
-template <state State, summary_writer Writer, class... Hooks>
+template <session_state State, summary_writer Writer, class... Hooks>
 class monitored_session final : public session_context<State, Writer> {
   using context = session_context<State, Writer>;
   using plan = detail::call_plan<Hooks...>;
@@ -65,6 +65,8 @@ class monitored_session final : public session_context<State, Writer> {
     const auto consume = [&](auto& step) {
       fetch();  // Moves only if a before_run has restored a checkpoint.
       auto&& batch = input.batch();
+      static_assert(std::invocable<Step&, decltype(step), decltype(batch)&>,
+                    "hookline: with batches, the step takes two arguments; declare it as (auto& step, auto& batch)");
       auto outputs = outputs_of(step, [&]() -> decltype(auto) { return take_step(step, batch); });
       ++this->input_position_;
       return outputs;
@@ -170,6 +172,9 @@ class monitored_session final : public session_context<State, Writer> {
       if constexpr (std::invocable<Step&>) {
         return take_step();
       } else {
+        static_assert(
+            std::invocable<Step&, decltype((step))>,
+            "hookline: the step takes `auto& step`, or nothing; to give it batches, call train(batches, step)");
         return take_step(step);
       }
     });

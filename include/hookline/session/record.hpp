@@ -64,6 +64,12 @@ template <key_name Name, class T>
 /// Stands in for a value after a static_assert has failed, so that ours is the only error.
 inline constexpr double placeholder = 0;
 
+template <class Text>
+[[nodiscard]] constexpr auto refuse_plain_key(const Text& /*name*/) noexcept {
+  static_assert(std::is_void_v<Text>, R"(hookline: a key is not a string; write "name"_k, from hookline::literals)");
+  return placeholder;
+}
+
 }  // namespace detail
 
 /// Values under keys that are known while compiling: a step's outputs, its feeds, an evaluation's metrics.
@@ -87,6 +93,10 @@ struct record<keyed<Names, Ts>...> : keyed<Names, Ts>... {
       static_assert(contains(key<Name>{}), "hookline: there is no value under this key; check its spelling");
       return detail::placeholder;
     }
+  }
+
+  constexpr auto operator[](const std::convertible_to<std::string_view> auto& name) const {
+    return detail::refuse_plain_key(name);
   }
 
   /// Calls `visit(key, value)` for each value, in order. `key.name` is its text.
@@ -164,6 +174,10 @@ class fetched_values {
                     "hookline: this hook reads a key that it does not fetch; add the key to its `fetches`");
       return detail::placeholder;
     }
+  }
+
+  constexpr auto operator[](const std::convertible_to<std::string_view> auto& name) const {
+    return detail::refuse_plain_key(name);
   }
 
   /// Calls `visit(key, value)` for each fetched value, in the step's order.

@@ -136,6 +136,8 @@ class step_context : public basic_step<Session> {
       return detail::placeholder;
     }
   }
+  auto operator[](const std::convertible_to<std::string_view> auto& name) const { return feeds_[name]; }
+
   [[nodiscard]] const Feeds& feeds() const noexcept { return feeds_; }
 
   /// What the step returns. A callable is called here, once, if a due hook fetches it. It must not change the state.

@@ -1,13 +1,18 @@
 #pragma once
 
-// The one header that includes nlohmann/json, which is slow to compile.
+// The one header that includes nlohmann/json. It takes the lexer alone where that has a header of its own, since the
+// rest adds a second to every user's build.
 
 #include <hookline/support/error.hpp>
 #include <hookline/support/format.hpp>
 #include <hookline/support/utf8.hpp>
 
 #include <fmt/format.h>
+#if __has_include(<nlohmann/detail/input/lexer.hpp>) && !defined(INCLUDE_NLOHMANN_JSON_HPP_)
 #include <nlohmann/detail/input/lexer.hpp>
+#else
+#include <nlohmann/json.hpp>
+#endif
 
 #include <cstddef>
 #include <cstdint>
@@ -55,8 +60,6 @@ class json_error : public error {
 /// Reads JSON front to back, as its caller expects it, and builds no tree:
 ///
 ///     for (json.open('['); json.has_next(']');) use(json.count());
-///
-/// It stands on nlohmann's lexer alone, since the parser above that adds seconds to every user's build.
 class json_reader {
  public:
   explicit json_reader(std::string_view json)

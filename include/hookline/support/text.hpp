@@ -5,7 +5,8 @@
 #include <string>
 #include <string_view>
 
-namespace hookline::detail {
+namespace hookline {
+namespace detail {
 
 /// Escapes control characters, so that a user's text cannot steer a terminal. Those in `kept` stay.
 [[nodiscard, gnu::noinline]] inline std::string printable(std::string_view text, std::string_view kept = {}) {
@@ -25,4 +26,8 @@ namespace hookline::detail {
   return shown;
 }
 
-}  // namespace hookline::detail
+}  // namespace detail
+
+using detail::printable;
+
+}  // namespace hookline

@@ -77,7 +77,7 @@ template <class Number>
 class state_cursor {
  public:
   /// A file decides how deep a recursive type is walked, and the stack must hold that.
-  static constexpr int max_depth = 1000;
+  static constexpr int max_depth = 4000;
 
   /// Moves the cursor back when it ends.
   class [[nodiscard]] scope {

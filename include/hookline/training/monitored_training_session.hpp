@@ -9,18 +9,38 @@
 #include <concepts>
 #include <filesystem>
 #include <functional>
+#include <type_traits>
 #include <utility>
 
 namespace hookline {
+
+namespace detail {
+
+/// A cadence that explains itself when given a bare period. If `cadence` did, a user's overloads could be ambiguous.
+struct cadence_option : cadence {
+  using cadence::cadence;
+  // NOLINTBEGIN(*-explicit-*)
+  constexpr cadence_option(const cadence& when) noexcept : cadence{when} {}
+
+  template <class Bare>
+    requires std::is_arithmetic_v<Bare> || std::convertible_to<Bare, seconds>
+  constexpr cadence_option(Bare /*period*/) noexcept {
+    static_assert(std::is_void_v<Bare>,
+                  "hookline: a period is not a cadence; write every_steps{n}, or every(duration)");
+  }
+  // NOLINTEND(*-explicit-*)
+};
+
+}  // namespace detail
 
 struct training_options {
   bool is_chief = true;                    ///< Only the chief writes checkpoints and summaries.
   std::filesystem::path checkpoint_dir{};  ///< Restored from and saved to.
   std::filesystem::path summary_dir{};     ///< By default, the checkpoint_dir.
-  cadence save_checkpoint =
-      every{seconds{600}};  ///< With `never`, the run restores and does not save, even at the end.
-  cadence save_summaries = every_steps{100};
-  cadence log_step_count = every_steps{100};
+  /// With `never`, the run restores and does not save, even at the end.
+  detail::cadence_option save_checkpoint = every{seconds{600}};
+  detail::cadence_option save_summaries = every_steps{100};
+  detail::cadence_option log_step_count = every_steps{100};
   count max_to_keep = 5;
   seconds stop_grace_period = coordinator::default_grace_period;
   seconds max_wait{7200};
@@ -39,7 +59,7 @@ struct training_options {
 };
 
 /// The preset's hooks come last, where they share the one test that follows each step.
-template <state State, summary_writer Writer, class... Hooks>
+template <session_state State, summary_writer Writer, class... Hooks>
 using training_session = monitored_session<State, Writer, Hooks..., step_counter, summary_saver, checkpoint_saver>;
 
 /// A session that counts steps, writes summaries to this writer and saves checkpoints, besides the hooks given.
@@ -63,7 +83,7 @@ template <state State, summary_writer Writer, class... Hooks>
 }
 
 /// The same, with a Writer made for the summary directory.
-template <summary_writer Writer = event_file_writer, state State, class... Hooks>
+template <summary_writer Writer = event_file_writer, session_state State, class... Hooks>
 [[nodiscard]] training_session<State, Writer, Hooks...> monitored_training_session(State& model,
                                                                                    const training_options& options = {},
                                                                                    Hooks... hooks) {
@@ -72,6 +92,14 @@ template <summary_writer Writer = event_file_writer, state State, class... Hooks
   } else {
     return monitored_training_session(model, Writer{}, options, std::move(hooks)...);
   }
+}
+
+/// The same, with the default options.
+template <summary_writer Writer = event_file_writer, session_state State, class First, class... Hooks>
+  requires(!std::convertible_to<First, training_options> && !summary_writer<First>)
+[[nodiscard]] training_session<State, Writer, First, Hooks...> monitored_training_session(State& model, First first,
+                                                                                          Hooks... hooks) {
+  return monitored_training_session<Writer>(model, training_options{}, std::move(first), std::move(hooks)...);
 }
 
 }  // namespace hookline

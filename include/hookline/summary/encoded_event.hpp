@@ -65,7 +65,7 @@ inline constexpr std::string_view scalars_plugin = "scalars";
 /// Wraps a Summary.Value that holds only its payload so far.
 [[nodiscard, gnu::noinline]] inline encoded_event summary_event(std::string_view tag, std::string_view plugin,
                                                                 message& value) {
-  return {message{}.nested(5, message{}.nested(1, value.text(1, tag))).take(), std::string{tag}, std::string{plugin}};
+  return {value.text(1, tag).wrap(1).wrap(5).take(), std::string{tag}, std::string{plugin}};
 }
 
 [[nodiscard, gnu::noinline]] inline message encode(const summary_metadata& metadata) {
@@ -78,9 +78,9 @@ inline constexpr std::string_view scalars_plugin = "scalars";
 }
 
 /// Every value carries its metadata, so that each file can stand alone.
-[[nodiscard]] inline encoded_event tensor_event(std::string_view tag, const message& tensor,
+[[nodiscard]] inline encoded_event tensor_event(std::string_view tag, message tensor,
                                                 const summary_metadata& metadata) {
-  return summary_event(tag, metadata.plugin_name, message{}.nested(8, tensor).nested(9, encode(metadata)));
+  return summary_event(tag, metadata.plugin_name, tensor.wrap(8).nested(9, encode(metadata)));
 }
 
 [[nodiscard, gnu::noinline]] inline encoded_event session_log_event(const session_log& entry) {

@@ -6,6 +6,7 @@
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -40,6 +41,7 @@ class message {
   }
   [[gnu::noinline]] message& bytes(std::uint32_t field, std::string_view value) {
     check_event_size(bytes_.size() + value.size());
+    if (value.size() > room_to_wrap) bytes_.reserve(bytes_.size() + value.size() + room_to_wrap);
     protozero::pbf_writer{bytes_}.add_bytes(field, value.data(), value.size());
     return *this;
   }
@@ -51,11 +53,23 @@ class message {
     return is_utf8(value) ? bytes(field, value) : bytes(field, repaired_utf8(value));
   }
   message& nested(std::uint32_t field, const message& value) { return bytes(field, value.bytes_); }
+  /// Makes all that is here one field of a new message. Unlike `nested`, it needs no second buffer.
+  [[gnu::noinline]] message& wrap(std::uint32_t field) {
+    check_event_size(bytes_.size());
+    std::array<char, std::size_t{2} * protozero::max_varint_length> head{};
+    auto size = protozero::add_varint_to_buffer(head.data(), (field << 3U) | 2U);
+    size += protozero::add_varint_to_buffer(head.data() + size, bytes_.size());
+    bytes_.insert(0, head.data(), size);
+    return *this;
+  }
 
   [[nodiscard]] std::string_view view() const noexcept { return bytes_; }
   [[nodiscard]] std::string take() noexcept { return std::move(bytes_); }
 
  private:
+  /// Enough for the usual tag and metadata, so that a large payload stays in its buffer.
+  static constexpr std::size_t room_to_wrap = 512;
+
   [[gnu::noinline]] message& varint(std::uint32_t field, std::int64_t value) {
     protozero::pbf_writer{bytes_}.add_int64(field, value);
     return *this;

@@ -49,7 +49,7 @@ template <class IfUsed = void>
 [[nodiscard]] inline encoded_event audio_event(std::string_view tag, const audio_data& clip) {
   message proto;
   proto.float32(1, clip.sample_rate).integer(2, clip.channels).integer(3, clip.frames);
-  return summary_event(tag, "audio", message{}.nested(6, proto.bytes(4, clip.encoded).text(5, clip.content_type)));
+  return summary_event(tag, "audio", proto.bytes(4, clip.encoded).text(5, clip.content_type).wrap(6));
 }
 
 template <class IfUsed = void>

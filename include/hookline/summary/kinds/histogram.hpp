@@ -190,7 +190,7 @@ class histogram_builder {
   proto.float64(1, histogram.min).float64(2, histogram.max).float64(3, histogram.count);
   proto.float64(4, histogram.sum).float64(5, histogram.sum_squares);
   proto.bytes(6, std::as_bytes(std::span{histogram.limits})).bytes(7, std::as_bytes(std::span{histogram.counts}));
-  return summary_event(tag, "histograms", message{}.nested(5, proto));
+  return summary_event(tag, "histograms", proto.wrap(5));
 }
 
 [[nodiscard, gnu::noinline]] inline encoded_event histogram_event(std::string_view tag, const tensor_view& values) {

@@ -122,7 +122,7 @@ template <class IfUsed = void>
 [[nodiscard]] inline encoded_event image_event(std::string_view tag, const image_data& image) {
   message proto;
   proto.integer(1, image.height).integer(2, image.width).integer(3, image.channels).bytes(4, image.encoded);
-  return summary_event(tag, "images", message{}.nested(4, proto));
+  return summary_event(tag, "images", proto.wrap(4));
 }
 
 [[nodiscard, gnu::noinline]] inline encoded_event image_event(std::string_view tag, const tensor_view& pixels,

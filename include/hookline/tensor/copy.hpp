@@ -103,6 +103,17 @@ inline void copy_dense(const tensor_view& source, void* target) {
 
 namespace detail {
 
+/// The same elements with the axes in the order of memory, so that a transposed tensor needs no copy.
+[[nodiscard, gnu::noinline]] inline tensor_view in_memory_order(tensor_view view) noexcept {
+  for (std::size_t sorted = 1; sorted < view.rank(); ++sorted) {
+    for (auto axis = sorted; axis > 0 && view.strides[axis - 1] < view.strides[axis]; --axis) {
+      std::swap(view.strides[axis - 1], view.strides[axis]);
+      std::swap(view.shape[axis - 1], view.shape[axis]);
+    }
+  }
+  return view;
+}
+
 /// Fills `target` with a host tensor's bytes in row-major order, from `offset` on. Both count whole elements.
 [[gnu::noinline]] inline void copy_range(const tensor_view& source, std::size_t offset, std::span<std::byte> target) {
   const auto size = size_of(source.type);

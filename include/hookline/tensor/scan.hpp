@@ -108,11 +108,22 @@ template <class Bits>
   }
 }
 
+/// Takes a view on the host. Its elements are put in row-major order only if there is a place to report.
+[[nodiscard, gnu::noinline]] inline std::optional<std::size_t> first_special_in(const tensor_view& view,
+                                                                                bool infinity_too) {
+  if (view.is_dense()) return first_special(view.type, view.bytes(), infinity_too);
+  const auto scan = [=](const tensor_view& order) {
+    return first_special(order.type, host_tensor::dense(order).view().bytes(), infinity_too);
+  };
+  return scan(in_memory_order(view)) ? scan(view) : std::nullopt;
+}
+
 template <tensor T>
 [[nodiscard]] std::optional<std::size_t> first_special(const T& value, bool infinity_too) {
-  if (!is_floating(view_of(value).type)) return std::nullopt;
-  const auto host = host_tensor::dense(value);
-  return first_special(host.view().type, host.view().bytes(), infinity_too);
+  const auto view = view_of(value);
+  if (!is_floating(view.type)) return std::nullopt;
+  if (view.is_on_host()) return first_special_in(view, infinity_too);
+  return first_special_in(host_tensor::copy_of(value).view(), infinity_too);
 }
 
 }  // namespace detail

@@ -173,17 +173,6 @@ class histogram_builder {
   histogram_data result_;
 };
 
-/// The same elements with the axes in the order of memory, so that a transposed tensor needs no copy.
-[[nodiscard]] inline tensor_view in_memory_order(tensor_view view) noexcept {
-  for (std::size_t sorted = 1; sorted < view.rank(); ++sorted) {
-    for (auto axis = sorted; axis > 0 && view.strides[axis - 1] < view.strides[axis]; --axis) {
-      std::swap(view.strides[axis - 1], view.strides[axis]);
-      std::swap(view.shape[axis - 1], view.shape[axis]);
-    }
-  }
-  return view;
-}
-
 [[nodiscard]] inline encoded_event histogram_event(std::string_view tag, const histogram_data& histogram) {
   if (histogram.limits.size() != histogram.counts.size()) fail("the histogram '{}' needs a limit for each count", tag);
   message proto;

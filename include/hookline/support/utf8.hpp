@@ -3,6 +3,8 @@
 #include <hookline/support/config.hpp>
 
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -25,32 +27,35 @@ namespace hookline::detail {
   return length;
 }
 
-[[nodiscard]] inline bool is_ascii(std::string_view text) noexcept {
-  unsigned seen = 0;
-  for (const char byte : text) seen |= static_cast<unsigned char>(byte);
-  return seen < 0x80;
+/// The length of the well-formed start of the text. It passes over ASCII a word at a time.
+[[nodiscard, gnu::noinline]] inline std::size_t utf8_prefix(std::string_view text) noexcept {
+  std::size_t done = 0;
+  while (done < text.size()) {
+    for (std::uint64_t word = 0; text.size() - done > sizeof word; done += sizeof word) {
+      std::memcpy(&word, text.data() + done, sizeof word);
+      if ((word & 0x8080'8080'8080'8080U) == 0) continue;
+      while (static_cast<unsigned char>(text[done]) < 0x80) ++done;
+      break;
+    }
+    const auto length = utf8_length({text.data() + done, text.size() - done});
+    if (length == 0) break;
+    done += length;
+  }
+  return done;
 }
 
-[[nodiscard, gnu::noinline]] inline bool is_utf8(std::string_view text) noexcept {
-  if (is_ascii(text)) return true;
-  while (!text.empty()) {
-    const auto length = utf8_length(text);
-    if (length == 0) return false;
-    text.remove_prefix(length);
-  }
-  return true;
-}
+[[nodiscard]] inline bool is_utf8(std::string_view text) noexcept { return utf8_prefix(text) == text.size(); }
 
 /// The text, with U+FFFD for each byte that is not part of a well-formed character.
 [[nodiscard, gnu::noinline]] inline std::string repaired_utf8(std::string_view text) {
-  if (is_ascii(text)) return std::string{text};
   std::string repaired;
-  while (!text.empty()) {
-    const auto length = utf8_length(text);
-    repaired += length == 0 ? "\xEF\xBF\xBD" : text.substr(0, length);
-    text.remove_prefix(length == 0 ? 1 : length);
+  while (true) {
+    const auto length = utf8_prefix(text);
+    repaired.append(text, 0, length);
+    if (length == text.size()) return repaired;
+    repaired += "\xEF\xBF\xBD";
+    text.remove_prefix(length + 1);
   }
-  return repaired;
 }
 
 }  // namespace hookline::detail

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -22,40 +23,90 @@ struct copy_axis {
   std::int64_t to_step;
 };
 
-inline constexpr std::int64_t tile = 32;
+inline constexpr std::int64_t tile = 64;
 
-/// Gathers the tile's lines first. Read in place, lines a power of two apart would evict each other from the cache.
-template <std::size_t Size>
-void transpose_tile(const std::byte* from, std::int64_t from_step, std::byte* to, std::int64_t to_step) {
-  std::array<std::array<std::byte, tile * Size>, tile> lines;
-  for (std::int64_t j = 0; j < tile; ++j) std::memcpy(lines[j].data(), from + (j * from_step), tile * Size);
-  for (std::size_t i = 0; i < tile; ++i, to += to_step) {
-#pragma GCC unroll 8
-    for (std::size_t j = 0; j < tile; ++j) std::memcpy(to + (j * Size), &lines[j][i * Size], Size);
+/// Transposes as many lines as a vector has elements, in registers. Each round interleaves the two halves of the list.
+template <class Word, std::size_t... Lane>
+[[gnu::always_inline]] inline void transpose_square(const std::byte* from, std::int64_t from_step, std::byte* to,
+                                                    std::int64_t to_step,
+                                                    std::index_sequence<Lane...> /*lanes*/) noexcept {
+  constexpr std::size_t side = sizeof...(Lane);
+  using line [[gnu::vector_size(side * sizeof(Word))]] = Word;
+  line lines[side];
+  (std::memcpy(&lines[Lane], from + (std::int64_t{Lane} * from_step), sizeof(line)), ...);
+  const auto mixed = [&](auto i) {
+    return line{lines[(i / 2) + (Lane % 2 * side / 2)][(i % 2 * side / 2) + (Lane / 2)]...};
+  };
+#pragma GCC unroll 3
+  for (auto left = side; left > 1; left /= 2) {
+    const line next[]{mixed(std::integral_constant<std::size_t, Lane>{})...};
+    ((lines[Lane] = next[Lane]), ...);
+  }
+  (std::memcpy(to + (std::int64_t{Lane} * to_step), &lines[Lane], sizeof(line)), ...);
+}
+
+/// Transposes the whole squares at a tile's top left, and returns their side.
+template <class Word>
+std::int64_t transpose_squares(copy_axis outer, copy_axis inner, const std::byte* from, std::byte* to) noexcept {
+  constexpr std::int64_t size = sizeof(Word);
+  constexpr auto side = std::min<std::int64_t>(8, 16 / size);
+  // Read in place, lines a power of two apart would evict each other from the cache, so they are gathered first.
+  std::array<std::array<Word, tile>, tile> lines;
+  if (outer.count == tile && inner.count == tile) {
+    for (std::int64_t j = 0; j < tile; ++j) std::memcpy(&lines[j], from + (j * inner.from_step), sizeof lines[j]);
+    from = reinterpret_cast<const std::byte*>(&lines);
+    inner.from_step = sizeof lines[0];
+  }
+  for (std::int64_t i = 0; i + side <= outer.count; i += side) {
+    for (std::int64_t j = 0; j + side <= inner.count; j += side) {
+      transpose_square<Word>(from + (i * size) + (j * inner.from_step), inner.from_step,
+                             to + (i * outer.to_step) + (j * size), outer.to_step, std::make_index_sequence<side>{});
+    }
+  }
+  return side;
+}
+
+/// Copies element by element, along the longer axis.
+template <class Word>
+void copy_box(copy_axis outer, copy_axis inner, const std::byte* from, std::byte* to) noexcept {
+  if (outer.count > inner.count) std::swap(outer, inner);
+  for (std::int64_t i = 0; i < outer.count; ++i) {
+#pragma GCC unroll 4
+    for (std::int64_t j = 0; j < inner.count; ++j) {
+      std::memcpy(to + (i * outer.to_step) + (j * inner.to_step), from + (i * outer.from_step) + (j * inner.from_step),
+                  sizeof(Word));
+    }
   }
 }
 
+template <class... Words>
+struct copiers_of {
+  static constexpr std::array squares{transpose_squares<Words>...};
+  static constexpr std::array box{copy_box<Words>...};
+};
+
 /// Goes tile by tile, so that a transpose uses the whole of each cache line on both sides.
-template <std::size_t Size>
-void copy_tiles(copy_axis outer, copy_axis inner, const std::byte* from, std::byte* to) {
+inline void copy_tiles(copy_axis outer, copy_axis inner, std::int64_t size, const std::byte* from, std::byte* to) {
+  using copiers = copiers_of<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>;
+  const auto word = std::countr_zero(static_cast<std::uint64_t>(size));
   if (std::abs(outer.to_step) < std::abs(inner.to_step) && outer.count > 1) std::swap(outer, inner);
-  const bool is_transpose = outer.from_step == Size && inner.to_step == Size;
-  for (std::int64_t top = 0; top < outer.count; top += tile) {
-    for (std::int64_t left = 0; left < inner.count; left += tile) {
-      const auto width = std::min(tile, inner.count - left);
-      const auto height = std::min(tile, outer.count - top);
-      const auto* source = from + (top * outer.from_step) + (left * inner.from_step);
-      auto* target = to + (top * outer.to_step) + (left * inner.to_step);
-      if (is_transpose && width == tile && height == tile) {
-        transpose_tile<Size>(source, inner.from_step, target, outer.to_step);
-        continue;
+  const auto copy = [&](auto copier, std::int64_t top, std::int64_t bottom, std::int64_t left, std::int64_t right) {
+    return copier({bottom - top, outer.from_step, outer.to_step}, {right - left, inner.from_step, inner.to_step},
+                  from + (top * outer.from_step) + (left * inner.from_step),
+                  to + (top * outer.to_step) + (left * inner.to_step));
+  };
+  const auto reach = std::min(outer.count, inner.count) < 8 ? 16 * tile : tile;  // A thin tile can be long.
+  for (std::int64_t top = 0; top < outer.count; top += reach) {
+    for (std::int64_t left = 0; left < inner.count; left += reach) {
+      const auto bottom = std::min(top + reach, outer.count);
+      const auto right = std::min(left + reach, inner.count);
+      auto done = top;
+      if (outer.from_step == size && inner.to_step == size) {
+        const auto side = copy(copiers::squares[word], top, bottom, left, right);
+        done = bottom & -side;
+        if (right % side != 0) copy(copiers::box[word], top, done, right & -side, right);
       }
-      for (std::int64_t i = 0; i < height; ++i) {
-        for (std::int64_t j = 0; j < width; ++j) {
-          std::memcpy(target + (i * outer.to_step) + (j * inner.to_step),
-                      source + (i * outer.from_step) + (j * inner.from_step), Size);
-        }
-      }
+      if (done < bottom) copy(copiers::box[word], done, bottom, left, right);
     }
   }
 }
@@ -72,8 +123,7 @@ void copy_tiles(copy_axis outer, copy_axis inner, const std::byte* from, std::by
   } else if (has_dense_rows) {
     std::memcpy(to, from, static_cast<std::size_t>(inner.count * size));
   } else {
-    const auto copy = size == 1 ? copy_tiles<1> : size == 2 ? copy_tiles<2> : size == 4 ? copy_tiles<4> : copy_tiles<8>;
-    copy(axes.size() == 2 ? outer : copy_axis{1, 0, 0}, inner, from, to);
+    copy_tiles(axes.size() == 2 ? outer : copy_axis{1, 0, 0}, inner, size, from, to);
   }
 }
 
@@ -90,10 +140,18 @@ void copy_tiles(copy_axis outer, copy_axis inner, const std::byte* from, std::by
   }
   const auto size = static_cast<std::int64_t>(size_of(source.type));
   std::array<detail::copy_axis, max_rank> axes{};
+  std::size_t rank = 0;
   for (std::size_t i = 0; i < source.rank(); ++i) {
-    axes[i] = {source.shape[i], source.strides[i] * size, target_strides[i] * size};
+    detail::copy_axis axis{source.shape[i], source.strides[i] * size, target_strides[i] * size};
+    if (axis.count == 1) continue;
+    // An axis that the one before continues on both sides, as a filter's height does its width, makes one with it.
+    if (rank > 0 && axes[rank - 1].from_step == axis.count * axis.from_step &&
+        axes[rank - 1].to_step == axis.count * axis.to_step) {
+      axis.count *= axes[--rank].count;
+    }
+    axes[rank++] = axis;
   }
-  detail::copy_axes({axes.data(), source.rank()}, size, from, to);
+  detail::copy_axes({axes.data(), rank}, size, from, to);
 }
 
 /// Copies a host tensor's elements out in row-major order.

@@ -48,13 +48,13 @@ struct narrow_float {
     std::uint32_t wide = magnitude << (23 - MantissaBits);
     if constexpr (rebias != 0) {
       constexpr auto smallest = std::bit_cast<float>((rebias + 1 - MantissaBits) << 23U);
-      if (HasInfinity ? magnitude >> MantissaBits == top_exponent : magnitude == all_ones) {
-        wide |= 0x7F800000U;
-      } else if (magnitude >> MantissaBits == 0) {
-        wide = std::bit_cast<std::uint32_t>(static_cast<float>(magnitude) * smallest);
-      } else {
-        wide += rebias << 23U;
-      }
+      // It chooses by masks, since g++ will not vectorise a branch round a multiplication.
+      const auto mask = [](bool condition) { return 0U - static_cast<std::uint32_t>(condition); };
+      const auto is_special = mask(HasInfinity ? magnitude >> MantissaBits == top_exponent : magnitude == all_ones);
+      const auto is_subnormal = mask(magnitude >> MantissaBits == 0);
+      const auto subnormal = static_cast<float>(static_cast<std::int32_t>(magnitude)) * smallest;
+      wide = ((wide + (rebias << 23U)) & ~is_subnormal) | (std::bit_cast<std::uint32_t>(subnormal) & is_subnormal) |
+             (0x7F800000U & is_special);
     }
     return std::bit_cast<float>(sign | wide);
   }

@@ -21,28 +21,25 @@ inline constexpr std::int64_t max_sample_rate = 768'000;
 /// A WAV file of 16-bit samples, from a view of [frames, channels].
 template <class IfUsed = void>
 [[nodiscard]] std::string wav_of(std::string_view tag, const tensor_view& samples, std::int64_t sample_rate) {
-  const auto values = doubles_of("audio", tag, samples);
   const auto u16 = [](auto number) { return static_cast<std::uint16_t>(number); };
   const auto u32 = [](auto number) { return static_cast<std::uint32_t>(number); };
   const auto put_text = [](char* to, std::string_view text) { return to + text.copy(to, text.size()); };
   const auto channels = samples.shape[1];
-  std::string wav(44 + (2 * values.size()), '\0');
+  std::string wav(44 + (2 * samples.size()), '\0');
   char* next = store(put_text(wav.data(), "RIFF"), u32(wav.size() - 8));
   next = store(store(put_text(next, "WAVEfmt "), u32(16)), u16(1));  // The size of the format, which is PCM.
   next = store(store(store(next, u16(channels)), u32(sample_rate)), u32(2 * channels * sample_rate));
   next = store(store(next, u16(2 * channels)), u16(16));
-  next = store(put_text(next, "data"), u32(2 * values.size()));
+  next = store(put_text(next, "data"), u32(2 * samples.size()));
   std::size_t non_finite = 0;
-  for (const double value : values) {
-    double level = 0;
-    if (is_finite(value)) {
-      level = samples.type == dtype::i16 ? value : std::clamp(value, -1.0, 1.0) * 32767;
-    } else {
-      ++non_finite;
-    }
-    next = store(next, static_cast<std::int16_t>(level < 0 ? level - 0.5 : level + 0.5));
+  const double scale = samples.type == dtype::i16 ? 1 : 32767;
+  for (number_blocks block{"audio", tag, samples}; block.next();) {
+    non_finite += replace_non_finite(block.elements(), 0.0);
+    if (samples.type != dtype::i16) block.clamp(-1, 1);
+    for (auto& value : block.padded()) value = (value * scale) + __builtin_copysign(0.5, value);
+    block.copy_as<std::int16_t>(next);
   }
-  report_non_finite("audio", tag, non_finite, values.size());
+  report_non_finite("audio", tag, non_finite, samples.size());
   return wav;
 }
 

@@ -12,6 +12,8 @@
 #include <hookline/support/utf8.hpp>
 #include <hookline/tensor/scan.hpp>
 
+#include <array>
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -44,14 +46,18 @@ inline constexpr std::size_t max_sprite_sheet_side = 8192;
 
 template <class IfUsed = void>
 [[nodiscard]] std::string points_table(std::string_view tag, const tensor_view& points) {
-  const auto values = doubles_of("embedding", tag, points);
+  std::vector<float> values(points.size());
+  const auto non_finite = copy_as_floats("embedding", tag, points, values);
   const std::size_t dimensions = points.shape[1];
+  constexpr std::size_t longest = sizeof "-1.17549435e-38";
   std::string table;
-  std::size_t non_finite = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto value = static_cast<float>(values[i]);
-    non_finite += is_finite(value) ? 0 : 1;
-    table += formatted("{}{}", is_finite(value) ? value : 0, (i + 1) % dimensions == 0 ? '\n' : '\t');
+  table.reserve(longest * values.size());
+  for (std::size_t i = 0, column = 0; i < values.size(); ++i) {
+    std::array<char, longest> cell;
+    char* const end = std::to_chars(cell.data(), &cell.back(), values[i]).ptr;
+    if (++column == dimensions) column = 0;
+    *end = column == 0 ? '\n' : '\t';
+    table.append(cell.data(), end + 1 - cell.data());
   }
   report_non_finite("embedding", tag, non_finite, values.size());
   return table;

@@ -11,8 +11,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace hookline {
 
@@ -60,6 +62,19 @@ template <class IfUsed = void>
   return batch;
 }
 
+/// Makes a range take in the finite values. It is out of line so that the range stays in registers.
+[[gnu::noinline]] inline void extend_range(double& low, double& high, std::span<const double> values) noexcept {
+  double least = low;
+  double greatest = high;
+  for (const double value : values) {
+    if (!is_finite(value)) continue;
+    least = std::min(least, value);
+    greatest = std::max(greatest, value);
+  }
+  low = least;
+  high = greatest;
+}
+
 /// The elements in row-major order as levels from 0 to 255. Those that are not finite are black.
 template <class IfUsed = void>
 [[nodiscard, gnu::noinline]] std::string levels_of(std::string_view tag, const tensor_view& view,
@@ -69,25 +84,23 @@ template <class IfUsed = void>
     copy_dense(view, levels.data());
     return levels;
   }
-  const auto values = doubles_of("image", tag, view);
   double low = normalize ? std::numeric_limits<double>::max() : 0;
   double high = normalize ? -low : is_floating(view.type) || view.type == dtype::boolean ? 1 : 255;
-  for (std::size_t i = 0; normalize && i < values.size(); ++i) {
-    if (!is_finite(values[i])) continue;
-    low = std::min(low, values[i]);
-    high = std::max(high, values[i]);
+  if (normalize) {
+    require_real("image", tag, view);
+    for (number_blocks block{"image", tag, in_memory_order(view)}; block.next();)
+      extend_range(low, high, block.elements());
   }
   const double scale = high > low ? 255 / (high - low) : 0;
   std::size_t non_finite = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const double level = ((std::min(std::max(values[i], low), high) - low) * scale) + 0.5;
-    if (is_finite(values[i]) && is_finite(level)) {
-      levels[i] = static_cast<char>(static_cast<int>(level));
-    } else {
-      ++non_finite;
-    }
+  for (number_blocks block{"image", tag, view}; block.next();) {
+    non_finite += replace_non_finite(block.elements(), low);
+    block.clamp(low, high);
+    for (auto& value : block.padded()) value = ((value - low) * scale) + 0.5;
+    non_finite += replace_non_finite(block.elements(), 0.0);  // The range itself may overflow.
+    block.copy_as<std::uint8_t>(levels.data());
   }
-  report_non_finite("image", tag, non_finite, values.size());
+  report_non_finite("image", tag, non_finite, levels.size());
   return levels;
 }
 
@@ -109,6 +122,7 @@ template <class IfUsed = void>
   for (std::size_t i = 0; options.is_bgr && grid.channels >= 3 && i < levels.size(); i += grid.channels) {
     std::swap(levels[i], levels[i + 2]);
   }
+  if (rows * columns == 1) return {height, width, grid.channels, std::move(levels)};
   const auto line_size = width * grid.channels;
   grid.bytes.resize(grid.height * columns * line_size);
   for (std::size_t line = 0; line * line_size < levels.size(); ++line) {

@@ -66,13 +66,8 @@ class mesh_encoder {
   static constexpr unsigned color = 3;
 
   [[nodiscard]] encoded_event vertex_event(const tensor_view& vertices) const {
-    std::vector<float> coordinates;
-    std::size_t non_finite = 0;
-    for (const double value : doubles_of("mesh", tag_, vertices)) {
-      const auto narrowed = static_cast<float>(value);
-      non_finite += is_finite(narrowed) ? 0 : 1;
-      coordinates.push_back(is_finite(narrowed) ? narrowed : 0);
-    }
+    std::vector<float> coordinates(vertices.size());
+    const auto non_finite = copy_as_floats("mesh", tag_, vertices, coordinates);
     report_non_finite("mesh", tag_, non_finite, coordinates.size());
     return part_event({coordinates.data(), triples_shape(tag_, vertices)}, vertex, "VERTEX");
   }
@@ -80,12 +75,14 @@ class mesh_encoder {
   template <class Integer>
   [[nodiscard]] encoded_event integer_event(const tensor_view& given, unsigned part, std::string_view name,
                                             std::int64_t highest) const {
-    std::vector<Integer> numbers;
-    for (const double value : doubles_of("mesh", tag_, given)) {
-      if (!is_finite(value) || value < 0 || value > static_cast<double>(highest)) {
-        fail("the mesh '{}' has a {} value of {}, outside 0 to {}", tag_, name, value, highest);
+    std::vector<Integer> numbers(given.size());
+    for (number_blocks block{"mesh", tag_, given}; block.next();) {
+      for (const double value : block.elements()) {
+        if (!is_finite(value) || value < 0 || value > static_cast<double>(highest)) {
+          fail("the mesh '{}' has a {} value of {}, outside 0 to {}", tag_, name, value, highest);
+        }
       }
-      numbers.push_back(static_cast<Integer>(value));
+      block.copy_as<Integer>(numbers.data());
     }
     return part_event({numbers.data(), triples_shape(tag_, given)}, part, name);
   }

@@ -3,10 +3,14 @@
 #include <hookline/summary/bytes.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/tensor/host_tensor.hpp>
+#include <hookline/tensor/scan.hpp>
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
+#include <cstring>
+#include <span>
 #include <string_view>
-#include <vector>
 
 namespace hookline::detail {
 
@@ -14,17 +18,81 @@ inline void require_real(std::string_view kind, std::string_view tag, const tens
   if (values.type == dtype::c64) fail("the {} '{}' needs real numbers, and was given {}", kind, tag, describe(values));
 }
 
-/// A host tensor's elements in row-major order.
-[[nodiscard, gnu::noinline]] inline std::vector<double> doubles_of(std::string_view kind, std::string_view tag,
-                                                                   const tensor_view& values) {
-  require_real(kind, tag, values);
-  const auto dense = host_tensor::dense(values);
-  std::vector<double> numbers(values.size());
-  visit_real(values.type, [&]<class T>(T) {
-    const auto* data = static_cast<const char*>(dense.view().data);
-    for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = static_cast<double>(load<T>(data + (i * sizeof(T))));
-  });
-  return numbers;
+/// Returns how many it replaced.
+template <class Real>
+std::size_t replace_non_finite(std::span<Real> values, Real stand_in) {
+  std::size_t count = 0;
+  const auto first = first_special(dtype_of<Real>, std::as_bytes(values), true);
+  for (auto& value : values.subspan(first.value_or(values.size()))) {
+    if (is_finite(value)) continue;
+    value = stand_in;
+    ++count;
+  }
+  return count;
+}
+
+/// Goes through a host tensor's elements in row-major order, with one block of them at a time as doubles.
+class number_blocks {
+ public:
+  /// A loop is vectorised only if it runs over a whole block, so the last one is padded.
+  static constexpr std::size_t capacity = 256;
+
+  [[gnu::noinline]] number_blocks(std::string_view kind, std::string_view tag, const tensor_view& values)
+      : total_{values.size()} {
+    require_real(kind, tag, values);
+    dense_ = host_tensor::dense(values);
+  }
+
+  /// Moves to the next block, if there is one.
+  [[nodiscard, gnu::noinline]] bool next() {
+    first_ += size_;
+    size_ = std::min(capacity, total_ - first_);
+    if (size_ == 0) return false;
+    const auto width = size_of(dense_.view().type);
+    std::memcpy(bytes_.data(), static_cast<const char*>(dense_.view().data) + (first_ * width), size_ * width);
+    visit_real(dense_.view().type, [this]<class T>(T) {
+      for (std::size_t i = 0; i < capacity; ++i) values_[i] = static_cast<double>(load<T>(&bytes_[i * sizeof(T)]));
+    });
+    return true;
+  }
+
+  [[nodiscard]] std::span<double> elements() noexcept { return {values_.data(), size_}; }
+  [[nodiscard]] std::array<double, capacity>& padded() noexcept { return values_; }
+
+  [[gnu::noinline]] void clamp(double low, double high) noexcept {
+    for (auto& value : values_) {
+      const double raised = value > low ? value : low;
+      value = raised < high ? raised : high;
+    }
+  }
+
+  /// Casts the elements, and writes them at their own place in an array for the whole tensor.
+  template <class T>
+  void copy_as(void* whole) noexcept {
+    std::fill(values_.begin() + size_, values_.end(), 0);  // Or the padding might be out of T's range.
+    std::array<T, capacity> narrow;
+    for (std::size_t i = 0; i < capacity; ++i) narrow[i] = static_cast<T>(values_[i]);
+    std::memcpy(static_cast<char*>(whole) + (first_ * sizeof(T)), narrow.data(), size_ * sizeof(T));
+  }
+
+ private:
+  host_tensor dense_;
+  std::size_t total_;
+  std::size_t first_ = 0;
+  std::size_t size_ = 0;
+  std::array<double, capacity> values_;
+  std::array<char, sizeof values_> bytes_{};  // Here the compiler knows that they do not overlap the values.
+};
+
+/// Copies a host tensor out in row-major order. Returns how many elements are not finite as floats, and so became 0.
+[[gnu::noinline]] inline std::size_t copy_as_floats(std::string_view kind, std::string_view tag,
+                                                    const tensor_view& values, std::span<float> target) {
+  if (values.type == dtype::f32) {
+    copy_dense(values, target.data());
+  } else {
+    for (number_blocks block{kind, tag, values}; block.next();) block.copy_as<float>(target.data());
+  }
+  return replace_non_finite(target, 0.F);
 }
 
 /// A diverging run goes on, and its summaries say what they could not show.

@@ -25,24 +25,29 @@ template <class IfUsed = void>
   if (labels.size() != scores.size()) {
     fail("the PR curve '{}' has {} labels for {} scores", tag, labels.size(), scores.size());
   }
-  const auto truth = doubles_of("PR curve", tag, labels);
-  const auto score = doubles_of("PR curve", tag, scores);
+  number_blocks truths{"PR curve", tag, labels};
+  number_blocks given{"PR curve", tag, scores};
   const std::size_t size = thresholds;
-  std::vector<double> positives(size);
-  std::vector<double> negatives(size);
+  std::vector<double> counts(2 * size);
   std::size_t non_finite = 0;
-  for (std::size_t i = 0; i < score.size(); ++i) {
-    if (!is_finite(score[i]) || !is_finite(truth[i])) {
-      ++non_finite;
-      continue;
+  while (truths.next() && given.next()) {
+    const auto truth = truths.elements();
+    const auto score = given.elements();
+    for (std::size_t i = 0; i < score.size(); ++i) {
+      if (!is_finite(score[i]) || !is_finite(truth[i])) {
+        ++non_finite;
+        continue;
+      }
+      if (score[i] < 0 || score[i] > 1) fail("the PR curve '{}' needs scores from 0 to 1, and found {}", tag, score[i]);
+      // The product is a float32, as in TensorFlow, so that a score such as 0.7F reaches its own threshold.
+      const auto bin = static_cast<std::int64_t>(static_cast<float>(score[i] * static_cast<double>(thresholds - 1)));
+      ++counts[bin + (thresholds * static_cast<std::int64_t>(truth[i] > 0))];  // A branch here would be a coin toss.
     }
-    if (score[i] < 0 || score[i] > 1) fail("the PR curve '{}' needs scores from 0 to 1, and found {}", tag, score[i]);
-    // The product is a float32, as in TensorFlow, so that a score such as 0.7F reaches its own threshold.
-    const auto bin = static_cast<std::size_t>(static_cast<float>(score[i] * static_cast<double>(size - 1)));
-    ++(truth[i] > 0 ? positives : negatives)[bin];
   }
-  report_non_finite("PR curve", tag, non_finite, score.size());
+  report_non_finite("PR curve", tag, non_finite, scores.size());
 
+  double* const negatives = counts.data();
+  double* const positives = negatives + size;
   for (auto i = size - 1; i-- > 0;) {
     positives[i] += positives[i + 1];
     negatives[i] += negatives[i + 1];

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <hookline/support/config.hpp>
-
-#include <boost/crc.hpp>
+#include <hookline/summary/bytes.hpp>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -31,51 +30,110 @@ inline void append_big_endian(std::string& to, std::size_t value) {
   for (const unsigned shift : {24U, 16U, 8U, 0U}) to += static_cast<char>(value >> shift);
 }
 
-inline void append_png_chunk(std::string& to, std::string_view type, std::string_view data) {
-  append_big_endian(to, data.size());
-  const auto start = to.size();
-  (to += type) += data;
-  boost::crc_32_type crc;
-  crc.process_bytes(to.data() + start, to.size() - start);
-  append_big_endian(to, crc.checksum());
+/// PNG's checksum, for which x86 has no instruction. Table n moves a byte past n others, so a step takes sixteen.
+[[nodiscard, gnu::noinline]] inline std::uint32_t png_crc(std::string_view bytes) noexcept {
+  static const auto tables = [] {
+    std::array<std::array<std::uint32_t, 256>, 16> made;
+    for (std::uint32_t byte = 0; byte < 256; ++byte) {
+      auto crc = byte;
+      for (auto& table : made) {
+        for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1U) ^ ((crc & 1U) * 0xEDB88320U);
+        table[byte] = crc;
+      }
+    }
+    return made;
+  }();
+  const auto moved = [](std::uint32_t word, std::size_t past) {
+    return tables[past + 3][word & 0xFFU] ^ tables[past + 2][(word >> 8U) & 0xFFU] ^
+           tables[past + 1][(word >> 16U) & 0xFFU] ^ tables[past][word >> 24U];
+  };
+  std::uint32_t crc = 0xFFFFFFFF;
+  for (; bytes.size() >= 16; bytes.remove_prefix(16)) {
+    const auto words = load<std::array<std::uint32_t, 4>>(&bytes.front());
+    crc = moved(words[3], 0) ^ moved(words[2], 4) ^ moved(words[1], 8) ^ moved(words[0] ^ crc, 12);
+  }
+  for (const char byte : bytes) crc = (crc >> 8U) ^ tables[0][(crc ^ static_cast<unsigned char>(byte)) & 0xFFU];
+  return ~crc;
 }
 
-/// A zlib stream of stored blocks.
-template <class IfUsed = void>
-[[nodiscard]] std::string stored_zlib(std::string_view data) {
-  std::string stream = "\x78\x01";
-  std::uint64_t sum = 1;
-  std::uint64_t sum_of_sums = 0;
-  while (!data.empty()) {
-    const auto block = data.substr(0, 0xFFFF);
-    data.remove_prefix(block.size());
-    stream += static_cast<char>(data.empty());
-    for (const auto half : {block.size(), ~block.size()})
-      stream += {static_cast<char>(half), static_cast<char>(half >> 8U)};
-    stream += block;
-    for (const char byte : block) sum_of_sums += sum += static_cast<unsigned char>(byte);
-    sum %= 65521;
-    sum_of_sums %= 65521;
+/// zlib's checksum.
+class adler_sum {
+ public:
+  /// Takes at most 65,535 bytes. Each of sixteen lanes sums every sixteenth one, and they are weighted at the end.
+  [[gnu::noinline]] void add(std::string_view bytes) noexcept {
+    constexpr std::size_t lanes = 16;
+    std::array<std::uint32_t, lanes> sums{};
+    std::array<std::uint32_t, lanes> sums_of_sums{};
+    sum_of_sums_ += sum_ * (bytes.size() / lanes * lanes);
+    for (; bytes.size() >= lanes; bytes.remove_prefix(lanes)) {
+      const auto row = load<std::array<std::uint8_t, lanes>>(&bytes.front());
+      for (std::size_t i = 0; i < lanes; ++i) sums_of_sums[i] += sums[i] += row[i];
+    }
+    for (std::size_t i = 0; i < lanes; ++i) {
+      sum_ += sums[i];
+      sum_of_sums_ += (lanes * sums_of_sums[i]) - (i * sums[i]);
+    }
+    for (const char byte : bytes) sum_of_sums_ += sum_ += static_cast<unsigned char>(byte);
+    sum_ %= 65521;
+    sum_of_sums_ %= 65521;
   }
-  append_big_endian(stream, (sum_of_sums << 16U) | sum);
-  return stream;
+
+  [[nodiscard]] std::size_t value() const noexcept { return (sum_of_sums_ << 16U) | sum_; }
+
+ private:
+  std::uint64_t sum_ = 1;
+  std::uint64_t sum_of_sums_ = 0;
+};
+
+/// `append_data` adds the chunk's data to the same string.
+void append_png_chunk(std::string& to, std::string_view type, auto append_data) {
+  const auto start = to.size() + 4;
+  to.append(4, '\0') += type;
+  append_data();
+  store(&to[start - 4], __builtin_bswap32(static_cast<std::uint32_t>(to.size() - start - type.size())));
+  append_big_endian(to, png_crc({to.data() + start, to.size() - start}));
+}
+
+/// A zlib stream of stored blocks. They hold each row after a zero, which says that it is not filtered.
+template <class IfUsed = void>
+void append_stored_rows(std::string& to, const bitmap& image) {
+  const auto row_size = image.width * image.channels;
+  const auto total = image.height * (row_size + 1);
+  to += "\x78\x01";
+  adler_sum checksum;
+  for (std::size_t done = 0; done < total;) {
+    const auto size = std::min<std::size_t>(0xFFFF, total - done);
+    const auto end = done + size;
+    to += static_cast<char>(end == total);
+    for (const auto half : {size, ~size}) to += {static_cast<char>(half), static_cast<char>(half >> 8U)};
+    while (done < end) {
+      const auto y = done / (row_size + 1);
+      if (done == y * (row_size + 1)) {
+        to += '\0';
+        ++done;
+      }
+      const auto length = std::min(end, (y + 1) * (row_size + 1)) - done;
+      to.append(image.bytes, done - y - 1, length);
+      done += length;
+    }
+    checksum.add({to.data() + to.size() - size, size});
+  }
+  append_big_endian(to, checksum.value());
 }
 
 }  // namespace detail
 
 /// A PNG without compression, which needs no library.
 [[nodiscard, gnu::noinline]] inline std::string uncompressed_png(const bitmap& image) {
-  std::string header;
-  detail::append_big_endian(header, image.width);
-  detail::append_big_endian(header, image.height);
-  header += {8, "\0\4\2\6"[image.channels - 1], 0, 0, 0};  // Bits a channel, colour type, and no options.
-  std::string rows;
-  const auto row_size = image.width * image.channels;
-  for (std::size_t y = 0; y < image.height; ++y) (rows += '\0').append(image.bytes, y * row_size, row_size);
   std::string png = "\x89PNG\r\n\x1A\n";
-  detail::append_png_chunk(png, "IHDR", header);
-  detail::append_png_chunk(png, "IDAT", detail::stored_zlib(rows));
-  detail::append_png_chunk(png, "IEND", {});
+  png.reserve(image.bytes.size() + image.height + ((image.bytes.size() + image.height) / 8192) + 128);
+  detail::append_png_chunk(png, "IHDR", [&] {
+    detail::append_big_endian(png, image.width);
+    detail::append_big_endian(png, image.height);
+    png += {8, "\0\4\2\6"[image.channels - 1], 0, 0, 0};  // Bits a channel, colour type, and no options.
+  });
+  detail::append_png_chunk(png, "IDAT", [&] { detail::append_stored_rows(png, image); });
+  detail::append_png_chunk(png, "IEND", [] {});
   return png;
 }
 

@@ -10,6 +10,7 @@
 #include <memory>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 namespace hookline {
 
@@ -56,8 +57,13 @@ class host_tensor {
 
   [[nodiscard]] const tensor_view& view() const noexcept { return view_; }
 
+  /// Some of the same elements, which it keeps alive as this does.
+  [[nodiscard]] host_tensor part(const tensor_view& elements) const noexcept { return {elements, storage_}; }
+
  private:
   explicit host_tensor(const tensor_view& borrowed) : view_{borrowed} {}
+  host_tensor(const tensor_view& elements, std::shared_ptr<std::byte[]> storage) noexcept
+      : view_{elements}, storage_{std::move(storage)} {}
 
   tensor_view view_{dtype::f32, {0}, nullptr};
   std::shared_ptr<std::byte[]> storage_;

@@ -16,14 +16,17 @@
 
 namespace hookline::detail {
 
-/// A tensor's slices along its first axis.
-[[nodiscard, gnu::noinline]] inline std::vector<host_tensor> rows_of(const tensor_view& dense) {
+/// A tensor's slices along its first axis. They share its one copy.
+[[nodiscard, gnu::noinline]] inline std::vector<host_tensor> rows_of(const host_tensor& copy) {
+  const auto& dense = copy.view();
   if (dense.rank() == 0) fail("a prediction for a batch has one row for each example, and this is {}", describe(dense));
   tensor_view row{dense.type, extents{std::span{dense.shape.begin() + 1, dense.shape.end()}}, nullptr};
   std::vector<host_tensor> rows;
+  rows.reserve(dense.shape[0]);
+  const auto row_size = row.size_bytes();
   for (std::int64_t i = 0; i < dense.shape[0]; ++i) {
-    row.data = dense.bytes().data() + (i * row.size_bytes());
-    rows.push_back(host_tensor::copy_of(row));
+    row.data = static_cast<const std::byte*>(dense.data) + (i * row_size);
+    rows.push_back(copy.part(row));
   }
   return rows;
 }
@@ -33,13 +36,14 @@ template <class Prediction>
 [[nodiscard]] auto examples_in(const Prediction& batch) {
   if constexpr (std::ranges::input_range<const Prediction>) {
     std::vector<std::ranges::range_value_t<const Prediction>> examples;
+    if constexpr (std::ranges::sized_range<const Prediction>) examples.reserve(std::ranges::size(batch));
     std::ranges::copy(batch, std::back_inserter(examples));
     return examples;
   } else {
     static_assert(tensor<Prediction>,
                   "hookline: predict must return a range or a tensor with one element or row for each example; "
                   "otherwise call predict_batches");
-    return rows_of(host_tensor::dense(batch).view());
+    return rows_of(host_tensor::copy_of(batch));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <hookline/summary/event.hpp>
 #include <hookline/summary/event_file_writer.hpp>
 #include <hookline/summary/parse_event.hpp>
+#include <hookline/summary/scalar_record.hpp>
 #include <hookline/summary/sink.hpp>
 #include <hookline/support/directory.hpp>
 #include <hookline/support/file.hpp>
@@ -82,7 +83,12 @@ class csv_sink final : public event_sink {
 
   void append(std::span<const char> records) {
     std::string rows;
-    while (!records.empty()) {
+    for (scalar_point point; !records.empty();) {
+      if (const auto size = read_short_scalar(records, point)) {
+        rows += csv_row(point);
+        records = records.subspan(size);
+        continue;
+      }
       const auto length = load<std::uint64_t>(records.data());
       const auto parsed = parse_event({&records[record_header_size], length});
       records = records.subspan(length + record_overhead);

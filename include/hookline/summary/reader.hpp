@@ -7,6 +7,7 @@
 
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
 namespace hookline {
 
@@ -15,12 +16,21 @@ class event_reader : public detail::run_cursor {
  public:
   using iterator = detail::reader_iterator<event_reader, event>;
 
-  explicit event_reader(const std::filesystem::path& path, read_options options = {}) : run_cursor{path, options} {}
+  explicit event_reader(const std::filesystem::path& path, read_options options = {}) : run_cursor{path, options} {
+    of_point_.values = std::vector<summary_value>(1);
+  }
 
   /// The next event, which lasts until the next call. After a null, a later call gives what has been written since.
   template <class IfUsed = void>
   [[nodiscard, gnu::noinline]] const event* next() {
-    return parse_next([this](std::string_view payload) { event_ = parse_event(payload); }) ? &event_ : nullptr;
+    if (!take_short_scalar(point_)) {
+      return parse_next([this](std::string_view payload) { event_ = parse_event(payload); }) ? &event_ : nullptr;
+    }
+    of_point_.wall_time = point_.wall_time;
+    of_point_.step = point_.step;
+    of_point_.values[0].tag = point_.tag;
+    of_point_.values[0].scalar = point_.value;
+    return &of_point_;
   }
 
   [[nodiscard]] iterator begin() { return iterator{*this}; }
@@ -28,6 +38,8 @@ class event_reader : public detail::run_cursor {
 
  private:
   event event_;
+  scalar_point point_;
+  event of_point_;  // It only ever has one scalar, so it is filled in without allocating.
 };
 
 /// The events of one file, or of one run's directory.

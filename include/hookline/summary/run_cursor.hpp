@@ -2,6 +2,7 @@
 
 #include <hookline/summary/record_reader.hpp>
 #include <hookline/support/directory.hpp>
+#include <hookline/summary/scalar_record.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/file.hpp>
 
@@ -66,6 +67,13 @@ class run_cursor {
       }
     }
     return false;
+  }
+
+  /// Takes the next record if it is the usual one, a scalar with a short tag, which needs no general parser.
+  [[nodiscard, gnu::always_inline]] bool take_short_scalar(scalar_point& point) {
+    const auto size = read_short_scalar(records_.unread(), point);
+    records_.consume(size);
+    return size != 0;
   }
 
   [[nodiscard]] bool is_run() const noexcept { return is_run_; }

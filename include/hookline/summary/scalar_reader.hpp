@@ -32,13 +32,8 @@ class scalar_stream : public run_cursor {
   /// A rewind's step is in point().step.
   template <class IfUsed = void>
   [[nodiscard, gnu::always_inline]] item advance() {
-    const auto unread = records().unread();
-    if (has_parsed_values_ || unread.size() < max_scalar_record) [[unlikely]]
+    if (has_parsed_values_ || !take_short_scalar(point_)) [[unlikely]]
       return advance_by_parsing();
-    const auto size = with_short_checksum(scalar_record_parser{}, unread.data(), &point_);
-    if (size == 0) [[unlikely]]
-      return advance_by_parsing();
-    records().consume(size);
     return item::point;
   }
 

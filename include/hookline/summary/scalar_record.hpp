@@ -86,6 +86,14 @@ struct scalar_record_parser {
   }
 };
 
+/// Reads the first record if it has that layout and is not near the end of the bytes. Returns its size, or else 0.
+[[nodiscard, gnu::always_inline]] inline std::size_t read_short_scalar(std::span<const char> bytes,
+                                                                       scalar_point& point) noexcept {
+  if (bytes.size() < max_scalar_record) [[unlikely]]
+    return 0;
+  return with_short_checksum(scalar_record_parser{}, bytes.data(), &point);
+}
+
 /// The size of the whole records at the front of the bytes that plainly are summaries. Only their lengths are verified.
 [[nodiscard]] inline std::size_t leading_summaries(std::span<const char> bytes) noexcept {
   return with_short_checksum([bytes](auto checksum) {

@@ -122,11 +122,6 @@ class state_lerp {
     (*this)(average.get(), value.get(), weight);
   }
 
- private:
-  static void require_alike(bool are_alike) {
-    if (!are_alike) fail("the weights have changed shape since their moving average began");
-  }
-
   /// Returns false if the two are not floats that are laid out alike on the host.
   [[gnu::noinline]] static bool in_place(const tensor_view& average, const tensor_view& value, double weight) {
     require_alike(average.type == value.type && average.shape == value.shape);
@@ -138,6 +133,11 @@ class state_lerp {
     };
     if (average.type == dtype::f64) return as(weight);
     return (average.type == dtype::f32 || average.type == dtype::c64) && as(static_cast<float>(weight));
+  }
+
+ private:
+  static void require_alike(bool are_alike) {
+    if (!are_alike) fail("the weights have changed shape since their moving average began");
   }
 
   [[gnu::noinline]] void by_entries(state_ref average, state_ref value, double weight) {

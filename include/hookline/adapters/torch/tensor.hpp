@@ -4,6 +4,7 @@
 // holds it exactly: the other complex types as pairs along a last axis, and the other narrow types as float.
 
 #include <hookline/adapters/torch/dtype.hpp>
+#include <hookline/hooks/lerp.hpp>
 #include <hookline/tensor/scan.hpp>
 #include <hookline/tensor/state.hpp>
 
@@ -149,6 +150,8 @@ struct tensor_traits<at::Tensor> {
                    c10::toString(value.scalar_type()));
     } else if (value.requires_grad()) {
       average.lerp_(value, weight);
+    } else if (detail::state_lerp<>::in_place(view(average), view(value), weight)) {  // One pass instead of four.
+      if (!average.is_inference()) average.unsafeGetTensorImpl()->bump_version();
     } else {  // A buffer may be a mask of infinities, which lerp_ would turn into NaNs.
       average.add_(value.sub(average).masked_fill_(value.eq(average), 0), weight);
     }

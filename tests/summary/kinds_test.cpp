@@ -218,3 +218,21 @@ TEST_CASE("import_event repairs a tag and a time, and refuses bytes that are not
   CHECK(hl::is_finite(point.wall_time));
   CHECK_THROWS_AS(writer.import_event("not an event"), hl::error);
 }
+
+TEST_CASE("every element of a long tensor is converted once, and in its place", "[summary]") {
+  const captured_log log;
+  hl::memory_writer writer;
+  std::vector<double> samples(771);
+  std::vector<std::int16_t> levels(samples.size());
+  std::iota(levels.begin(), levels.end(), std::int16_t{-300});
+  for (std::size_t i = 0; i < samples.size(); ++i) samples[i] = levels[i] / 32767.0;
+  for (const std::size_t place : {0, 255, 256, 700, 770}) {
+    samples[place] = quiet_nan;
+    levels[place] = 0;
+  }
+  writer.audio("a", samples, 8000, 1);
+  CHECK(elements_of<std::int16_t>({hl::dtype::i16, {}, last_value(writer).audio->encoded.substr(44)}) == levels);
+  writer.mesh("m", samples, 1);
+  CHECK(elements_of<float>(*last_value(writer).tensor).at(769) == static_cast<float>(samples[769]));
+  CHECK_THAT(log.text(), mentions("'a' leaves out 5 of 771") && mentions("'m' leaves out 5 of 771"));
+}

@@ -207,3 +207,24 @@ TEST_CASE("five million scalars in both forms stream in order and in constant me
   }
   CHECK(in_order == count);
 }
+
+TEST_CASE("an event holds nothing of the one before", "[summary]") {
+  const scratch_directory run;
+  hl::event_file_writer writer{run.path()};
+  for (int step = 1; step <= 100; ++step) {
+    step % 3 == 0 ? writer.text("note", "hello", step) : writer.scalar(std::string(step, 'x'), step, step);
+  }
+  writer.close();
+  int step = 0;
+  for (const auto& event : hl::read_events(run.path())) {
+    REQUIRE(event.step == step);
+    REQUIRE(event.file_version.empty() == (step > 0));
+    for (const auto& value : event.values) {
+      REQUIRE(value.strings.has_value() == (step % 3 == 0));
+      REQUIRE(value.tag == (step % 3 == 0 ? "note" : std::string(step, 'x')));
+      REQUIRE(value.scalar.value_or(0) == static_cast<float>(step % 3 == 0 ? 0 : step));
+    }
+    ++step;
+  }
+  CHECK(step == 101);
+}

@@ -25,7 +25,7 @@ TEST_CASE("any part of any strided tensor copies out in row-major order", "[tens
     const std::size_t rank = 1 + (random() % 4);
     hl::tensor_view view{type, {}, nullptr};
     for (std::size_t axis = 0; axis < rank; ++axis) {
-      view.shape.push_back(static_cast<std::int64_t>(1 + (random() % (rank <= 2 ? 70 : 7))));
+      view.shape.push_back(static_cast<std::int64_t>(1 + (random() % (rank <= 2 ? 150 : 7))));
       view.strides.push_back(0);
     }
     std::vector<std::size_t> axes(rank);
@@ -72,6 +72,7 @@ TEST_CASE("scans tell NaN from infinity, and give the place of the first", "[ten
   values[999] = -std::numeric_limits<float>::quiet_NaN();
   CHECK(hl::first_non_finite(values) == 300U);
   CHECK(hl::first_nan(values) == 999U);
+  CHECK(hl::first_non_finite(hl::tensor_view{hl::dtype::f32, {100, 10}, {1, 100}, values.data()}) == 3U);
   CHECK_FALSE(hl::first_nan(std::vector<int>(4, -1)));
 }
 

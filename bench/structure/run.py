@@ -28,15 +28,10 @@ FLAGS = ("-std=c++20", "-O2", "-I", str(ROOT / "include"), "-idirafter", str(TOO
 
 
 def cpu_seconds(compiler: str, source: str, *flags: str) -> float:
-    """The better of two tries."""
-
-    def once() -> float:
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        command = [compiler, *FLAGS, *flags, "-c", "-x", "c++", "-", "-o", "/dev/null"]
-        subprocess.run(command, input=source, text=True, check=True)
-        return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-
-    return min(once(), once())
+    command = [compiler, *FLAGS, *flags, "-c", "-x", "c++", "-", "-o", "/dev/null"]
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run(command, input=source, text=True, check=True)
+    return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
 
 
 def precompiled_umbrella(compiler: str) -> tuple[str, str]:
@@ -48,13 +43,23 @@ def precompiled_umbrella(compiler: str) -> tuple[str, str]:
     return "-include", str(header)
 
 
+def compare(compiler: str) -> None:
+    """The programs take turns, so that a busy moment does not fall on one of them."""
+    programs: list[tuple[str, float | None, tuple[str, ...]]] = [
+        ("peer", None, ("#include <ensmallen.hpp>",)),
+        ("including the umbrella", 1, ("#include <hookline/hookline.hpp>",)),
+        ("the first program", 2.5, (FIRST_PROGRAM,)),
+        ("the first program with 32 hooks", 3.5, (WITH_32_HOOKS,)),
+        ("the first program, with the umbrella precompiled", None, (FIRST_PROGRAM, *precompiled_umbrella(compiler))),
+        ("a program that only writes summaries", None, (SUMMARIES_ONLY,)),
+    ]
+    rounds = [[cpu_seconds(compiler, *build) for _, _, build in programs] for _ in range(3)]
+    peer, *ours = map(min, zip(*rounds, strict=True))
+    row("peer: including ensmallen.hpp", peer, "s")
+    for (name, target, _), seconds in zip(programs[1:], ours, strict=True):
+        row(name, seconds / peer, "x peer", at_most=target)
+
+
 for compiler in COMPILERS:
     heading(f"Compile time, {compiler} -O2")
-    peer = cpu_seconds(compiler, "#include <ensmallen.hpp>")
-    row("peer: including ensmallen.hpp", peer, "s")
-    row("including the umbrella", cpu_seconds(compiler, "#include <hookline/hookline.hpp>") / peer, "x peer", at_most=1)
-    row("the first program", cpu_seconds(compiler, FIRST_PROGRAM) / peer, "x peer", at_most=2.5)
-    row("the first program with 32 hooks", cpu_seconds(compiler, WITH_32_HOOKS) / peer, "x peer", at_most=3.5)
-    with_header = cpu_seconds(compiler, FIRST_PROGRAM, *precompiled_umbrella(compiler))
-    row("the first program, with the umbrella precompiled", with_header / peer, "x peer")
-    row("a program that only writes summaries", cpu_seconds(compiler, SUMMARIES_ONLY) / peer, "x peer")
+    compare(compiler)

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <hookline/support/thread.hpp>
 #include <hookline/checkpoint/directory.hpp>
 #include <hookline/checkpoint/lock.hpp>
 #include <hookline/checkpoint/record.hpp>
 #include <hookline/checkpoint/replica_entries.hpp>
 #include <hookline/checkpoint/retention.hpp>
 #include <hookline/checkpoint/save.hpp>
+#include <hookline/support/thread.hpp>
 #include <hookline/tensor/snapshot.hpp>
 
 #include <atomic>

@@ -92,7 +92,7 @@ inline void log_report(const warm_start_report& report, std::string_view file) {
 /// did. It is an error if they have nothing in common, and after any error the state is unchanged.
 template <class IfUsed = void>
 [[gnu::noinline]] warm_start_report warm_start(const std::filesystem::path& source, state_argument target,
-                                                      const warm_start_options& options = {}) {
+                                               const warm_start_options& options = {}) {
   const auto contents = detail::open_file_or_latest(source);
   const auto& file = contents.path().native();
   warm_start_report report;

@@ -76,7 +76,7 @@ class debug_prompt {
 
   /// Answers commands about a step until one says to run. Returns nothing if it is time to stop.
   [[nodiscard, gnu::noinline]] std::optional<run_order> converse(const step_record& record,
-                                                                         const std::string& situation) const {
+                                                                 const std::string& situation) const {
     while (const auto text = terminal_.ask("hookline> ")) {
       try {
         command_line<> line{*text};
@@ -94,8 +94,7 @@ class debug_prompt {
 
   /// What to tell the user if the order's filter stops at this step, and otherwise nothing. A filter that throws
   /// stops there too.
-  [[nodiscard, gnu::noinline]] static std::string findings(const run_order& order,
-                                                           const step_record& record) {
+  [[nodiscard, gnu::noinline]] static std::string findings(const run_order& order, const step_record& record) {
     if (!order.filter) return "";
     try {
       const auto passed = select(record, [&](const debug_tensor& tensor) {
@@ -104,8 +103,7 @@ class debug_prompt {
       if (passed.empty()) return "";
       return formatted("These pass {}, earliest first:\n{}", order.filter->name, tensor_table(passed));
     } catch (...) {
-      return formatted("The filter {} threw: {}\n", order.filter->name,
-                               message_of(std::current_exception()));
+      return formatted("The filter {} threw: {}\n", order.filter->name, message_of(std::current_exception()));
     }
   }
 
@@ -119,16 +117,15 @@ class debug_prompt {
   }
 
  private:
-  [[nodiscard]] std::string answer(std::string_view command, command_line<>& line,
-                                   const step_record& record, const std::string& situation) const {
+  [[nodiscard]] std::string answer(std::string_view command, command_line<>& line, const step_record& record,
+                                   const std::string& situation) const {
     if (command == "list_tensors" || command == "lt") return list_tensors(line, record);
     if (command == "print_tensor" || command == "pt") return print(line, select(record, {}), false);
     if (command == "print_feed" || command == "pf") {
       const auto is_feed = [](const debug_tensor& tensor) { return tensor.name.starts_with(feeds_group); };
       return print(line, select(record, is_feed), true);
     }
-    if (command == "run_info" || command == "ri")
-      return formatted("{}Filters: {}\n", situation, filter_names());
+    if (command == "run_info" || command == "ri") return formatted("{}Filters: {}\n", situation, filter_names());
     if (command != "help" && command != "h" && command != "?") {
       fail("'{}' is not a command; `help` lists them", excerpt(command));
     }
@@ -163,8 +160,7 @@ class debug_prompt {
     return tensor_table(listed, shows_all);
   }
 
-  [[nodiscard]] static std::string print(command_line<>& line, const tensor_list& tensors,
-                                         bool are_feeds) {
+  [[nodiscard]] static std::string print(command_line<>& line, const tensor_list& tensors, bool are_feeds) {
     auto level = line.take_flag({"-a", "--all"}) ? verbosity::everything : verbosity::usual;
     if (line.take_flag({"-s", "--numeric_summary"})) level = verbosity::statistics;
     auto wanted = line.take_word();
@@ -176,8 +172,7 @@ class debug_prompt {
     return tensor_printout(tensors, *wanted, level);
   }
 
-  [[nodiscard]] std::optional<named_filter> filter_from(command_line<>& line,
-                                                                command_line<>::spellings option) const {
+  [[nodiscard]] std::optional<named_filter> filter_from(command_line<>& line, command_line<>::spellings option) const {
     const auto name = line.take_value(option);
     if (!name) return std::nullopt;
     for (const auto& filter : filters_) {

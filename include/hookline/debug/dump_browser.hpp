@@ -60,8 +60,7 @@ class dump_browser : public debug_prompt<> {
       situation_ += formatted("{}\n", unreadable.what());
       return false;
     }
-    situation_ +=
-        formatted("step {}, with {} tensors, in {}\n", record_.step, record_.tensors.size(), path.native());
+    situation_ += formatted("step {}, with {} tensors, in {}\n", record_.step, record_.tensors.size(), path.native());
     if (!record_.error.empty()) situation_ += formatted("An error was thrown: {}\n", record_.error);
     return true;
   }

@@ -3,12 +3,12 @@
 // A dump is one safetensors file, step-<step>.safetensors. Later dumps of the same step are step-<step>.2.safetensors
 // and so on. Its header lists the tensors in order, and its metadata holds the rest of the record.
 
-#include <hookline/support/sort.hpp>
 #include <hookline/checkpoint/directory.hpp>
 #include <hookline/checkpoint/record.hpp>
 #include <hookline/checkpoint/save.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/debug/debug_tensor.hpp>
+#include <hookline/support/sort.hpp>
 
 #include <cstdint>
 #include <filesystem>

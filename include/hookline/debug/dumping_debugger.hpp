@@ -109,9 +109,8 @@ class dumping_debugger : public tensor_observer<> {
     const dump_contents<> contents{record};
     const auto size = contents.file_size();
     if (size > max_bytes_ - used_bytes_) {
-      return give_up(record.step,
-                     formatted("it needs {} bytes, and the dumps in '{}' have {} of the {} in max_bytes", size,
-                                       directory_.native(), used_bytes_, max_bytes_));
+      return give_up(record.step, formatted("it needs {} bytes, and the dumps in '{}' have {} of the {} in max_bytes",
+                                            size, directory_.native(), used_bytes_, max_bytes_));
     }
     try {
       contents.write_into(directory_);

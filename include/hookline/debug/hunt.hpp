@@ -1,6 +1,5 @@
 #pragma once
 
-#include <hookline/support/function_ref.hpp>
 #include <hookline/checkpoint/load.hpp>
 #include <hookline/debug/last_good_checkpoint.hpp>
 #include <hookline/debug/name_pattern.hpp>
@@ -8,6 +7,7 @@
 #include <hookline/debug/tensor_report.hpp>
 #include <hookline/session/monitored_session.hpp>
 #include <hookline/support/count.hpp>
+#include <hookline/support/function_ref.hpp>
 #include <hookline/support/text.hpp>
 
 #include <algorithm>

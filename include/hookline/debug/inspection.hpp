@@ -78,7 +78,7 @@ enum class verbosity : std::uint8_t { statistics, usual, everything };
 /// A heading, the elements and their statistics. `wanted` is a name, perhaps with a slice after it.
 template <class IfUsed = void>
 [[nodiscard, gnu::noinline]] std::string tensor_printout(const tensor_list& tensors, std::string_view wanted,
-                                                                verbosity level) {
+                                                         verbosity level) {
   constexpr std::size_t usual_elements = 200;
   constexpr std::size_t most_elements = 100'000;
   const auto bracket = find_tensor(tensors, wanted) != nullptr ? std::string_view::npos : wanted.rfind('[');
@@ -97,7 +97,7 @@ template <class IfUsed = void>
   auto text = formatted("{}{}: {}{}{}\n", printable(tensor->name), slice, describe(view),
                         tensor->source.empty() ? "" : ", watched at ", printable(tensor->source));
   if (level != verbosity::statistics) {
-    text += element_printer::print(view, level == verbosity::everything ? most_elements : usual_elements);
+    text += element_printer<>::print(view, level == verbosity::everything ? most_elements : usual_elements);
   }
   return view.size() > 1 || level == verbosity::statistics ? text + statistics_text(view) : text;
 }

@@ -26,7 +26,7 @@ struct good_checkpoint {
 /// It only reads.
 template <class IfUsed = void>
 [[nodiscard, gnu::noinline]] good_checkpoint last_good_checkpoint(const std::filesystem::path& directory,
-                                                                         std::int64_t before_step) {
+                                                                  std::int64_t before_step) {
   std::optional<good_checkpoint> best;
   for (auto steps = list_steps(directory); !steps.empty() && !(best && best->non_finite.empty()); steps.pop_back()) {
     const auto step = steps.back();

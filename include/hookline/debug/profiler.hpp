@@ -87,7 +87,7 @@ class profiler : public zone_sink {
     if (!all_steps_.rows().empty()) log_info("{}", all_steps_.text());
     if (recorder_->dropped() == 0) return;
     log_warning("the profiler left out {} zones: it keeps {} from one thread in one step", recorder_->dropped(),
-                        zone_recorder<>::max_zones);
+                zone_recorder<>::max_zones);
   }
 
   std::filesystem::path directory_;

@@ -35,7 +35,8 @@ template <class IfUsed = void>
 }
 
 /// Such as "-inf at [3, 7]".
-[[nodiscard]] inline std::string number_and_place(const tensor_view& dense, std::size_t flat) {
+template <class IfUsed = void>
+[[nodiscard]] std::string number_and_place(const tensor_view& dense, std::size_t flat) {
   if (dense.rank() == 0) return number_text(dense, flat);
   return number_text(dense, flat) + " at " + to_string(unravel(static_cast<std::int64_t>(flat), dense.shape));
 }
@@ -111,12 +112,14 @@ class tensor_statistics {
 };
 
 /// A complex tensor counts as a list of real and imaginary parts.
-[[nodiscard]] inline std::string statistics_text(const tensor_view& dense) {
+template <class IfUsed = void>
+[[nodiscard]] std::string statistics_text(const tensor_view& dense) {
   const bool is_complex = dense.type == dtype::c64;
   return tensor_statistics<>{is_complex ? tensor_view{dtype::f32, {dense.size(), 2}, dense.data} : dense}.text();
 }
 
 /// Lays elements out in nested brackets. Of a tensor with more than `most`, it shows the ends of each axis.
+template <class IfUsed = void>
 class element_printer {
  public:
   [[nodiscard]] static std::string print(const tensor_view& dense, std::size_t most) {

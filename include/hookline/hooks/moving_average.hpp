@@ -26,7 +26,7 @@ template <class IfUsed = void>
   const auto sorted_addresses = [](state_ref source) {
     std::vector<std::uintptr_t> addresses;
     for (const auto& entry : entries_of(source)) addresses.push_back(reinterpret_cast<std::uintptr_t>(entry.view.data));
-    std::sort(addresses.begin(), addresses.end());
+    sort_by(addresses, [](std::uintptr_t address) { return address; });
     return addresses;
   };
   const auto of_weights = sorted_addresses(weights);

@@ -4,6 +4,7 @@
 #include <hookline/support/signal_watch.hpp>
 
 #include <csignal>
+#include <forward_list>
 #include <initializer_list>
 #include <memory>
 #include <vector>
@@ -17,17 +18,14 @@ class stop_on_signal {
   stop_on_signal() = default;
   stop_on_signal(std::initializer_list<int> signals) : signals_{signals} {}
 
-  void begin(session_control& session) {
-    for (const int signal : signals_) {
-      watches_.push_back(
-          std::make_shared<detail::signal_watch>(signal, [&session, signal] { session.interrupt(signal); }));
-    }
-    session.on_close([this] { watches_.clear(); });
+  void begin(auto& session) const {
+    const auto watches = std::make_shared<std::forward_list<detail::signal_watch>>();
+    session.on_close([watches] { watches->clear(); });
+    for (const int signal : signals_) watches->emplace_front(signal, [&session, signal] { session.interrupt(signal); });
   }
 
  private:
   std::vector<int> signals_{SIGINT, SIGTERM};
-  std::vector<std::shared_ptr<detail::signal_watch>> watches_;
 };
 
 }  // namespace hookline

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <hookline/support/thread.hpp>
 #include <hookline/replicas/contribution.hpp>
 #include <hookline/replicas/messenger.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/thread.hpp>
 
 #include <algorithm>
 #include <atomic>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <hookline/support/function_ref.hpp>
 #include <hookline/replicas/collectives.hpp>
 #include <hookline/session/hook_slot.hpp>
+#include <hookline/support/function_ref.hpp>
 #include <hookline/support/text.hpp>
 #include <hookline/tensor/scan.hpp>
 #include <hookline/tensor/state_path.hpp>

@@ -53,8 +53,8 @@ namespace detail {
 
 template <class IfUsed = void>
 [[nodiscard, gnu::noinline]] std::shared_ptr<agreement<>> make_agreement(council<>& group,
-                                                                              const replica_options& options,
-                                                                              count num_tokens) {
+                                                                         const replica_options& options,
+                                                                         count num_tokens) {
   const quorum_rules rules{options.replicas_to_aggregate.value_or(group.size()).at_least(1, "replicas_to_aggregate"),
                            num_tokens.at_least(0, "num_tokens"), options.max_lag.at_least(1, "max_lag")};
   if (!is_finite(options.timeout.count()) || options.timeout.count() <= 0) {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <hookline/support/function_ref.hpp>
-#include <hookline/support/thread.hpp>
 #include <hookline/replicas/replica_group.hpp>
 #include <hookline/replicas/transport.hpp>
 #include <hookline/support/count.hpp>
+#include <hookline/support/function_ref.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/thread.hpp>
 
 #include <algorithm>
 #include <array>

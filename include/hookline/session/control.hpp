@@ -15,12 +15,12 @@
 #include <atomic>
 #include <cstdint>
 #include <filesystem>
+#include <forward_list>
 #include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
-#include <forward_list>
 #include <vector>
 
 namespace hookline {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <hookline/support/thread.hpp>
 #include <hookline/support/clock.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/thread.hpp>
 
 #include <concepts>
 #include <condition_variable>

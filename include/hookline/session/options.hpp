@@ -4,13 +4,13 @@
 #include <hookline/session/coordinator.hpp>
 #include <hookline/support/clock.hpp>
 #include <hookline/support/count.hpp>
+#include <hookline/tensor/state_path.hpp>
 
 #include <fmt/format.h>
 
 #include <filesystem>
 #include <functional>
 #include <initializer_list>
-#include <map>
 #include <string>
 #include <utility>
 
@@ -34,11 +34,11 @@ class run_settings {
     for (const auto& one : settings) add(one);
   }
 
-  void add(const setting& one) { values_[one.name] = one.value; }
-  [[nodiscard]] const std::map<std::string, std::string>& values() const noexcept { return values_; }
+  void add(const setting& one) { detail::set_text(values_, one.name, one.value); }
+  [[nodiscard]] const text_map& values() const noexcept { return values_; }
 
  private:
-  std::map<std::string, std::string> values_;
+  text_map values_;
 };
 
 /// What follows a recoverable_error.

@@ -53,9 +53,7 @@ class persistence : public session_control {
   /// Whether this is a replica that takes its state and its timing from the chief.
   [[nodiscard]] bool follows_chief() const noexcept { return replicas_ != nullptr && !is_chief(); }
 
-  [[nodiscard]] bool can_start_again() const {
-    return options_.initialise || has_had_checkpoint() || follows_chief();
-  }
+  [[nodiscard]] bool can_start_again() const { return options_.initialise || has_had_checkpoint() || follows_chief(); }
 
   /// Restores the newest checkpoint, or else starts afresh.
   [[gnu::noinline]] void restore_or_initialise(bool replaces_live_state) {

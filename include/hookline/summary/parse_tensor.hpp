@@ -18,7 +18,7 @@ namespace hookline::detail {
 /// Appends a repeated field's numbers, packed or not, keeping the low `size` bytes of each varint.
 template <class IfUsed = void>
 [[gnu::noinline]] void append_numbers(const field_reader& field, field_reader::wire_type type, std::size_t size,
-                                             std::string& to) {
+                                      std::string& to) {
   const auto append = [&](std::uint64_t number) { to.append(reinterpret_cast<const char*>(&number), size); };
   if (!field.is_bytes()) {
     append(field.bits(type));

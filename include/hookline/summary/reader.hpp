@@ -33,7 +33,10 @@ class event_reader : public detail::run_cursor {
     return &of_point_;
   }
 
-  [[nodiscard]] iterator begin() { return iterator{*this}; }
+  template <class IfUsed = void>
+  [[nodiscard]] iterator begin() {
+    return iterator{*this};
+  }
   [[nodiscard]] static iterator end() noexcept { return {}; }
 
  private:

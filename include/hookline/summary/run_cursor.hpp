@@ -1,8 +1,8 @@
 #pragma once
 
 #include <hookline/summary/record_reader.hpp>
-#include <hookline/support/directory.hpp>
 #include <hookline/summary/scalar_record.hpp>
+#include <hookline/support/directory.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/file.hpp>
 

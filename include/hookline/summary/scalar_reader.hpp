@@ -126,7 +126,10 @@ class scalar_reader : public detail::scalar_stream {
     }
   }
 
-  [[nodiscard]] iterator begin() { return iterator{*this}; }
+  template <class IfUsed = void>
+  [[nodiscard]] iterator begin() {
+    return iterator{*this};
+  }
   [[nodiscard]] static iterator end() noexcept { return {}; }
 
  private:

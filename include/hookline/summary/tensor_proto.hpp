@@ -66,7 +66,8 @@ template <strings T>
   return encoded;
 }
 
-[[nodiscard, gnu::noinline]] inline message tensor_proto(const tensor_view& view) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] message tensor_proto(const tensor_view& view) {
   check_event_size(view.size_bytes());
   message encoded;
   encoded.integer(1, tensorflow_types[static_cast<std::size_t>(view.type)]).nested(2, shape_proto(view.shape));
@@ -74,7 +75,8 @@ template <strings T>
   return encoded;
 }
 
-[[nodiscard, gnu::noinline]] inline message tensor_proto(const string_tensor& value) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] message tensor_proto(const string_tensor& value) {
   if (value.shape.product() != std::ssize(value.strings)) {
     fail("{} strings do not fill the shape {}", value.strings.size(), to_string(value.shape));
   }

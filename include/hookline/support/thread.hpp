@@ -3,9 +3,9 @@
 #include <hookline/support/error.hpp>
 
 #include <functional>
-#include <thread>
 #include <string_view>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 namespace hookline::detail {

@@ -156,7 +156,7 @@ template <class IfUsed = void>
 
 template <class IfUsed = void>
 [[nodiscard, gnu::noinline]] std::optional<std::string> first_difference(std::span<const state_entry> a,
-                                                                                std::span<const state_entry> b) {
+                                                                         std::span<const state_entry> b) {
   auto others = index_by_name(b);
   for (const auto& entry : a) {
     const auto other = first_not_before(others, entry.name);

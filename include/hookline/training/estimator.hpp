@@ -52,7 +52,7 @@ namespace detail {
 /// Loads the named checkpoint, or else the directory's newest. It takes no lock, so a trainer may be at work there.
 template <class IfUsed = void>
 [[gnu::noinline]] checkpoint_info load_model(state_ref model, const std::filesystem::path& directory,
-                                                    const std::filesystem::path& named) {
+                                             const std::filesystem::path& named) {
   if (!named.empty()) {
     load_state(named, model);
     return {named, record_of(read_metadata(named)).step.value_or(0)};

@@ -33,7 +33,7 @@ template <class IfUsed = void>
   next = store(put_text(next, "data"), u32(2 * samples.size()));
   std::size_t non_finite = 0;
   const double scale = samples.type == dtype::i16 ? 1 : 32767;
-  for (number_blocks block{"audio", tag, samples}; block.next();) {
+  for (number_blocks<> block{"audio", tag, samples}; block.next();) {
     non_finite += replace_non_finite(block.elements(), 0.0);
     if (samples.type != dtype::i16) block.clamp(-1, 1);
     for (auto& value : block.padded()) value = (value * scale) + __builtin_copysign(0.5, value);
@@ -43,7 +43,8 @@ template <class IfUsed = void>
   return wav;
 }
 
-[[nodiscard]] inline encoded_event audio_event(std::string_view tag, const audio_data& clip) {
+template <class IfUsed = void>
+[[nodiscard]] encoded_event audio_event(std::string_view tag, const audio_data& clip) {
   message proto;
   proto.float32(1, clip.sample_rate).integer(2, clip.channels).integer(3, clip.frames);
   return summary_event(tag, "audio", proto.bytes(4, clip.encoded).text(5, clip.content_type).wrap(6));
@@ -51,7 +52,7 @@ template <class IfUsed = void>
 
 template <class IfUsed = void>
 [[nodiscard, gnu::noinline]] encoded_event audio_event(std::string_view tag, tensor_view samples,
-                                                              std::int64_t sample_rate) {
+                                                       std::int64_t sample_rate) {
   if (sample_rate <= 0 || sample_rate > max_sample_rate) {
     fail("the audio '{}' needs a sample rate from 1 to {}, and was given {}", tag, max_sample_rate, sample_rate);
   }

@@ -30,7 +30,8 @@ struct chart_category {
 
 namespace detail {
 
-[[nodiscard]] inline message encode(const chart& drawn) {
+template <class IfUsed = void>
+[[nodiscard]] message encode(const chart& drawn) {
   if (drawn.lines.empty() == drawn.margins.empty()) fail("the chart '{}' needs either lines or margins", drawn.title);
   message content;
   for (const auto& pattern : drawn.lines) content.text(1, pattern);

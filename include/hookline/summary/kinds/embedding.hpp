@@ -2,11 +2,11 @@
 
 // The projector reads no events. It reads projector_config.pbtxt in the run's directory, and the files that it names.
 
-#include <hookline/support/directory.hpp>
 #include <hookline/summary/kinds/image.hpp>
 #include <hookline/summary/kinds/numbers.hpp>
 #include <hookline/summary/lazy.hpp>
 #include <hookline/support/crc32c.hpp>
+#include <hookline/support/directory.hpp>
 #include <hookline/support/file.hpp>
 #include <hookline/support/text.hpp>
 #include <hookline/support/utf8.hpp>
@@ -64,8 +64,7 @@ template <class IfUsed = void>
 }
 
 template <class IfUsed = void>
-[[nodiscard]] std::string labels_table(std::string_view tag, const embedding_options& options,
-                                              std::size_t count) {
+[[nodiscard]] std::string labels_table(std::string_view tag, const embedding_options& options, std::size_t count) {
   auto columns = options.columns;
   if (!options.labels.empty()) columns.insert(columns.begin(), {"label", options.labels});
   std::string table;
@@ -88,7 +87,8 @@ template <class IfUsed = void>
 }
 
 /// Text as a string in protobuf's text format.
-[[nodiscard]] inline std::string pbtxt_string(std::string_view text) {
+template <class IfUsed = void>
+[[nodiscard]] std::string pbtxt_string(std::string_view text) {
   std::string quoted = "\"";
   for (const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
@@ -99,7 +99,8 @@ template <class IfUsed = void>
 }
 
 /// A reader sees the old contents or the new, never a part.
-inline void replace_text_file(const std::filesystem::path& path, std::string_view contents) {
+template <class IfUsed = void>
+void replace_text_file(const std::filesystem::path& path, std::string_view contents) {
   file draft{path.native() + ".tmp", O_WRONLY | O_CREAT | O_TRUNC};
   draft.write(contents);
   draft.close();
@@ -125,8 +126,7 @@ void configure_projector(const std::filesystem::path& directory, std::string_vie
 
 template <class IfUsed = void>
 [[gnu::noinline]] void write_embedding(const std::filesystem::path& directory, std::string_view tag,
-                                              const tensor_view& points, std::int64_t step,
-                                              const embedding_options& options) {
+                                       const tensor_view& points, std::int64_t step, const embedding_options& options) {
   if (points.rank() != 2 || points.size() == 0) {
     fail("the embedding '{}' needs a row for each point, and was given {}", tag, describe(points));
   }

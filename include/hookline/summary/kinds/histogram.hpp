@@ -22,6 +22,7 @@
 
 namespace hookline::detail {
 
+template <class IfUsed = void>
 class histogram_builder {
  public:
   histogram_builder() {
@@ -173,7 +174,8 @@ class histogram_builder {
   histogram_data result_;
 };
 
-[[nodiscard]] inline encoded_event histogram_event(std::string_view tag, const histogram_data& histogram) {
+template <class IfUsed = void>
+[[nodiscard]] encoded_event histogram_event(std::string_view tag, const histogram_data& histogram) {
   if (histogram.limits.size() != histogram.counts.size()) fail("the histogram '{}' needs a limit for each count", tag);
   message proto;
   proto.float64(1, histogram.min).float64(2, histogram.max).float64(3, histogram.count);
@@ -182,9 +184,10 @@ class histogram_builder {
   return summary_event(tag, "histograms", proto.wrap(5));
 }
 
-[[nodiscard, gnu::noinline]] inline encoded_event histogram_event(std::string_view tag, const tensor_view& values) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] encoded_event histogram_event(std::string_view tag, const tensor_view& values) {
   require_real("histogram", tag, values);
-  histogram_builder builder;
+  histogram_builder<> builder;
   builder.add(host_tensor::dense(in_memory_order(values)).view());
   report_non_finite("histogram", tag, builder.non_finite(), values.size());
   return histogram_event(tag, builder.finish());

@@ -79,14 +79,16 @@ namespace detail {
                       {.plugin_name = "hparams", .content = message{}.nested(field, payload).take()});
 }
 
-[[nodiscard, gnu::noinline]] inline encoded_event hparams_event(const std::vector<hparam>& values) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] encoded_event hparams_event(const std::vector<hparam>& values) {
   message session;
   for (const auto& value : values) session.nested(1, value.entry());
   return hparams_event("_hparams_/session_start_info", 3, session.float64(5, wall_time_now()));
 }
 
-[[nodiscard, gnu::noinline]] inline encoded_event hparams_columns_event(const std::vector<hparam>& examples,
-                                                                        const std::vector<std::string>& metrics) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] encoded_event hparams_columns_event(const std::vector<hparam>& examples,
+                                                                 const std::vector<std::string>& metrics) {
   message experiment;
   for (const auto& example : examples) experiment.nested(4, example.column());
   for (const auto& tag : metrics) experiment.nested(5, message{}.nested(1, message{}.text(2, tag)));

@@ -77,8 +77,7 @@ template <class IfUsed = void>
 
 /// The elements in row-major order as levels from 0 to 255. Those that are not finite are black.
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] std::string levels_of(std::string_view tag, const tensor_view& view,
-                                                          bool normalize) {
+[[nodiscard, gnu::noinline]] std::string levels_of(std::string_view tag, const tensor_view& view, bool normalize) {
   std::string levels(view.size(), '\0');
   if (view.type == dtype::u8 && !normalize) {
     copy_dense(view, levels.data());
@@ -88,12 +87,12 @@ template <class IfUsed = void>
   double high = normalize ? -low : is_floating(view.type) || view.type == dtype::boolean ? 1 : 255;
   if (normalize) {
     require_real("image", tag, view);
-    for (number_blocks block{"image", tag, in_memory_order(view)}; block.next();)
+    for (number_blocks<> block{"image", tag, in_memory_order(view)}; block.next();)
       extend_range(low, high, block.elements());
   }
   const double scale = high > low ? 255 / (high - low) : 0;
   std::size_t non_finite = 0;
-  for (number_blocks block{"image", tag, view}; block.next();) {
+  for (number_blocks<> block{"image", tag, view}; block.next();) {
     non_finite += replace_non_finite(block.elements(), low);
     block.clamp(low, high);
     for (auto& value : block.padded()) value = ((value - low) * scale) + 0.5;
@@ -113,8 +112,7 @@ template <class IfUsed = void>
 /// Lays a batch out row by row, in a grid with room for all of it.
 template <class IfUsed = void>
 [[nodiscard, gnu::noinline]] bitmap image_grid(std::string_view tag, const tensor_view& batch,
-                                                      const image_options& options, std::size_t rows,
-                                                      std::size_t columns) {
+                                               const image_options& options, std::size_t rows, std::size_t columns) {
   const std::size_t height = batch.shape[1];
   const std::size_t width = batch.shape[2];
   bitmap grid{rows * height, columns * width, static_cast<std::size_t>(batch.shape[3])};
@@ -133,14 +131,16 @@ template <class IfUsed = void>
   return grid;
 }
 
-[[nodiscard]] inline encoded_event image_event(std::string_view tag, const image_data& image) {
+template <class IfUsed = void>
+[[nodiscard]] encoded_event image_event(std::string_view tag, const image_data& image) {
   message proto;
   proto.integer(1, image.height).integer(2, image.width).integer(3, image.channels).bytes(4, image.encoded);
   return summary_event(tag, "images", proto.wrap(4));
 }
 
-[[nodiscard, gnu::noinline]] inline encoded_event image_event(std::string_view tag, const tensor_view& pixels,
-                                                              const image_options& options) {
+template <class IfUsed = void>
+[[nodiscard, gnu::noinline]] encoded_event image_event(std::string_view tag, const tensor_view& pixels,
+                                                       const image_options& options) {
   if (options.columns < 0) fail("the image '{}' cannot have {} columns", tag, options.columns);
   const auto batch = as_image_batch(tag, pixels, options.layout);
   const std::size_t count = batch.shape[0];

@@ -76,7 +76,7 @@ class mesh_encoder {
   [[nodiscard]] encoded_event integer_event(const tensor_view& given, unsigned part, std::string_view name,
                                             std::int64_t highest) const {
     std::vector<Integer> numbers(given.size());
-    for (number_blocks block{"mesh", tag_, given}; block.next();) {
+    for (number_blocks<> block{"mesh", tag_, given}; block.next();) {
       for (const double value : block.elements()) {
         if (!is_finite(value) || value < 0 || value > static_cast<double>(highest)) {
           fail("the mesh '{}' has a {} value of {}, outside 0 to {}", tag_, name, value, highest);

@@ -32,6 +32,7 @@ std::size_t replace_non_finite(std::span<Real> values, Real stand_in) {
 }
 
 /// Goes through a host tensor's elements in row-major order, with one block of them at a time as doubles.
+template <class IfUsed = void>
 class number_blocks {
  public:
   /// A loop is vectorised only if it runs over a whole block, so the last one is padded.
@@ -85,12 +86,13 @@ class number_blocks {
 };
 
 /// Copies a host tensor out in row-major order. Returns how many elements are not finite as floats, and so became 0.
-[[gnu::noinline]] inline std::size_t copy_as_floats(std::string_view kind, std::string_view tag,
-                                                    const tensor_view& values, std::span<float> target) {
+template <class IfUsed = void>
+[[gnu::noinline]] std::size_t copy_as_floats(std::string_view kind, std::string_view tag, const tensor_view& values,
+                                             std::span<float> target) {
   if (values.type == dtype::f32) {
     copy_dense(values, target.data());
   } else {
-    for (number_blocks block{kind, tag, values}; block.next();) block.copy_as<float>(target.data());
+    for (number_blocks<> block{kind, tag, values}; block.next();) block.copy_as<float>(target.data());
   }
   return replace_non_finite(target, 0.F);
 }

@@ -18,15 +18,15 @@ inline constexpr std::int64_t max_thresholds = 100'000;
 
 template <class IfUsed = void>
 [[nodiscard, gnu::noinline]] encoded_event pr_curve_event(std::string_view tag, const tensor_view& labels,
-                                                                 const tensor_view& scores, std::int64_t thresholds) {
+                                                          const tensor_view& scores, std::int64_t thresholds) {
   if (thresholds < 2 || thresholds > max_thresholds) {
     fail("the PR curve '{}' needs 2 to {} thresholds, and was given {}", tag, max_thresholds, thresholds);
   }
   if (labels.size() != scores.size()) {
     fail("the PR curve '{}' has {} labels for {} scores", tag, labels.size(), scores.size());
   }
-  number_blocks truths{"PR curve", tag, labels};
-  number_blocks given{"PR curve", tag, scores};
+  number_blocks<> truths{"PR curve", tag, labels};
+  number_blocks<> given{"PR curve", tag, scores};
   const std::size_t size = thresholds;
   std::vector<double> counts(2 * size);
   std::size_t non_finite = 0;

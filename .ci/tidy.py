@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(sys.argv[1]).resolve()
 WARNINGS = "-std=c++20 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion".split()
 
-ALONE = ("catch_main.cpp", "limits_test.cpp")
+ALONE = ("catch_main.cpp", "limits_test.cpp", "cuda_memory.cpp")
 
 Unit = tuple[Path, list[str]]
 

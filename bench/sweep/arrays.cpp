@@ -55,7 +55,7 @@ void time_tensors(const size_class& size) {
 }
 
 void time_scalar_files() {
-  const job csv{"csv_writer, both threads", "scalar", 1000, CLOCK_PROCESS_CPUTIME_ID};
+  const timed_job csv{"csv_writer, both threads", "scalar", 1000, CLOCK_PROCESS_CPUTIME_ID};
   csv.time("alone", [](stopwatch& watch) {
     for (hl::csv_writer writer{scratch / "table"}; watch.wants_more(); writer.flush()) {
       for (int step = 1; step <= 1000; ++step) writer.scalar("train/loss", 1.F / static_cast<float>(step), step);
@@ -73,7 +73,7 @@ void time_scalar_files() {
   });
 
   constexpr int events = 100'003;
-  const auto time_reading = [](const job& work, auto read) {
+  const auto time_reading = [](const timed_job& work, auto read) {
     work.time("alone", [&](stopwatch& watch) {
       hl::event_file_writer writer{scratch};
       for (int step = 0; step < events; ++step) writer.scalar("train/loss", step, step);
@@ -92,15 +92,15 @@ void time_input() {
     const auto input = fmt::format("53 of {}", examples);
     const hl::shuffled_batches batches{examples, 53};
     std::int64_t position = 0;
-    job{"shuffled_batches", input}.repeat("alone", [&] { keep(batches[position++]); });
+    timed_job{"shuffled_batches", input}.repeat("alone", [&] { keep(batches[position++]); });
     std::vector<std::int64_t> order(examples);
     std::mt19937_64 random{static_cast<std::uint64_t>(examples)};
-    job{"shuffled_batches", input, static_cast<double>(examples) / 53}.repeat(
+    timed_job{"shuffled_batches", input, static_cast<double>(examples) / 53}.repeat(
         "limit", [&] { std::shuffle(order.begin(), order.end(), random); });
   }
 
   const auto load = [](std::int64_t position) { return std::vector<std::int64_t>(53, position); };
-  const job prefetch{"prefetcher, both threads", "batch", 1, CLOCK_PROCESS_CPUTIME_ID};
+  const timed_job prefetch{"prefetcher, both threads", "batch", 1, CLOCK_PROCESS_CPUTIME_ID};
   prefetch.time("alone", [&](stopwatch& watch) {
     hl::prefetcher batches{load};
     for (auto batch = batches.begin(); watch.wants_more(); ++batch) keep(*batch);
@@ -112,11 +112,11 @@ void time_reporting() {
   double weight = 1;
   const auto measure = [](const double& model, double batch) { return hl::metrics(53, "error"_k = model * batch); };
   const std::vector<double> held_out(1003, 0.5);
-  const job evaluation{"evaluate", "batch", 1003};
+  const timed_job evaluation{"evaluate", "batch", 1003};
   evaluation.repeat("alone", [&] { keep(hl::evaluate(weight, held_out, measure)); });
   evaluation.repeat("limit", [&] { keep(std::accumulate(held_out.begin(), held_out.end(), weight)); });
 
-  const job all{"a step with every report due", "scalar"};
+  const timed_job all{"a step with every report due", "scalar"};
   all.time("session", [&](stopwatch& watch) {
     hl::monitored_training_session(
         weight, {.checkpoint_dir = scratch, .save_summaries = each_step, .log_step_count = each_step},

@@ -92,7 +92,7 @@ class stopwatch {
   double best_ = 1e18;
 };
 
-struct job {
+struct timed_job {
   std::string_view name;
   std::string_view input;
   double items = 1;  ///< The time of a turn is divided by this.
@@ -157,7 +157,8 @@ struct idle_model {
 };
 
 template <class State>
-[[gnu::noinline]] void time_training(const job& work, idle_model<State> model, const hl::training_options& options) {
+[[gnu::noinline]] void time_training(const timed_job& work, idle_model<State> model,
+                                     const hl::training_options& options) {
   work.time("session", [&](stopwatch& watch) {
     model.watch = &watch;
     auto state = model.make();
@@ -172,7 +173,7 @@ template <class State>
 }
 
 /// `write` takes what `writer.at(step)` and `step.summary()` return.
-void time_summary(const job& work, std::size_t bytes, const auto& write) {
+void time_summary(const timed_job& work, std::size_t bytes, const auto& write) {
   work.time("alone", [&](stopwatch& watch) {
     hl::event_file_writer writer{scratch};
     for (std::int64_t step = 0; watch.wants_more(); ++step) write(writer.at(step));
@@ -200,7 +201,7 @@ void time_summaries(std::string_view input, const auto& matrix, const auto& trip
   time_summary({"audio", input}, bytes_of(triples), [&](auto to) { to.audio("x", triples, 44'100); });
   time_summary({"mesh", input}, bytes_of(triples), [&](auto to) { to.mesh("x", triples); });
 
-  const job embedding{"embedding", input};
+  const timed_job embedding{"embedding", input};
   embedding.time("alone", [&](stopwatch& watch) {
     for (hl::event_file_writer writer{scratch}; watch.wants_more();) writer.embedding("x", matrix, 0);
   });
@@ -215,28 +216,28 @@ void time_summaries(std::string_view input, const auto& matrix, const auto& trip
     }
   });
 
-  const job scan{"first_non_finite", input};
+  const timed_job scan{"first_non_finite", input};
   scan.repeat("alone", [&] { keep(hl::first_non_finite(matrix)); });
   scan.limit_by_copy(bytes);
 }
 
 template <class State>
 void time_checkpoints(std::string_view input, State state, std::size_t bytes) {
-  const job save{"save", input};
+  const timed_job save{"save", input};
   save.repeat("alone", [&] { hl::save_state(scratch / "state", state); });
   save.limit_by_file(bytes, false);
 
-  const job load{"load", input};
+  const timed_job load{"load", input};
   load.time("alone", [&](stopwatch& watch) {
     for (hl::save_state(scratch / "state", state); watch.wants_more();) hl::load_state(scratch / "state", state);
   });
   load.limit_by_file(bytes, true);
 
-  const job stall{"save's stall", input};
+  const timed_job stall{"save's stall", input};
   time_training<State>(stall, {&state}, {.save_checkpoint = each_step});
   stall.limit_by_copy(bytes);
 
-  const job best{"early stopping's snapshot", input};
+  const timed_job best{"early stopping's snapshot", input};
   hl::snapshot copy;
   best.repeat("alone", [&] { copy.assign(state); });
   best.limit_by_copy(bytes);
@@ -245,30 +246,30 @@ void time_checkpoints(std::string_view input, State state, std::size_t bytes) {
 /// Takes two tensors that share no memory.
 template <class Tensor>
 void time_hooks(std::string_view input, const Tensor& weights, Tensor average) {
-  const auto time_hook = [&](const job& work, auto make_hook) {
+  const auto time_hook = [&](const timed_job& work, auto make_hook) {
     work.time("session", [&](stopwatch& watch) {
       hl::monitored_session session{average, make_hook()};
       while (watch.wants_more()) session.run([&](auto& step) { return step.outputs("x"_k = weights); });
     });
   };
   const auto bytes = bytes_of(weights);
-  const job guard{"nan_guard", input};
+  const timed_job guard{"nan_guard", input};
   time_hook(guard, [] { return hl::nan_guard<"x">{}; });
   guard.limit_by_copy(bytes);
 
-  const job mean{"moving_average", input};
+  const timed_job mean{"moving_average", input};
   mean.time("session", [&](stopwatch& watch) {
     for (hl::monitored_session session{average, hl::moving_average{average, weights}}; watch.wants_more();)
       session.run([] {});
   });
   mean.limit_by_copy(bytes);
 
-  const job dump{"dumping_debugger", input};
+  const timed_job dump{"dumping_debugger", input};
   time_hook(dump, [] { return hl::dumping_debugger{scratch}; });
   dump.limit_by_file(2 * bytes, false);  // The output and the state.
 
   const auto rows = hl::view_of(weights).shape[0];
-  const job predict{"predict, a row", input, static_cast<double>(rows)};
+  const timed_job predict{"predict, a row", input, static_cast<double>(rows)};
   predict.time("estimator", [&](stopwatch& watch) {
     auto unused = watch;
     const hl::estimator estimator{idle_model<Tensor>{&weights, &unused}, scratch};

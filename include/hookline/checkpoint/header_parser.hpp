@@ -47,7 +47,7 @@ class header_parser {
 
   [[nodiscard, gnu::noinline]] file_header parse(bool metadata_only) && {
     try {
-      constexpr std::size_t most_reserved = 1 << 16;  // A length alone is no proof of entries.
+      constexpr std::size_t most_reserved = 1 << 17;  // A length alone is no proof of entries.
       if (!metadata_only) header_.entries.reserve(std::min(size_ / shortest_entry, most_reserved));
       for (json_.open('{'); json_.has_next('}'); item_ = "the header") {
         if (auto name = json_.key(); name != "__metadata__") {

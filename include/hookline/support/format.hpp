@@ -40,8 +40,8 @@ class format_argument {
   using for_fmt = fmt::format_args::format_arg;
 
   template <class T>
-  format_argument(const T& value) noexcept
-      : value_{static_cast<const void*>(&value)}, convert_{convert<T>} {}  // NOLINT(*-explicit-*)
+  format_argument(const T& value) noexcept  // NOLINT(*-explicit-*)
+      : value_{static_cast<const void*>(&value)}, convert_{convert<T>} {}
 
   [[nodiscard]] for_fmt get() const { return convert_(value_); }
 

@@ -1,8 +1,8 @@
 """Runs clang-tidy, with clang's warnings as errors, on all that a Meson build compiles: tidy.py BUILD
 
 Most of the time goes into reading hookline's headers. So the programs are read as two units, those that use LibTorch
-and the rest, with each program in a namespace of its own. Each folder's tests are one unit already, and a
-peer needs flags of its own.
+and the rest, with each program in a namespace of its own. Each folder's tests are one unit already. A peer
+needs flags of its own, and the files in ALONE do not compile inside a namespace.
 """
 
 import json

@@ -11,8 +11,8 @@ namespace hookline::detail {
 
 /// A place in the range that `train` reads, which moves to wherever a restored state had got to.
 ///
-/// A range gives that place by `begin_at(position)`, or is told by `seek(position, coordinator)` where its next
-/// `begin()` is to start. Any other is walked there, if it can be read twice.
+/// A range is told by `seek(position, coordinator)` where its next `begin()` is to start, or gives that place by
+/// `begin_at(position)`. Any other is walked there, if it can be read twice.
 template <std::ranges::input_range Batches>
 class input_cursor {
  public:
@@ -34,11 +34,11 @@ class input_cursor {
 
  private:
   void start_at(std::int64_t position, [[maybe_unused]] coordinator& coord) {
-    if constexpr (requires { place_.emplace(batches_.begin_at(position)); }) {
-      place_.emplace(batches_.begin_at(position));
-    } else if constexpr (requires { batches_.seek(position, coord); }) {
+    if constexpr (requires { batches_.seek(position, coord); }) {
       batches_.seek(position, coord);
       place_.emplace(std::ranges::begin(batches_));
+    } else if constexpr (requires { place_.emplace(batches_.begin_at(position)); }) {
+      place_.emplace(batches_.begin_at(position));
     } else if constexpr (std::ranges::forward_range<Batches>) {
       place_.emplace(std::ranges::begin(batches_));
       std::ranges::advance(*place_, position, std::ranges::end(batches_));

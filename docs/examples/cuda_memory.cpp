@@ -97,7 +97,7 @@ struct model {
 
 hl::run_result train(const char* directory, std::int64_t steps, float rate) {
   model m{cuda_array{4096}};
-  const cuda_array loss{1};
+  cuda_array loss{1};
   auto session = hl::monitored_training_session(m, {.checkpoint_dir = directory}, hl::stop_at_step{steps},
                                                 hl::nan_guard<"loss">{}, hl::log_values<"loss">{hl::every_steps{500}});
   return session.train([&](auto& step) {

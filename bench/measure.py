@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import subprocess
 import tempfile
 from pathlib import Path
@@ -31,6 +32,13 @@ def figures(*command: str | Path) -> dict[str, float]:
     """Runs a program and reads its "name value" lines."""
     printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     return {name: float(value) for name, value in (line.rsplit(" ", 1) for line in printed.splitlines())}
+
+
+def cpu_seconds(*command: str | Path, given: str = "") -> float:
+    """The CPU time of a whole program, with this text as its input."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run(command, input=given, text=True, check=True, stdout=subprocess.DEVNULL)
+    return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
 
 
 def instructions(*command: str | Path) -> int:

@@ -1,12 +1,11 @@
 """Time and memory for each item at a usual size and at ten times that, and the time of each refusal."""
 
-import resource
 import subprocess
 import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-from measure import built, figures, heading, row
+from measure import built, cpu_seconds, figures, heading, row
 
 TRIES = 3
 # Less than this is lost among the allocator's own moves.
@@ -20,12 +19,6 @@ def cost_of_an_item(program: Path, job: str, size: int) -> tuple[float, float]:
         with tempfile.TemporaryDirectory() as directory:
             tries.append(figures(program, job, str(size), directory))
     return min(one["seconds"] for one in tries) / size, max(min(one["bytes"] for one in tries), LEAST_BYTES) / size
-
-
-def cpu_seconds(*command: str | Path) -> float:
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
 
 
 scaling = built("bench/limits/scaling")

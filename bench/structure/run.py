@@ -1,9 +1,8 @@
 """Compile time, beside including ensmallen."""
 
-import resource
 import subprocess
 
-from measure import BUILD, COMPILERS, ROOT, TOOLS, heading, row
+from measure import BUILD, COMPILERS, ROOT, TOOLS, cpu_seconds, heading, row
 
 FIRST_PROGRAM = (ROOT / "docs/examples/first_program.cpp").read_text()
 HOOK = """
@@ -27,11 +26,8 @@ int main() { hookline::event_file_writer{"logs"}.scalar("loss", 0.25, 1); }
 FLAGS = ("-std=c++20", "-O2", "-I", str(ROOT / "include"), "-idirafter", str(TOOLS / "ensmallen/include"))
 
 
-def cpu_seconds(compiler: str, source: str, *flags: str) -> float:
-    command = [compiler, *FLAGS, *flags, "-c", "-x", "c++", "-", "-o", "/dev/null"]
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run(command, input=source, text=True, check=True)
-    return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+def seconds_to_compile(compiler: str, source: str, *flags: str) -> float:
+    return cpu_seconds(compiler, *FLAGS, *flags, "-c", "-x", "c++", "-", "-o", "/dev/null", given=source)
 
 
 def precompiled_umbrella(compiler: str) -> tuple[str, str]:
@@ -53,7 +49,7 @@ def compare(compiler: str) -> None:
         ("the first program, with the umbrella precompiled", None, (FIRST_PROGRAM, *precompiled_umbrella(compiler))),
         ("a program that only writes summaries", None, (SUMMARIES_ONLY,)),
     ]
-    rounds = [[cpu_seconds(compiler, *build) for _, _, build in programs] for _ in range(3)]
+    rounds = [[seconds_to_compile(compiler, *build) for _, _, build in programs] for _ in range(3)]
     peer, *ours = map(min, zip(*rounds, strict=True))
     row("peer: including ensmallen.hpp", peer, "s")
     for (name, target, _), seconds in zip(programs[1:], ours, strict=True):

@@ -3,6 +3,7 @@
 fs = import('fs')
 tools = get_option('tools')
 optional_tools = get_option('optional_tools')
+absent = dependency('', required: false)
 
 add_project_arguments('-Wshadow', '-Wconversion', '-Wno-sign-conversion', language: 'cpp')
 
@@ -17,7 +18,7 @@ torch_python = find_program(tools / 'torch/bin/python', required: optional_tools
 
 # With -I or -isystem, this environment's fmt would be chosen over the system's.
 torch_root = tools / 'torch'
-torch_dep = dependency('', required: false)
+torch_dep = absent
 if optional_tools.require(fs.exists(torch_root / 'lib/libtorch_cpu.so'), error_message: 'no LibTorch in ' + torch_root).allowed()
   torch_dep = declare_dependency(
     compile_args: ['-idirafter' + torch_root / 'include', '-idirafter' + torch_root / 'include/torch/csrc/api/include'],
@@ -31,7 +32,6 @@ if optional_tools.require(fs.exists(torch_root / 'lib/libtorch_cpu.so'), error_m
 endif
 
 # These have no test to skip. Where they are installed, the programs that use them are built or linted.
-absent = dependency('', required: false)
 cuda_headers = tools / 'cuda/targets/x86_64-linux/include'
 cuda_dep = fs.exists(cuda_headers) ? declare_dependency(compile_args: '-isystem' + cuda_headers) : absent
 

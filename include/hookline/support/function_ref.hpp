@@ -9,8 +9,8 @@ namespace hookline::detail {
 template <class Signature>
 class function_ref;
 
-/// A parameter that borrows a closure for the length of the call. Beside std::function, it never allocates, and is a
-/// tenth of the code to compile.
+/// A parameter that borrows a closure for the length of the call. Beside std::function, it never allocates, and is
+/// less code to compile.
 template <class Result, class... Arguments>
 class function_ref<Result(Arguments...)> {
  public:

@@ -26,6 +26,18 @@ endforeach
 hookline_dep = declare_dependency(include_directories: 'include', dependencies: [fmt_dep, dependency('threads')])
 meson.override_dependency('hookline', hookline_dep)
 
+# Separate compilation. The library is built only for a project that uses it.
+separately = '-DHOOKLINE_SEPARATE_COMPILATION'
+implementation = static_library(
+  'hookline',
+  configure_file(input: 'include/hookline-implementation.cpp.in', output: 'hookline-implementation.cpp', copy: true),
+  dependencies: hookline_dep,
+  cpp_args: separately,
+  build_by_default: false,
+)
+hookline_compiled_dep = declare_dependency(dependencies: hookline_dep, compile_args: separately, link_with: implementation)
+meson.override_dependency('hookline-compiled', hookline_compiled_dep)
+
 if not meson.is_subproject()
   subdir('include')
 endif

@@ -1,9 +1,10 @@
-# For FetchContent with SOURCE_SUBDIR include, and for add_subdirectory. It defines the installed package's target.
+# For FetchContent with SOURCE_SUBDIR include, and for add_subdirectory. It defines the installed package's targets.
 
 cmake_minimum_required(VERSION 3.18)
 project(hookline LANGUAGES CXX)
 
 set(hookline_headers "${CMAKE_CURRENT_SOURCE_DIR}")
+configure_file(hookline-implementation.cpp.in . COPYONLY)
 configure_file(hookline-config.cmake.in hookline-config.cmake @ONLY)
 include("${CMAKE_CURRENT_BINARY_DIR}/hookline-config.cmake")
 if(NOT TARGET hookline::hookline)

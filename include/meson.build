@@ -25,6 +25,7 @@ cmake_values = {
   'hookline_version': meson.project_version(),
   'hookline_headers': (import('fs').is_absolute(datadir) ? get_option('prefix') : '/'.join(to_prefix)) / includedir,
 }
+install_data('hookline-implementation.cpp.in', install_dir: cmake_dir)
 foreach name : ['hookline-config.cmake', 'hookline-config-version.cmake']
   configure_file(input: name + '.in', output: name, configuration: cmake_values, format: 'cmake@', install_dir: cmake_dir)
 endforeach

@@ -2,7 +2,7 @@ catch2_dep = dependency('catch2', version: '>=2.13', include_type: 'system')
 test_includes = include_directories('.')
 catch2_main = static_library('catch2_main', 'catch_main.cpp', dependencies: catch2_dep)
 test_dep = declare_dependency(
-  dependencies: [hookline_dep, catch2_dep],
+  dependencies: [hookline_compiled_dep, catch2_dep],
   link_whole: catch2_main,
   include_directories: test_includes,
   compile_args: '-DHOOKLINE_TESTS_DIR="@0@"'.format(meson.current_source_dir()),
@@ -22,7 +22,7 @@ if cpp.get_id() == 'clang'
     executable(
       'fuzz_' + name,
       folder / 'fuzz_@0@.cpp'.format(name),
-      dependencies: hookline_dep,
+      dependencies: hookline_compiled_dep,
       include_directories: test_includes,
       cpp_args: '-fsanitize=fuzzer',
       link_args: '-fsanitize=fuzzer',

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <hookline/support/file.hpp>
+#include <hookline/support/os/file.hpp>
 #include <hookline/support/log.hpp>
-#include <hookline/support/temporary_directory.hpp>
+#include <hookline/support/detail/temporary_directory.hpp>
 
 #include <filesystem>
 #include <mutex>
@@ -41,5 +41,5 @@ inline std::string read_file(const std::filesystem::path& path) {
 }
 
 inline void write_file(const std::filesystem::path& path, std::string_view bytes) {
-  hookline::detail::file{path, O_WRONLY | O_CREAT | O_TRUNC}.write(bytes);
+  hookline::detail::file{path, hookline::detail::open_mode::overwrite}.write(bytes);
 }

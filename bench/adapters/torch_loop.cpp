@@ -4,7 +4,7 @@
 
 #include <hookline/adapters/torch.hpp>
 #include <hookline/hooks/nan_guard.hpp>
-#include <hookline/support/temporary_directory.hpp>
+#include <hookline/support/detail/temporary_directory.hpp>
 #include <hookline/training/monitored_training_session.hpp>
 
 #include <torch/cuda.h>

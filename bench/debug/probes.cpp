@@ -8,7 +8,7 @@
 #include <hookline/hooks/periodic.hpp>
 #include <hookline/hooks/stop_at_step.hpp>
 #include <hookline/session/monitored_session.hpp>
-#include <hookline/support/temporary_directory.hpp>
+#include <hookline/support/detail/temporary_directory.hpp>
 
 #include <chrono>
 #include <cstdint>

@@ -2,7 +2,7 @@
 // the prefetcher hides a loader.
 
 #include <hookline/hookline.hpp>
-#include <hookline/support/temporary_directory.hpp>
+#include <hookline/support/detail/temporary_directory.hpp>
 
 #include <sys/resource.h>
 

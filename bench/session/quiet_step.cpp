@@ -4,7 +4,7 @@
 //     quiet_step                     times them all
 
 #include <hookline/hookline.hpp>
-#include <hookline/support/temporary_directory.hpp>
+#include <hookline/support/detail/temporary_directory.hpp>
 
 #include <array>
 #include <cstdlib>

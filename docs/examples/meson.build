@@ -1,40 +1,40 @@
-first_program = executable('first_program', 'first_program.cpp', dependencies: hookline_dep)
+first_program = executable('first_program', 'first_program.cpp', dependencies: hookline_compiled_dep)
 
-checkpoint_tool = executable('checkpoint_tool', 'checkpoint_tool.cpp', dependencies: hookline_dep)
+checkpoint_tool = executable('checkpoint_tool', 'checkpoint_tool.cpp', dependencies: hookline_compiled_dep)
 
-every_kind = executable('every_kind', 'every_kind.cpp', dependencies: hookline_dep)
-read_run = executable('read_run', 'read_run.cpp', dependencies: hookline_dep)
+every_kind = executable('every_kind', 'every_kind.cpp', dependencies: hookline_compiled_dep)
+read_run = executable('read_run', 'read_run.cpp', dependencies: hookline_compiled_dep)
 
 if torch_dep.found() and zlib_dep.found()
   torch_fashion_mnist = executable(
     'torch_fashion_mnist',
     'torch_fashion_mnist.cpp',
-    dependencies: [hookline_dep, torch_dep, zlib_dep],
+    dependencies: [hookline_compiled_dep, torch_dep, zlib_dep],
   )
 endif
 
 if eigen_dep.found() and zlib_dep.found()
   # These train on real data, so they are optimised whatever the build type.
-  on_fashion_mnist = {'dependencies': [hookline_dep, eigen_dep, zlib_dep], 'override_options': ['optimization=2']}
+  on_fashion_mnist = {'dependencies': [hookline_compiled_dep, eigen_dep, zlib_dep], 'override_options': ['optimization=2']}
   fashion_mnist = executable('fashion_mnist', 'fashion_mnist.cpp', kwargs: on_fashion_mnist)
   estimator_example = executable('estimator', 'estimator.cpp', kwargs: on_fashion_mnist)
 endif
 
-planted_fault = executable('planted_fault', 'planted_fault.cpp', dependencies: hookline_dep)
-browse_dumps = executable('browse_dumps', 'browse_dumps.cpp', dependencies: hookline_dep)
+planted_fault = executable('planted_fault', 'planted_fault.cpp', dependencies: hookline_compiled_dep)
+browse_dumps = executable('browse_dumps', 'browse_dumps.cpp', dependencies: hookline_compiled_dep)
 
 if eigen_dep.found() and zlib_dep.found()
   replicas_example = executable(
     'replicas',
     'replicas.cpp',
-    dependencies: [hookline_dep, eigen_dep, zlib_dep, mpi_dep],
+    dependencies: [hookline_compiled_dep, eigen_dep, zlib_dep, mpi_dep],
     cpp_args: mpi_dep.found() ? '-DWITH_MPI' : [],
     override_options: ['optimization=2'],
   )
 endif
-tour = executable('tour', 'tour.cpp', dependencies: hookline_dep)
+tour = executable('tour', 'tour.cpp', dependencies: hookline_compiled_dep)
 
 # Linking it takes nvcc, and running it a GPU.
 if cuda_dep.found()
-  static_library('cuda_memory', 'cuda_memory.cpp', dependencies: [hookline_dep, cuda_dep])
+  static_library('cuda_memory', 'cuda_memory.cpp', dependencies: [hookline_compiled_dep, cuda_dep])
 endif

@@ -14,7 +14,7 @@
 #include <hookline/hooks/final_values.hpp>
 #include <hookline/hooks/global_step_waiter.hpp>
 #include <hookline/hooks/keep_best.hpp>
-#include <hookline/hooks/lerp.hpp>
+#include <hookline/state/lerp.hpp>
 #include <hookline/hooks/log_values.hpp>
 #include <hookline/hooks/mean_summary.hpp>
 #include <hookline/hooks/metric_watch.hpp>

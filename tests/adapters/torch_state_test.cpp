@@ -1,5 +1,5 @@
 #include <hookline/checkpoint/checkpoint.hpp>
-#include <hookline/hooks/lerp.hpp>
+#include <hookline/state/lerp.hpp>
 
 #include <sys/resource.h>
 #include <torch/optim/lbfgs.h>

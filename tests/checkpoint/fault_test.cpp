@@ -1,5 +1,6 @@
 // The linker sends the calls named in meson.build through the wrappers here, which list them and make one fail.
 
+#include <fcntl.h>
 #include <sys/resource.h>
 
 #include <csignal>

@@ -22,7 +22,7 @@ TEST_CASE("log_values prints numbers, tensors and text in the order asked, with 
 }
 
 TEST_CASE("off a terminal, the progress bar logs plain lines") {
-  if (hl::detail::console::columns()) return;
+  if (hl::terminal_width()) return;
   const captured_log log;
   hl::manual_clock clock;
   toy model{};

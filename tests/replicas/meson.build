@@ -11,7 +11,7 @@ else
 endif
 
 if mpi_dep.found()
-  mpi_jobs = executable('mpi_jobs', 'mpi_jobs.cpp', dependencies: [hookline_dep, mpi_dep])
+  mpi_jobs = executable('mpi_jobs', 'mpi_jobs.cpp', dependencies: [hookline_compiled_dep, mpi_dep])
   test('replicas on MPI', python, args: [files('mpi_test.py'), mpi_jobs], env: python_tests, timeout: 300, is_parallel: false)
 else
   test('replicas on MPI', skip, args: 'Open MPI')

@@ -9,7 +9,7 @@ executable(
   'two_units',
   'second_unit.cpp',
   objects: first_program.extract_all_objects(recursive: true),
-  dependencies: hookline_dep,
+  dependencies: hookline_compiled_dep,
 )
 
 test('tour', python, args: [files('runs_in_scratch.py'), tour])

@@ -16,7 +16,7 @@ endif
 other_library = shared_library(
   'other_library',
   'other_library.cpp',
-  dependencies: hookline_dep,
+  dependencies: hookline_compiled_dep,
   cpp_args: '-ffast-math',
   gnu_symbol_visibility: 'hidden',
 )

@@ -1,4 +1,4 @@
-#include <hookline/support/crc32c.hpp>
+#include <hookline/support/detail/crc32c.hpp>
 
 #include <random>
 #include <string>

@@ -1,5 +1,5 @@
-#include <hookline/support/directory.hpp>
-#include <hookline/support/file.hpp>
+#include <hookline/support/os/directory.hpp>
+#include <hookline/support/os/file.hpp>
 
 #include "catch.hpp"
 #include "scratch.hpp"

@@ -1,4 +1,4 @@
-#include <hookline/support/json.hpp>
+#include <hookline/support/detail/json.hpp>
 
 #include <nlohmann/json.hpp>
 

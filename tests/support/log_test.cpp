@@ -1,3 +1,4 @@
+#include <hookline/support/text.hpp>
 #include <hookline/support/log.hpp>
 
 #include <stdexcept>
@@ -17,5 +18,5 @@ TEST_CASE("messages go to the sink, and one that throws harms nothing", "[suppor
 }
 
 TEST_CASE("control characters cannot reach a terminal", "[support]") {
-  CHECK(hl::detail::printable("a\x1b[2J\xC2\x9B\né", "\n") == "a\\x1b[2J\\x9b\né");
+  CHECK(hl::printable("a\x1b[2J\xC2\x9B\né", "\n") == "a\\x1b[2J\\x9b\né");
 }

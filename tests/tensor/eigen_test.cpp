@@ -1,5 +1,5 @@
 #include <hookline/adapters/eigen.hpp>
-#include <hookline/tensor/snapshot.hpp>
+#include <hookline/state/snapshot.hpp>
 
 #include <vector>
 

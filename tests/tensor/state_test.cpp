@@ -1,5 +1,5 @@
-#include <hookline/tensor/snapshot.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/snapshot.hpp>
+#include <hookline/state/state.hpp>
 
 #include <chrono>
 #include <deque>

@@ -33,7 +33,7 @@ inline void check_mpi(int code, std::string_view action, int peer = no_rank) {
   int length = 0;
   MPI_Error_string(code, text.data(), &length);
   if (peer == no_rank) fail("MPI failed to {}: {}", action, text.data());
-  throw replica_error{formatted("MPI failed to {} rank {}: {}", action, peer, text.data()), peer};
+  throw replica_error{fmt::format("MPI failed to {} rank {}: {}", action, peer, text.data()), peer};
 }
 
 /// Set once some rank is past reaching. MPI_Finalize would wait for it, whereas an exit without it ends the whole job.

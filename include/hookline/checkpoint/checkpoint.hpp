@@ -10,5 +10,5 @@
 #include <hookline/checkpoint/store.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/checkpoint/warm_start.hpp>
-#include <hookline/tensor/snapshot.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/snapshot.hpp>
+#include <hookline/state/state.hpp>

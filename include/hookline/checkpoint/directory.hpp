@@ -2,10 +2,12 @@
 
 // The directory is the only index: a checkpoint is a file named ckpt-<step>.safetensors.
 
-#include <hookline/support/directory.hpp>
+#include <hookline/support/os/directory.hpp>
+#include <fmt/format.h>
+#include <hookline/support/os/directory.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/support/sort.hpp>
-#include <hookline/tensor/state_path.hpp>
+#include <hookline/state/detail/path.hpp>
 
 #include <cstdint>
 #include <cstdio>
@@ -29,7 +31,7 @@ inline constexpr std::string_view checkpoint_end = ".safetensors";
 inline constexpr std::string_view damaged_suffix = ".damaged";
 
 /// Only the spelling that we write counts: "ckpt-007.safetensors" is somebody else's file.
-[[nodiscard, gnu::noinline]] inline std::optional<std::int64_t> step_in(std::string_view name) {
+[[nodiscard]] inline std::optional<std::int64_t> step_in(std::string_view name) {
   if (!name.starts_with(checkpoint_start) || !name.ends_with(checkpoint_end)) return std::nullopt;
   name.remove_prefix(checkpoint_start.size());
   name.remove_suffix(checkpoint_end.size());
@@ -38,11 +40,11 @@ inline constexpr std::string_view damaged_suffix = ".damaged";
 }
 
 /// In rising order.
-[[nodiscard, gnu::noinline]] inline std::vector<std::int64_t> list_steps(const std::filesystem::path& directory) {
+[[nodiscard]] inline std::vector<std::int64_t> list_steps(const std::filesystem::path& directory) {
   std::vector<std::int64_t> steps;
-  for_each_name(directory, [&](std::string_view name) {
+  for (const auto& name : names_in(directory)) {
     if (const auto step = step_in(name)) steps.push_back(*step);
-  });
+  }
   sort_by(steps, [](std::int64_t step) { return step; });
   return steps;
 }
@@ -53,10 +55,10 @@ inline constexpr std::string_view damaged_suffix = ".damaged";
 }
 
 /// Renames a damaged checkpoint to a name that is not listed, not pruned and not yet in use.
-[[gnu::noinline]] inline void set_aside(const std::filesystem::path& path) {
-  auto aside = formatted("{}{}", path.native(), damaged_suffix);
+inline void set_aside(const std::filesystem::path& path) {
+  auto aside = fmt::format("{}{}", path.native(), damaged_suffix);
   for (int copy = 2; ::access(aside.c_str(), F_OK) == 0; ++copy) {
-    aside = formatted("{}{}.{}", path.native(), damaged_suffix, copy);
+    aside = fmt::format("{}{}.{}", path.native(), damaged_suffix, copy);
   }
   if (std::rename(path.c_str(), aside.c_str()) != 0) fail_io("set aside", path);
   log_warning("the damaged checkpoint is kept as '{}'", aside);
@@ -64,9 +66,9 @@ inline constexpr std::string_view damaged_suffix = ".damaged";
 
 }  // namespace detail
 
-[[nodiscard, gnu::noinline]] inline std::filesystem::path checkpoint_path(const std::filesystem::path& directory,
+[[nodiscard]] inline std::filesystem::path checkpoint_path(const std::filesystem::path& directory,
                                                                           std::int64_t step) {
-  return directory / detail::formatted("{}{}{}", detail::checkpoint_start, step, detail::checkpoint_end);
+  return directory / fmt::format("{}{}{}", detail::checkpoint_start, step, detail::checkpoint_end);
 }
 
 /// Oldest first, judged by the names alone. A directory that does not exist has none.

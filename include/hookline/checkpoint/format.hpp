@@ -3,7 +3,7 @@
 // A file is a little-endian 64-bit length, a JSON header of that length, and the tensors' bytes: safetensors. Ours open
 // the header with two checksums at fixed places. docs/checkpoint-format.md has the rest.
 
-#include <hookline/support/crc32c.hpp>
+#include <hookline/support/detail/crc32c.hpp>
 #include <hookline/support/error.hpp>
 
 #include <bit>
@@ -47,7 +47,7 @@ inline constexpr std::size_t crc_digits = 8;
 inline constexpr std::size_t header_crc_at = length_field + blank_seal.find('0');
 inline constexpr std::size_t data_crc_at = length_field + blank_seal.rfind('0') + 1 - crc_digits;
 
-[[nodiscard]] inline std::string crc_text(std::uint32_t crc) { return formatted("{:08x}", crc); }
+[[nodiscard]] inline std::string crc_text(std::uint32_t crc) { return fmt::format("{:08x}", crc); }
 
 // In these, `head` is the length field and the header.
 

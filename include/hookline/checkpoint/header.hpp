@@ -1,10 +1,11 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <hookline/checkpoint/format.hpp>
 #include <hookline/checkpoint/header_parser.hpp>
-#include <hookline/support/json.hpp>
-#include <hookline/tensor/packing.hpp>
-#include <hookline/tensor/state_reader.hpp>
+#include <hookline/support/detail/json.hpp>
+#include <hookline/state/detail/packing.hpp>
+#include <hookline/state/reader.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -17,28 +18,28 @@
 
 namespace hookline::detail {
 
-[[nodiscard, gnu::noinline]] inline const state_entry* find_duplicate(const std::vector<saved_entry>& index) {
+[[nodiscard]] inline const state_entry* find_duplicate(const std::vector<saved_entry>& index) {
   const auto twin = std::adjacent_find(index.begin(), index.end(), [](auto a, auto b) { return a.name == b.name; });
   return twin == index.end() ? nullptr : twin->entry;
 }
 
 /// Completes the object that the seal opens. What it says of the file itself is never taken from the caller.
-[[gnu::noinline]] inline void append_metadata(std::string& head, const text_map& metadata, std::size_t data_bytes) {
+inline void append_metadata(std::string& head, const text_map& metadata, std::size_t data_bytes) {
   namespace keys = metadata_key;
-  head += formatted(R"(,"{}":"{}","{}":"{}")", keys::format, checkpoint_format, keys::data_bytes, data_bytes);
+  head += fmt::format(R"(,"{}":"{}","{}":"{}")", keys::format, checkpoint_format, keys::data_bytes, data_bytes);
   for (const auto& [key, value] : metadata) {
     if (key == keys::header_crc || key == keys::data_crc || key == keys::format || key == keys::data_bytes) continue;
-    head += formatted(",{}:{}", json_quoted(key), json_quoted(value));
+    head += fmt::format(",{}:{}", json_quoted(key), json_quoted(value));
   }
   head += '}';
 }
 
-[[gnu::noinline]] inline void append_number(std::string& head, std::string_view before, std::uint64_t number) {
+inline void append_number(std::string& head, std::string_view before, std::uint64_t number) {
   const fmt::format_int digits{number};
   head.append(before).append(digits.data(), digits.size());
 }
 
-[[gnu::noinline]] inline void append_entry(std::string& head, const state_entry& entry, std::size_t offset) {
+inline void append_entry(std::string& head, const state_entry& entry, std::size_t offset) {
   head += ',';
   if (!append_json_quoted(head, entry.name) || entry.name == "__metadata__") {
     fail("{} cannot name an entry: a name is UTF-8, and is not __metadata__", json_quoted(entry.name));
@@ -52,7 +53,7 @@ namespace hookline::detail {
 }
 
 /// The length field and the header, yet to be sealed.
-[[nodiscard, gnu::noinline]] inline std::string encode_head(std::span<const state_entry> entries, const packing& layout,
+[[nodiscard]] inline std::string encode_head(std::span<const state_entry> entries, const packing& layout,
                                                             const text_map& metadata) {
   const auto require_fit = [&](std::size_t length) {
     if (length <= max_header_bytes) return;
@@ -79,7 +80,7 @@ namespace hookline::detail {
 }
 
 /// The length field and the header of a file's bytes.
-[[nodiscard, gnu::noinline]] inline std::string_view head_of(std::string_view bytes, std::string_view file) {
+[[nodiscard]] inline std::string_view head_of(std::string_view bytes, std::string_view file) {
   if (bytes.size() < length_field) fail_damaged(file, "it has only {} bytes", bytes.size());
   std::uint64_t length = 0;
   std::memcpy(&length, bytes.data(), sizeof length);
@@ -95,7 +96,7 @@ inline void require_data_size(std::uint64_t expected, std::uint64_t found, std::
 }
 
 /// The entries must cover the data, each byte once.
-[[gnu::noinline]] inline void require_tiling(std::vector<byte_range> ranges, std::uint64_t data_size,
+inline void require_tiling(std::vector<byte_range> ranges, std::uint64_t data_size,
                                              std::string_view file) {
   sort_by(ranges, [](byte_range range) { return std::pair{range.begin, range.end}; });
   std::uint64_t covered = 0;
@@ -108,7 +109,7 @@ inline void require_data_size(std::uint64_t expected, std::uint64_t found, std::
 }
 
 /// Checks the header's checksum, if it has one, and all that the header says against the size of the data.
-[[nodiscard, gnu::noinline]] inline file_header decode_head(std::string_view head, std::uint64_t data_size,
+[[nodiscard]] inline file_header decode_head(std::string_view head, std::uint64_t data_size,
                                                             std::string_view file, bool metadata_only = false) {
   if (is_sealed(head) && head.substr(header_crc_at, crc_digits) != header_crc_of(head)) {
     fail_damaged(file, "the checksum of its header does not match");

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <hookline/checkpoint/format.hpp>
-#include <hookline/support/json.hpp>
+#include <hookline/support/detail/json.hpp>
 #include <hookline/support/text.hpp>
-#include <hookline/tensor/entry.hpp>
-#include <hookline/tensor/state_path.hpp>
-#include <hookline/tensor/state_reader.hpp>
+#include <hookline/state/entry.hpp>
+#include <hookline/state/detail/path.hpp>
+#include <hookline/state/reader.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -32,8 +32,8 @@ struct file_header {
 };
 
 template <class... Arguments>
-[[noreturn]] void fail_damaged(std::string_view file, format_for<Arguments...> reason, const Arguments&... arguments) {
-  fail<damaged_error>("'{}' is damaged, or is not a safetensors file: {}", file, formatted(reason, arguments...));
+[[noreturn]] void fail_damaged(std::string_view file, fmt::format_string<const Arguments&...> reason, const Arguments&... arguments) {
+  fail<damaged_error>("'{}' is damaged, or is not a safetensors file: {}", file, fmt::format(reason, arguments...));
 }
 
 /// Reads a header's JSON, and throws at the first thing that has no place in one.
@@ -42,10 +42,10 @@ class header_parser {
   /// How far a field that we do not know, and pass over, may nest.
   static constexpr int max_depth = 8;
 
-  [[gnu::noinline]] header_parser(std::string_view json, std::string_view file)
+  header_parser(std::string_view json, std::string_view file)
       : json_{json}, size_{json.size()}, file_{file} {}
 
-  [[nodiscard, gnu::noinline]] file_header parse(bool metadata_only) && {
+  [[nodiscard]] file_header parse(bool metadata_only) && {
     try {
       constexpr std::size_t most_reserved = 1 << 17;  // A length alone is no proof of entries.
       if (!metadata_only) header_.entries.reserve(std::min(size_ / shortest_entry, most_reserved));
@@ -64,12 +64,12 @@ class header_parser {
   }
 
  private:
-  [[nodiscard, gnu::noinline]] std::string item() const {
-    return item_ != nullptr ? item_ : formatted("entry '{:.200}'", printable(header_.entries.back().name));
+  [[nodiscard]] std::string item() const {
+    return item_ != nullptr ? item_ : fmt::format("entry '{:.200}'", printable(header_.entries.back().name));
   }
 
   /// The version is looked at here, before a newer file's entries can be taken for damage.
-  [[gnu::noinline]] void read_metadata() {
+  void read_metadata() {
     item_ = "the metadata";
     if (json_.skip_null()) return;
     for (json_.open('{'); json_.has_next('}');) {
@@ -83,7 +83,7 @@ class header_parser {
     }
   }
 
-  [[gnu::noinline]] void read_entry(std::string name) {
+  void read_entry(std::string name) {
     auto& entry = header_.entries.emplace_back();
     entry.name = std::move(name);
     item_ = nullptr;
@@ -113,7 +113,7 @@ class header_parser {
     header_.ranges.push_back(range);
   }
 
-  [[nodiscard, gnu::noinline]] extents read_counts() {
+  [[nodiscard]] extents read_counts() {
     extents counts;
     for (json_.open('['); json_.has_next(']');) {
       if (counts.size() == max_rank) fail("'{}': {} has more than {} dimensions", file_, item(), max_rank);

@@ -3,7 +3,7 @@
 #include <hookline/checkpoint/record.hpp>
 #include <hookline/checkpoint/replica_entries.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/state.hpp>
 
 #include <filesystem>
 
@@ -11,10 +11,10 @@ namespace hookline {
 namespace detail {
 
 /// Restores from a verified file, as this rank. With no_rank, members marked per_replica stay as they are.
-[[gnu::noinline]] inline restore_outcome restore_from(const tensor_file& source, state_ref target, bool resize,
+inline restore_outcome restore_from(const tensor_file& source, state_ref target, bool resize,
                                                       int rank) {
   const restore_rules rules{.resize = resize, .keep_per_replica = rank == no_rank};
-  const auto name = formatted("'{}'", source.path().native());
+  const auto name = fmt::format("'{}'", source.path().native());
   if (record_of(source.metadata()).replicas == 1) return restore_entries(source.entries(), target, rules, name);
   return restore_entries(as_seen_by_rank(source.entries(), rank), target, rules, name);
 }

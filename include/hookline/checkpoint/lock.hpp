@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/support/file.hpp>
+#include <hookline/support/os/file.hpp>
 #include <hookline/support/log.hpp>
 
 #include <pthread.h>
@@ -35,10 +35,10 @@ HOOKLINE_PROCESS_WIDE inline open_locks& the_open_locks() {
 /// Keeps other trainers out of a directory. The kernel releases it when the process dies, so it is never stale.
 class directory_lock {
  public:
-  [[gnu::noinline]] directory_lock(const std::filesystem::path& directory, std::chrono::duration<double> patience) {
+  directory_lock(const std::filesystem::path& directory, std::chrono::duration<double> patience) {
     {
       const std::lock_guard guard{the_open_locks().mutex};
-      file_ = {directory / ".hookline.lock", O_RDWR | O_CREAT};
+      file_ = {directory / ".hookline.lock", open_mode::append};
       the_open_locks().files.push_back(&file_);
     }
     const auto start = std::chrono::steady_clock::now();
@@ -61,7 +61,7 @@ class directory_lock {
   /// False in a forked child.
   [[nodiscard]] bool is_held() const noexcept { return file_.is_open(); }
 
-  [[gnu::noinline]] void release() noexcept {
+  void release() noexcept {
     const std::lock_guard guard{the_open_locks().mutex};
     std::erase(the_open_locks().files, &file_);
     if (is_held()) ::flock(file_.descriptor(), LOCK_UN);  // A child may be between its fork and its exec.

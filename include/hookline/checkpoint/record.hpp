@@ -1,9 +1,9 @@
 #pragma once
 
 #include <hookline/checkpoint/format.hpp>
-#include <hookline/support/parallel.hpp>
+#include <hookline/support/detail/parallel.hpp>
 #include <hookline/tensor/scan.hpp>
-#include <hookline/tensor/state_path.hpp>
+#include <hookline/state/detail/path.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -48,24 +48,24 @@ inline constexpr std::string_view score = "hookline.score.";
 /// The number of threads decides the order of sums, and so the last bits of every result.
 inline void add_thread_settings(text_map& settings) {
   const char* omp_threads = std::getenv("OMP_NUM_THREADS");
-  set_text(settings, "hardware threads", formatted("{}", available_threads()));
+  set_text(settings, "hardware threads", fmt::format("{}", available_threads()));
   set_text(settings, "OMP_NUM_THREADS", omp_threads != nullptr ? omp_threads : "unset");
 }
 
-[[nodiscard, gnu::noinline]] inline text_map metadata_of(const checkpoint_record& record) {
+[[nodiscard]] inline text_map metadata_of(const checkpoint_record& record) {
   text_map metadata;
-  if (record.step) set_text(metadata, metadata_key::step, formatted("{}", *record.step));
-  set_text(metadata, metadata_key::wall_time, formatted("{}", record.wall_time));
-  set_text(metadata, metadata_key::first_wall_time, formatted("{}", record.first_wall_time));
-  set_text(metadata, metadata_key::replicas, formatted("{}", record.replicas));
+  if (record.step) set_text(metadata, metadata_key::step, fmt::format("{}", *record.step));
+  set_text(metadata, metadata_key::wall_time, fmt::format("{}", record.wall_time));
+  set_text(metadata, metadata_key::first_wall_time, fmt::format("{}", record.first_wall_time));
+  set_text(metadata, metadata_key::replicas, fmt::format("{}", record.replicas));
   for (const auto& [name, value] : record.settings)
-    set_text(metadata, formatted("{}{}", metadata_key::setting, name), value);
+    set_text(metadata, fmt::format("{}{}", metadata_key::setting, name), value);
   for (const auto& [name, value, higher_is_better, keep] : record.scores) {
     // Under -ffast-math, fmt cannot be trusted to print an infinity.
     const auto is_negative = std::bit_cast<std::int64_t>(value) < 0;
-    const auto number = is_finite(value) ? formatted("{}", value) : is_negative ? "-inf" : "inf";
-    set_text(metadata, formatted("{}{}", metadata_key::score, name),
-             formatted("{} {} {}", number, higher_is_better ? "max" : "min", keep));
+    const auto number = is_finite(value) ? fmt::format("{}", value) : is_negative ? "-inf" : "inf";
+    set_text(metadata, fmt::format("{}{}", metadata_key::score, name),
+             fmt::format("{} {} {}", number, higher_is_better ? "max" : "min", keep));
   }
   return metadata;
 }
@@ -80,7 +80,7 @@ inline void add_thread_settings(text_map& settings) {
 
 }  // namespace detail
 
-[[nodiscard, gnu::noinline]] inline checkpoint_record record_of(const text_map& metadata) {
+[[nodiscard]] inline checkpoint_record record_of(const text_map& metadata) {
   namespace keys = detail::metadata_key;
   checkpoint_record record;
   for (const auto& [key, value] : metadata) {

@@ -2,8 +2,8 @@
 
 // With several replicas, an entry that is one replica's own is stored as "hookline/replicas/RANK/NAME".
 
-#include <hookline/tensor/entry.hpp>
-#include <hookline/tensor/state_path.hpp>
+#include <hookline/state/entry.hpp>
+#include <hookline/state/detail/path.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -26,20 +26,20 @@ inline constexpr int no_rank = -1;
 }  // namespace detail
 
 /// The prefix of the state_part under which a save is given another replica's own entries.
-[[nodiscard, gnu::noinline]] inline std::string replica_prefix(int rank) {
-  return detail::formatted("{}{}/", detail::replicas_prefix, rank);
+[[nodiscard]] inline std::string replica_prefix(int rank) {
+  return fmt::format("{}{}/", detail::replicas_prefix, rank);
 }
 
 namespace detail {
 
-[[nodiscard, gnu::noinline]] inline std::optional<int> rank_in(std::string_view name) {
+[[nodiscard]] inline std::optional<int> rank_in(std::string_view name) {
   if (!name.starts_with(replicas_prefix)) return std::nullopt;
   name.remove_prefix(replicas_prefix.size());
   return parse_number<int>(name.substr(0, name.find('/')));
 }
 
 /// Gives this replica's own entries their stored names, and returns the number of replicas that the entries are of.
-[[gnu::noinline]] inline int file_under_rank(std::vector<state_entry>& entries, replica_id replica) {
+inline int file_under_rank(std::vector<state_entry>& entries, replica_id replica) {
   for (const auto& entry : entries) replica.count = std::max(replica.count, rank_in(entry.name).value_or(0) + 1);
   if (replica.count == 1) return 1;
   for (auto& entry : entries) {
@@ -49,7 +49,7 @@ namespace detail {
 }
 
 /// The shared entries, and this rank's own under their plain names.
-[[nodiscard, gnu::noinline]] inline std::vector<state_entry> as_seen_by_rank(std::span<const state_entry> stored,
+[[nodiscard]] inline std::vector<state_entry> as_seen_by_rank(std::span<const state_entry> stored,
                                                                              int rank) {
   std::vector<state_entry> seen;
   for (const auto& entry : stored) {

@@ -51,9 +51,9 @@ struct opened_checkpoint {
 
 /// With no checkpoint in it, a directory is a fresh start only if none was ever set aside there.
 inline void require_no_damage(const std::filesystem::path& directory, std::vector<std::string> damage) {
-  for_each_name(directory, [&](std::string_view name) {
-    if (is_set_aside(name)) damage.push_back(formatted("'{}' was set aside earlier", name));
-  });
+  for (const auto& name : names_in(directory)) {
+    if (is_set_aside(name)) damage.push_back(fmt::format("'{}' was set aside earlier", name));
+  }
   if (damage.empty()) return;
   fail<damaged_error>(
       "every checkpoint in '{}' is damaged; to start afresh, move them away or use another directory:{}",
@@ -61,7 +61,7 @@ inline void require_no_damage(const std::filesystem::path& directory, std::vecto
 }
 
 /// The newest checkpoint that verifies. If one is pruned while we look, there is a newer one, and we look again.
-[[nodiscard, gnu::noinline]] inline std::optional<opened_checkpoint> open_latest(
+[[nodiscard]] inline std::optional<opened_checkpoint> open_latest(
     const std::filesystem::path& directory) {
   const auto steps = list_steps(directory);
   std::vector<std::int64_t> damaged_steps;
@@ -90,7 +90,7 @@ inline void require_no_damage(const std::filesystem::path& directory, std::vecto
   for (const auto& [name, value] : present) {
     const auto before = saved.find(name);
     if (before == saved.end() || before->second == value) continue;
-    changes.push_back(formatted("{} was {}, and is now {}", name, before->second, value));
+    changes.push_back(fmt::format("{} was {}, and is now {}", name, before->second, value));
   }
   return changes;
 }
@@ -141,7 +141,7 @@ inline void log_differences(const restored& found, const restore_options& option
 
 /// Restores the newest checkpoint that is not damaged, all or nothing, and returns nothing if there is none at all.
 /// Only damage makes it fall back. If all are damaged, it throws a damaged_error and changes nothing.
-[[gnu::noinline]] inline std::optional<restored> restore_latest(const std::filesystem::path& directory,
+inline std::optional<restored> restore_latest(const std::filesystem::path& directory,
                                                                 state_argument target,
                                                                 const restore_options& options = {}) {
   const auto opened = detail::open_latest(directory);

@@ -20,7 +20,7 @@ namespace hookline {
 namespace detail {
 
 /// Nothing for a file that is damaged, foreign, newer, renamed or gone. Such a file is neither counted nor deleted.
-[[nodiscard, gnu::noinline]] inline std::optional<checkpoint_record> read_record(const std::filesystem::path& directory,
+[[nodiscard]] inline std::optional<checkpoint_record> read_record(const std::filesystem::path& directory,
                                                                                  std::int64_t step) {
   try {
     const auto metadata = read_metadata(checkpoint_path(directory, step));
@@ -35,7 +35,7 @@ namespace detail {
 }
 
 /// The records of a directory's checkpoints, oldest first. Those in `known`, in the same order, are not read again.
-[[nodiscard, gnu::noinline]] inline std::vector<checkpoint_record> read_records(
+[[nodiscard]] inline std::vector<checkpoint_record> read_records(
     const std::filesystem::path& directory, std::vector<checkpoint_record> known = {}) {
   std::vector<checkpoint_record> records;
   auto next = known.begin();
@@ -56,7 +56,7 @@ namespace detail {
 
 /// The places of the best records by a score, best first. The newest that has the score says which way is better and
 /// how many to keep. Of equals, the older is better.
-[[nodiscard, gnu::noinline]] inline std::vector<std::size_t> best_by(std::span<const checkpoint_record> records,
+[[nodiscard]] inline std::vector<std::size_t> best_by(std::span<const checkpoint_record> records,
                                                                      std::string_view name, std::size_t at_least = 0) {
   struct candidate {
     double cost;
@@ -79,7 +79,7 @@ namespace detail {
 }
 
 /// The steps to delete: all but the last few, the first of each period after the run's first, and the best.
-[[nodiscard, gnu::noinline]] inline std::vector<std::int64_t> steps_to_prune(std::span<const checkpoint_record> records,
+[[nodiscard]] inline std::vector<std::int64_t> steps_to_prune(std::span<const checkpoint_record> records,
                                                                              std::size_t last, double period) {
   std::string is_kept(records.size(), 0);
   std::vector<std::string> score_names;

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <hookline/checkpoint/atomic_file.hpp>
+#include <hookline/support/os/directory.hpp>
+#include <hookline/support/detail/atomic_file.hpp>
 #include <hookline/checkpoint/header.hpp>
-#include <hookline/tensor/packing.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/detail/packing.hpp>
+#include <hookline/state/state.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -16,7 +17,7 @@ namespace hookline {
 namespace detail {
 
 /// Writes and syncs a whole file, through one small buffer. Given a step, it refuses a NaN as a save of that step does.
-[[gnu::noinline]] inline void write_entries(atomic_file& out, std::span<const state_entry> entries,
+inline void write_entries(atomic_file& out, std::span<const state_entry> entries,
                                             const text_map& metadata, std::optional<std::int64_t> checked_step = {}) {
   const packing layout{entries};
   auto head = encode_head(entries, layout, metadata);
@@ -48,7 +49,7 @@ namespace detail {
 
 /// Writes these entries as a checksummed safetensors file, creating its directory. The file appears whole and durable,
 /// or not at all.
-[[gnu::noinline]] inline void save_entries(const std::filesystem::path& path, std::span<const state_entry> entries,
+inline void save_entries(const std::filesystem::path& path, std::span<const state_entry> entries,
                                            const text_map& metadata = {}) {
   detail::make_durable_directories(detail::directory_of(path));
   detail::atomic_file out{path};

@@ -6,8 +6,8 @@
 #include <hookline/checkpoint/replica_entries.hpp>
 #include <hookline/checkpoint/retention.hpp>
 #include <hookline/checkpoint/save.hpp>
-#include <hookline/support/thread.hpp>
-#include <hookline/tensor/snapshot.hpp>
+#include <hookline/support/detail/thread.hpp>
+#include <hookline/state/snapshot.hpp>
 
 #include <atomic>
 #include <chrono>
@@ -55,17 +55,17 @@ struct save_request {
 class checkpoint_store {
  public:
   /// Creates the directory, takes its lock, and clears what killed saves left behind.
-  [[gnu::noinline]] explicit checkpoint_store(const std::filesystem::path& directory, store_options options = {})
+  explicit checkpoint_store(const std::filesystem::path& directory, store_options options = {})
       : options_{checked(std::move(options))}, directory_{created(directory)}, lock_{directory_, options_.lock_wait} {
-    detail::for_each_name(directory_, [&](std::string_view name) {
-      if (detail::atomic_file::is_leftover(name, detail::checkpoint_start)) ::unlink((directory_ / name).c_str());
+    for (const auto& name : detail::names_in(directory_)) {
+      if (detail::step_in(detail::atomic_file::target_of_leftover(name).value_or(""))) detail::remove_file(directory_ / name);
       highest_step_ = std::max(highest_step_, detail::step_in(name));
-    });
+    }
   }
   checkpoint_store(const checkpoint_store&) = delete;
 
   /// A failure that nobody has heard of is logged.
-  [[gnu::noinline]] ~checkpoint_store() {
+  ~checkpoint_store() {
     try {
       close();
     } catch (...) {
@@ -86,7 +86,7 @@ class checkpoint_store {
   }
 
   /// Finishes the pending save, and throws its error, once.
-  [[gnu::noinline]] void wait() {
+  void wait() {
     if (!lock_.is_held()) std::construct_at(&writer_);  // A forked child has the handle, and not the thread.
     if (!writer_.joinable()) return;
     writer_.join();
@@ -99,7 +99,7 @@ class checkpoint_store {
   }
 
   /// Waits, and releases the lock and the copy whether or not that throws.
-  [[gnu::noinline]] void close() {
+  void close() {
     std::exception_ptr thrown;
     try {
       wait();
@@ -126,7 +126,7 @@ class checkpoint_store {
     return detail::pinned(directory);
   }
 
-  [[gnu::noinline]] void save_listed(save_request request) {
+  void save_listed(save_request request) {
     if (!lock_.is_held())
       detail::fail("cannot save to '{}': it was closed, or this is a forked child", directory_.native());
     require_newest(request.step);
@@ -159,7 +159,7 @@ class checkpoint_store {
     highest_step_ = step;
   }
 
-  [[gnu::noinline]] bool set_aside_if_damaged(std::int64_t step) {
+  bool set_aside_if_damaged(std::int64_t step) {
     const auto path = checkpoint_path(directory_, step);
     try {
       tensor_file{path}.verify();
@@ -171,7 +171,7 @@ class checkpoint_store {
     }
   }
 
-  [[gnu::noinline]] void write(std::span<const state_entry> entries, std::optional<std::int64_t> checked_step) {
+  void write(std::span<const state_entry> entries, std::optional<std::int64_t> checked_step) {
     checkpoint_record record{request_.step, request_.wall_time, first_wall_time(), request_.replica.count,
                              std::move(request_.settings)};
     for (const auto& given : request_.scores) {

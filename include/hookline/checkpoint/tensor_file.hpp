@@ -1,10 +1,10 @@
 #pragma once
 
 #include <hookline/checkpoint/header.hpp>
-#include <hookline/support/crc32c.hpp>
-#include <hookline/support/file.hpp>
-#include <hookline/support/parallel.hpp>
-#include <hookline/tensor/entry.hpp>
+#include <hookline/support/detail/crc32c.hpp>
+#include <hookline/support/os/file.hpp>
+#include <hookline/support/detail/parallel.hpp>
+#include <hookline/state/entry.hpp>
 
 #include <sys/mman.h>
 
@@ -24,11 +24,10 @@ namespace detail {
 /// A whole file, mapped for reading. It stays readable after the file is deleted or replaced.
 class mapped_file {
  public:
-  [[gnu::noinline]] explicit mapped_file(std::filesystem::path path) : path_{std::move(path)} {
-    const file source{path_, O_RDONLY | O_NONBLOCK};  // Opening a pipe would otherwise wait.
-    const auto status = source.status();
-    if (!S_ISREG(status.st_mode)) fail("cannot read '{}': it is not a regular file", path_.native());
-    const auto size = static_cast<std::size_t>(status.st_size);
+  explicit mapped_file(std::filesystem::path path) : path_{std::move(path)} {
+    const file source{path_, open_mode::read};
+    if (!source.is_regular()) fail("cannot read '{}': it is not a regular file", path_.native());
+    const auto size = static_cast<std::size_t>(source.size());
     if (size == 0) return;
     void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, source.descriptor(), 0);
     if (start == MAP_FAILED) fail_io("map", path_);
@@ -77,7 +76,7 @@ class mapped_file {
 /// An open safetensors file, ours or another tool's. Opening checks the header, and reads none of the data.
 class tensor_file {
  public:
-  [[gnu::noinline]] explicit tensor_file(std::filesystem::path path) : mapped_{std::move(path)} {
+  explicit tensor_file(std::filesystem::path path) : mapped_{std::move(path)} {
     const auto head = mapped_.fetch_head();
     data_ = mapped_.bytes().substr(head.size());
     auto header = detail::decode_head(head, data_.size(), mapped_.path().native());
@@ -104,7 +103,7 @@ class tensor_file {
   }
 
   /// Reads all the data, and throws a damaged_error unless it is as it was written.
-  [[gnu::noinline]] void verify() const {
+  void verify() const {
     for (const auto& entry : entries_) require_true_or_false(entry);
     if (!has_checksums()) return mapped_.fetch(data_);
     if (detail::crc_text(data_crc()) != metadata_.at(detail::metadata_key::data_crc)) {
@@ -135,7 +134,7 @@ class tensor_file {
     const std::string_view bytes{static_cast<const char*>(entry.view.data), entry.view.size()};
     mapped_.fetch(bytes);
     if (std::any_of(bytes.begin(), bytes.end(), [](char byte) { return byte != 0 && byte != 1; })) {
-      detail::fail_damaged(path().native(), "'{}' is not all true or false", detail::printable(entry.name));
+      detail::fail_damaged(path().native(), "'{}' is not all true or false", printable(entry.name));
     }
   }
 

@@ -63,7 +63,7 @@ class path_list {
 [[nodiscard]] inline std::string renamed(std::string_view name, const renaming& rule) {
   name.remove_prefix(rule.from.size());
   if (name.starts_with('.')) name.remove_prefix(1);
-  return formatted("{}{}{}", rule.to, rule.to.empty() || name.empty() ? "" : ".", name);
+  return fmt::format("{}{}{}", rule.to, rule.to.empty() || name.empty() ? "" : ".", name);
 }
 
 template <class IfUsed = void>
@@ -91,7 +91,7 @@ inline void log_report(const warm_start_report& report, std::string_view file) {
 /// Loads what a file, or a directory's newest checkpoint, has in common with the state, and logs and returns what it
 /// did. It is an error if they have nothing in common, and after any error the state is unchanged.
 template <class IfUsed = void>
-[[gnu::noinline]] warm_start_report warm_start(const std::filesystem::path& source, state_argument target,
+warm_start_report warm_start(const std::filesystem::path& source, state_argument target,
                                                const warm_start_options& options = {}) {
   const auto contents = detail::open_file_or_latest(source);
   const auto& file = contents.path().native();
@@ -118,7 +118,7 @@ template <class IfUsed = void>
     }
   }
   if (const auto* twin = detail::find_duplicate(detail::index_by_name(offered))) {
-    detail::fail("two entries of '{}' are renamed to '{}'", file, detail::printable(twin->name));
+    detail::fail("two entries of '{}' are renamed to '{}'", file, printable(twin->name));
   }
 
   state_reader reader{offered, {.partial = true}};

@@ -47,10 +47,10 @@ class cli_debugger : public tensor_observer<>, public debug_prompt<> {
   }
 
   /// Whatever the user types, the error then takes its course: a recovery, or the end of the run.
-  [[gnu::noinline]] void on_error(session_control& session, const failure& thrown) {
+  void on_error(session_control& session, const failure& thrown) {
     if (!has_started_ || has_exited_) return;
     const auto what =
-        formatted("An error was thrown with {} steps finished: {}\n", session.global_step(), thrown.what());
+        fmt::format("An error was thrown with {} steps finished: {}\n", session.global_step(), thrown.what());
     const auto situation = is_looking_ ? what : what + "That step was not debugged, so only the state can be seen.\n";
     const auto record = current(session);
     say(situation + (order_ ? findings(*order_, record) : ""));
@@ -59,18 +59,18 @@ class cli_debugger : public tensor_observer<>, public debug_prompt<> {
 
   void end(session_control& session) {
     if (has_exited_ || !order_) return;
-    say(formatted("The run has ended at step {} ({}).\n", session.global_step(), name_of(session.reason())));
-    if (order_->filter) say(formatted("No tensor passed {}.\n", order_->filter->name));
+    say(fmt::format("The run has ended at step {} ({}).\n", session.global_step(), name_of(session.reason())));
+    if (order_->filter) say(fmt::format("No tensor passed {}.\n", order_->filter->name));
   }
 
   [[nodiscard]] bool wants_tensor(std::string_view /*name*/) const override { return is_looking_; }
 
  private:
-  [[gnu::noinline]] void prepare(session_control& session) {
+  void prepare(session_control& session) {
     const auto coming = session.global_step() + 1;
     stop_looking();
     if (!order_ && !has_exited_) {
-      const auto situation = formatted("Before step {}. Only the state can be seen.\n", coming);
+      const auto situation = fmt::format("Before step {}. Only the state can be seen.\n", coming);
       say(situation + (next_stop_ == 0 ? "Type `run` to take a step, or `help`.\n" : ""));
       ask(session, current(session), situation);
     }
@@ -78,13 +78,13 @@ class cli_debugger : public tensor_observer<>, public debug_prompt<> {
     is_looking_ = order_ && coming >= next_stop_;
   }
 
-  [[gnu::noinline]] void look(session_control& session) {
+  void look(session_control& session) {
     // The tensors stay until the boundary is crossed, in case a later hook or the save throws.
     session.after_boundary([this] { stop_looking(); });
     const auto record = current(session);
     const auto found = findings(*order_, record);
     if (order_->filter && found.empty()) return session.wake_at(record.step + 1);
-    const auto situation = formatted("After step {}, with {} tensors.\n", record.step, record.tensors.size());
+    const auto situation = fmt::format("After step {}, with {} tensors.\n", record.step, record.tensors.size());
     say(situation + (order_->filter ? found : tensor_table(select(record, {}))));
     ask(session, record, situation);
   }
@@ -93,7 +93,7 @@ class cli_debugger : public tensor_observer<>, public debug_prompt<> {
   void ask(session_control& session, const step_record& record, const std::string& situation) {
     const auto done = session.global_step();
     while ((order_ = converse(record, situation)) && order_->until_step.value_or(no_step) <= done) {
-      say(formatted("a live run cannot go back, and step {} is finished\n", done));
+      say(fmt::format("a live run cannot go back, and step {} is finished\n", done));
     }
     if (!order_) {
       has_exited_ = true;

@@ -2,7 +2,7 @@
 
 #include <hookline/debug/terminal.hpp>
 #include <hookline/support/error.hpp>
-#include <hookline/tensor/state_path.hpp>
+#include <hookline/state/detail/path.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -28,7 +28,7 @@ class command_line {
  public:
   using spellings = std::initializer_list<std::string_view>;
 
-  [[gnu::noinline]] explicit command_line(std::string_view line) {
+  explicit command_line(std::string_view line) {
     if (line.size() > terminal::max_line) fail("a line may have at most {} characters", terminal::max_line);
     bool in_word = false;
     bool in_quotes = false;
@@ -98,7 +98,7 @@ class command_line {
     return static_cast<std::size_t>(std::find_if(words_.begin(), words_.end(), is_wanted) - words_.begin());
   }
 
-  [[gnu::noinline]] std::string take(std::size_t place) {
+  std::string take(std::size_t place) {
     auto text = std::move(words_[place].text);
     words_.erase(words_.begin() + static_cast<std::ptrdiff_t>(place));
     return text;

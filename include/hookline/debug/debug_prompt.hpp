@@ -75,7 +75,7 @@ class debug_prompt {
   void say(std::string_view text) const { terminal_.write(text); }
 
   /// Answers commands about a step until one says to run. Returns nothing if it is time to stop.
-  [[nodiscard, gnu::noinline]] std::optional<run_order> converse(const step_record& record,
+  [[nodiscard]] std::optional<run_order> converse(const step_record& record,
                                                                  const std::string& situation) const {
     while (const auto text = terminal_.ask("hookline> ")) {
       try {
@@ -94,16 +94,16 @@ class debug_prompt {
 
   /// What to tell the user if the order's filter stops at this step, and otherwise nothing. A filter that throws
   /// stops there too.
-  [[nodiscard, gnu::noinline]] static std::string findings(const run_order& order, const step_record& record) {
+  [[nodiscard]] static std::string findings(const run_order& order, const step_record& record) {
     if (!order.filter) return "";
     try {
       const auto passed = select(record, [&](const debug_tensor& tensor) {
         return !(order.excluded && order.excluded->matches(tensor.name)) && order.filter->passes(tensor);
       });
       if (passed.empty()) return "";
-      return formatted("These pass {}, earliest first:\n{}", order.filter->name, tensor_table(passed));
+      return fmt::format("These pass {}, earliest first:\n{}", order.filter->name, tensor_table(passed));
     } catch (...) {
-      return formatted("The filter {} threw: {}\n", order.filter->name, message_of(std::current_exception()));
+      return fmt::format("The filter {} threw: {}\n", order.filter->name, message_of(std::current_exception()));
     }
   }
 
@@ -125,7 +125,7 @@ class debug_prompt {
       const auto is_feed = [](const debug_tensor& tensor) { return tensor.name.starts_with(feeds_group); };
       return print(line, select(record, is_feed), true);
     }
-    if (command == "run_info" || command == "ri") return formatted("{}Filters: {}\n", situation, filter_names());
+    if (command == "run_info" || command == "ri") return fmt::format("{}Filters: {}\n", situation, filter_names());
     if (command != "help" && command != "h" && command != "?") {
       fail("'{}' is not a command; `help` lists them", excerpt(command));
     }
@@ -156,7 +156,7 @@ class debug_prompt {
     const auto listed = select(record, [&](const debug_tensor& tensor) {
       return pattern.matches(tensor.name) && (!filter || filter->passes(tensor));
     });
-    if (listed.empty()) return formatted("none of the {} tensors here\n", record.tensors.size());
+    if (listed.empty()) return fmt::format("none of the {} tensors here\n", record.tensors.size());
     return tensor_table(listed, shows_all);
   }
 

@@ -25,7 +25,7 @@ class dump_browser : public debug_prompt<> {
   using debug_prompt<>::debug_prompt;
 
   /// Opens a directory of dumps at its first, or any one safetensors file, and answers commands until `exit`.
-  [[gnu::noinline]] void browse(const std::filesystem::path& path) {
+  void browse(const std::filesystem::path& path) {
     list(path);
     open(0);
     say(situation_ + (record_.tensors.empty() ? "" : tensor_table(select(record_, {}))));
@@ -53,15 +53,15 @@ class dump_browser : public debug_prompt<> {
     place_ = place;
     record_ = {};
     const auto& path = dumps_[place].path;
-    situation_ = formatted("Dump {} of {}: ", place + 1, dumps_.size());
+    situation_ = fmt::format("Dump {} of {}: ", place + 1, dumps_.size());
     try {
       record_ = read_dump(file_.emplace(path));
     } catch (const error& unreadable) {
-      situation_ += formatted("{}\n", unreadable.what());
+      situation_ += fmt::format("{}\n", unreadable.what());
       return false;
     }
-    situation_ += formatted("step {}, with {} tensors, in {}\n", record_.step, record_.tensors.size(), path.native());
-    if (!record_.error.empty()) situation_ += formatted("An error was thrown: {}\n", record_.error);
+    situation_ += fmt::format("step {}, with {} tensors, in {}\n", record_.step, record_.tensors.size(), path.native());
+    if (!record_.error.empty()) situation_ += fmt::format("An error was thrown: {}\n", record_.error);
     return true;
   }
 
@@ -83,7 +83,7 @@ class dump_browser : public debug_prompt<> {
       if (const auto found = findings(order, record_); !found.empty()) return say(situation_ + found);
     }
     open(from);
-    say(formatted("No tensor passes {} from here to the last dump.\n", order.filter->name));
+    say(fmt::format("No tensor passes {} from here to the last dump.\n", order.filter->name));
   }
 
   std::vector<dump> dumps_;

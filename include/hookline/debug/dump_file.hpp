@@ -32,7 +32,7 @@ struct dump_id {
   std::int64_t copy = 1;
 
   [[nodiscard]] std::string file_name() const {
-    return copy == 1 ? formatted("step-{}.safetensors", step) : formatted("step-{}.{}.safetensors", step, copy);
+    return copy == 1 ? fmt::format("step-{}.safetensors", step) : fmt::format("step-{}.{}.safetensors", step, copy);
   }
 
   /// Only the spelling that we write counts.
@@ -50,11 +50,11 @@ struct dump_id {
 
 /// By step, and then in the order written.
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] std::vector<dump_id> list_dumps(const std::filesystem::path& directory) {
+[[nodiscard]] std::vector<dump_id> list_dumps(const std::filesystem::path& directory) {
   std::vector<dump_id> dumps;
-  for_each_name(directory, [&](std::string_view name) {
+  for (const auto& name : names_in(directory)) {
     if (const auto id = dump_id::of(name)) dumps.push_back(*id);
-  });
+  }
   sort_by(dumps, [](dump_id id) { return id; });
   return dumps;
 }
@@ -63,7 +63,7 @@ template <class IfUsed = void>
 template <class IfUsed = void>
 class dump_contents {
  public:
-  [[gnu::noinline]] explicit dump_contents(const step_record& record) : step_{record.step} {
+  explicit dump_contents(const step_record& record) : step_{record.step} {
     metadata_[metadata_key::step] = std::to_string(record.step);
     if (!record.error.empty()) metadata_[metadata_key::thrown] = record.error;
     for (const auto& tensor : record.tensors) {
@@ -79,7 +79,7 @@ class dump_contents {
   }
 
   /// Replaces no file, even with several writers in one directory.
-  [[gnu::noinline]] void write_into(const std::filesystem::path& directory) const {
+  void write_into(const std::filesystem::path& directory) const {
     const auto claimed = claim_name(directory);
     try {
       save_entries(claimed, entries_, metadata_);
@@ -107,7 +107,7 @@ class dump_contents {
 
 /// Reads a dump, or any other safetensors file. The record borrows the tensors from it.
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] step_record read_dump(const tensor_file& dump) {
+[[nodiscard]] step_record read_dump(const tensor_file& dump) {
   dump.verify();
   const auto text_under = [&](const std::string& key) {
     const auto found = dump.metadata().find(key);

@@ -100,7 +100,7 @@ class dumping_debugger : public tensor_observer<> {
   }
 
  private:
-  [[gnu::noinline]] void dump(const session_control& session, std::string thrown) {
+  void dump(const session_control& session, std::string thrown) {
     auto record = record_with_state(session, *step_);
     record.error = std::move(thrown);
     step_.reset();
@@ -109,7 +109,7 @@ class dumping_debugger : public tensor_observer<> {
     const dump_contents<> contents{record};
     const auto size = contents.file_size();
     if (size > max_bytes_ - used_bytes_) {
-      return give_up(record.step, formatted("it needs {} bytes, and the dumps in '{}' have {} of the {} in max_bytes",
+      return give_up(record.step, fmt::format("it needs {} bytes, and the dumps in '{}' have {} of the {} in max_bytes",
                                             size, directory_.native(), used_bytes_, max_bytes_));
     }
     try {

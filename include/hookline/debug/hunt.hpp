@@ -7,7 +7,7 @@
 #include <hookline/debug/tensor_report.hpp>
 #include <hookline/session/monitored_session.hpp>
 #include <hookline/support/count.hpp>
-#include <hookline/support/function_ref.hpp>
+#include <hookline/support/detail/function_ref.hpp>
 #include <hookline/support/text.hpp>
 
 #include <algorithm>
@@ -89,14 +89,14 @@ class hunter : public tensor_observer<> {
   }
 
   /// Runs the replay. An error that follows the find is part of the fault, and any other is thrown on.
-  [[nodiscard, gnu::noinline]] hunt_result follow(function_ref<void()> replay) {
+  [[nodiscard]] hunt_result follow(function_ref<void()> replay) {
     try {
       replay();
     } catch (...) {
       if (!result_.origin) throw;
     }
     if (!result_.origin) {
-      result_.message = formatted(
+      result_.message = fmt::format(
           "Replayed from step {} to step {}, and everything was finite. If the run failed there, its step depends on "
           "something outside the state, or on a hook that the replay lacks.",
           start_.step, std::max(step_, start_.step));
@@ -105,7 +105,7 @@ class hunter : public tensor_observer<> {
   }
 
  private:
-  [[gnu::noinline]] void examine(const session_control& session) {
+  void examine(const session_control& session) {
     const auto record = record_with_state(session, step_);
     const auto culprit = std::find_if(record.tensors.begin(), record.tensors.end(), has_inf_or_nan);
     if (culprit == record.tensors.end()) return;
@@ -113,10 +113,10 @@ class hunter : public tensor_observer<> {
     const auto flat = *first_non_finite(view);
     result_.origin = {step_, culprit->name, unravel(static_cast<std::int64_t>(flat), view.shape), culprit->source};
     result_.message =
-        formatted("Replayed from step {}. The first value that is not finite comes in step {}:\n  {} holds {}",
+        fmt::format("Replayed from step {}. The first value that is not finite comes in step {}:\n  {} holds {}",
                   start_.step, step_, introduce(*culprit), number_and_place(view, flat));
     if (culprit != record.tensors.begin()) {
-      result_.message += formatted("\n  {} comes just before it, and is finite", introduce(*std::prev(culprit)));
+      result_.message += fmt::format("\n  {} comes just before it, and is finite", introduce(*std::prev(culprit)));
     }
     if (culprit->source.empty() && !culprit->name.starts_with(feeds_group)) {
       result_.message += "\nTo come closer to the cause, pass more of the step's tensors to step.watch.";
@@ -124,7 +124,7 @@ class hunter : public tensor_observer<> {
   }
 
   [[nodiscard]] static std::string introduce(const debug_tensor& tensor) {
-    return printable(formatted("'{}' ({}{}{})", tensor.name, describe(tensor.value.view()),
+    return printable(fmt::format("'{}' ({}{}{})", tensor.name, describe(tensor.value.view()),
                                tensor.source.empty() ? "" : ", watched at ", tensor.source));
   }
 

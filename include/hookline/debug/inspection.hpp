@@ -24,7 +24,7 @@ using tensor_list = std::vector<const debug_tensor*>;
 
 /// One line a tensor: its name, its type, a scalar's value or the first value that is not finite, and its source.
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] std::string tensor_table(const tensor_list& tensors, bool shows_all = false) {
+[[nodiscard]] std::string tensor_table(const tensor_list& tensors, bool shows_all = false) {
   constexpr std::size_t most_lines = 50;
   constexpr std::size_t widest = 40;
   const auto shown = std::span{tensors}.first(shows_all ? tensors.size() : std::min(tensors.size(), most_lines));
@@ -42,16 +42,16 @@ template <class IfUsed = void>
   }
   std::string table;
   for (const auto& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) table += formatted("  {:{}}", row[i], widths[i]);
+    for (std::size_t i = 0; i < row.size(); ++i) table += fmt::format("  {:{}}", row[i], widths[i]);
     table.erase(table.find_last_not_of(' ') + 1) += '\n';
   }
   if (shown.size() == tensors.size()) return table;
   return table +
-         formatted("  and {} more; give list_tensors a pattern, or -a for all\n", tensors.size() - shown.size());
+         fmt::format("  and {} more; give list_tensors a pattern, or -a for all\n", tensors.size() - shown.size());
 }
 
 /// The tensor of this name, as it is or as it is listed, or else the first that has it after its group. Null if none.
-[[nodiscard, gnu::noinline]] inline const debug_tensor* find_tensor(const tensor_list& tensors, std::string_view name) {
+[[nodiscard]] inline const debug_tensor* find_tensor(const tensor_list& tensors, std::string_view name) {
   const debug_tensor* in_a_group = nullptr;
   for (const auto* tensor : tensors) {
     if (tensor->name == name || printable(tensor->name) == name) return tensor;
@@ -61,7 +61,7 @@ template <class IfUsed = void>
 }
 
 template <class IfUsed = void>
-[[noreturn, gnu::noinline]] void fail_to_find(const tensor_list& tensors, std::string_view name) {
+[[noreturn]] void fail_to_find(const tensor_list& tensors, std::string_view name) {
   constexpr std::size_t most_hints = 3;
   constexpr std::size_t stem = 3;
   std::string hints;
@@ -77,7 +77,7 @@ enum class verbosity : std::uint8_t { statistics, usual, everything };
 
 /// A heading, the elements and their statistics. `wanted` is a name, perhaps with a slice after it.
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] std::string tensor_printout(const tensor_list& tensors, std::string_view wanted,
+[[nodiscard]] std::string tensor_printout(const tensor_list& tensors, std::string_view wanted,
                                                          verbosity level) {
   constexpr std::size_t usual_elements = 200;
   constexpr std::size_t most_elements = 100'000;
@@ -94,7 +94,7 @@ template <class IfUsed = void>
     fail("{} has {} elements, and -a prints at most {}; take a slice", describe(view), view.size(), most_elements);
   }
 
-  auto text = formatted("{}{}: {}{}{}\n", printable(tensor->name), slice, describe(view),
+  auto text = fmt::format("{}{}: {}{}{}\n", printable(tensor->name), slice, describe(view),
                         tensor->source.empty() ? "" : ", watched at ", printable(tensor->source));
   if (level != verbosity::statistics) {
     text += element_printer<>::print(view, level == verbosity::everything ? most_elements : usual_elements);

@@ -25,7 +25,7 @@ struct good_checkpoint {
 /// may hold one by design, so where none is all finite this is the newest of those with the fewest such entries.
 /// It only reads.
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] good_checkpoint last_good_checkpoint(const std::filesystem::path& directory,
+[[nodiscard]] good_checkpoint last_good_checkpoint(const std::filesystem::path& directory,
                                                                   std::int64_t before_step) {
   std::optional<good_checkpoint> best;
   for (auto steps = list_steps(directory); !steps.empty() && !(best && best->non_finite.empty()); steps.pop_back()) {

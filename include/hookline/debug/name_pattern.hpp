@@ -19,7 +19,7 @@ namespace hookline::detail {
 template <class IfUsed = void>
 class name_pattern {
  public:
-  [[gnu::noinline]] explicit name_pattern(std::string_view text) {
+  explicit name_pattern(std::string_view text) {
     require_tame(text);
     auto compiled = std::make_unique<regex_t>();
     if (const int problem = ::regcomp(compiled.get(), std::string{text}.c_str(), REG_EXTENDED); problem != 0) {
@@ -56,7 +56,7 @@ class name_pattern {
       }
       if (letter == '{') refuse(text, "counted repeats are not supported");
       if (is_one_of("*+?^$(", letter) && ++operators > most_operators) {
-        refuse(text, formatted("it has more than {} repeats, groups and anchors", most_operators));
+        refuse(text, fmt::format("it has more than {} repeats, groups and anchors", most_operators));
       }
     }
   }

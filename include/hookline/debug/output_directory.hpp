@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/support/directory.hpp>
+#include <hookline/support/os/directory.hpp>
 
 #include <filesystem>
 #include <string_view>

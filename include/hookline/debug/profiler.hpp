@@ -6,7 +6,7 @@
 #include <hookline/debug/zone_recorder.hpp>
 #include <hookline/session/control.hpp>
 #include <hookline/session/probes.hpp>
-#include <hookline/support/file.hpp>
+#include <hookline/support/os/file.hpp>
 #include <hookline/support/log.hpp>
 
 #include <unistd.h>
@@ -59,7 +59,7 @@ class profiler : public zone_sink {
   void close_zone(std::size_t zone) noexcept override { recorder_->close(zone); }
 
  private:
-  [[gnu::noinline]] time_table<> finish_trace(const session_control& session) {
+  time_table<> finish_trace(const session_control& session) {
     const auto zones = recorder_->take();
     time_table<> this_step;
     if (zones.empty() || session.global_step() == session.options().initial_step + 1) return this_step;
@@ -71,10 +71,10 @@ class profiler : public zone_sink {
 
   /// A trace is not worth a run, so a failure is only logged.
   void write_timeline(std::span<const timed_zone> zones, std::int64_t step, bool is_chief) const {
-    const auto path = directory_ / (is_chief ? formatted("timeline-{}.json", step)
-                                             : formatted("timeline-{}-worker-{}.json", step, ::gettid()));
+    const auto path = directory_ / (is_chief ? fmt::format("timeline-{}.json", step)
+                                             : fmt::format("timeline-{}-worker-{}.json", step, ::gettid()));
     try {
-      file out{path, O_WRONLY | O_CREAT | O_TRUNC};
+      file out{path, open_mode::overwrite};
       out.write(chrome_trace(zones, step));
       out.close();
     } catch (const io_error& failure) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <hookline/support/error.hpp>
-#include <hookline/tensor/state_path.hpp>
+#include <hookline/state/detail/path.hpp>
 #include <hookline/tensor/view.hpp>
 
 #include <algorithm>
@@ -66,7 +66,7 @@ struct axis_slice {
 
 /// A view of the part of a host tensor that the text between a slice's brackets names.
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] tensor_view slice_of(const tensor_view& whole, std::string_view slice) {
+[[nodiscard]] tensor_view slice_of(const tensor_view& whole, std::string_view slice) {
   auto axes = split_and_trim(slice, ',');
   if (const auto rest = std::find(axes.begin(), axes.end(), "..."); rest != axes.end()) {
     const auto named = axes.size() - 1;

@@ -4,8 +4,8 @@
 #include <hookline/session/control.hpp>
 #include <hookline/session/keys.hpp>
 #include <hookline/session/probes.hpp>
-#include <hookline/support/utf8.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/support/detail/utf8.hpp>
+#include <hookline/state/state.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -40,7 +40,7 @@ class tensor_observer : public watch_sink {
   /// A step may watch from several threads at once.
   void watch_tensor(std::string_view name, const tensor_view& value, const std::source_location& where) override {
     auto copy = host_tensor::copy_of(value);
-    auto source = formatted("{}:{}", where.file_name(), where.line());
+    auto source = fmt::format("{}:{}", where.file_name(), where.line());
     const std::lock_guard lock{*mutex_};
     seen_.push_back({unique_name(name), std::move(copy), std::move(source)});
   }
@@ -57,7 +57,7 @@ class tensor_observer : public watch_sink {
   }
 
   /// The step so far, with the state as it is now. The state is borrowed, so the result lasts only until that changes.
-  [[nodiscard, gnu::noinline]] step_record record_with_state(const session_control& session, std::int64_t step) {
+  [[nodiscard]] step_record record_with_state(const session_control& session, std::int64_t step) {
     const std::lock_guard lock{*mutex_};
     step_record record{step, seen_};
     const auto names_before = uses_;
@@ -89,17 +89,17 @@ class tensor_observer : public watch_sink {
     }
   }
 
-  [[gnu::noinline]] void insert(std::size_t place, std::string_view name, host_tensor value) {
+  void insert(std::size_t place, std::string_view name, host_tensor value) {
     const std::lock_guard lock{*mutex_};
     seen_.insert(seen_.begin() + static_cast<std::ptrdiff_t>(place), {unique_name(name), std::move(value)});
   }
 
   /// A name that safetensors accepts, and that no other tensor of this step has.
-  [[nodiscard, gnu::noinline]] std::string unique_name(std::string_view given) {
+  [[nodiscard]] std::string unique_name(std::string_view given) {
     auto name = repaired_utf8(given);
     auto uses = ++uses_[name];
     if (name == "__metadata__") ++uses;
-    return uses == 1 ? name : unique_name(formatted("{}#{}", name, uses));
+    return uses == 1 ? name : unique_name(fmt::format("{}#{}", name, uses));
   }
 
   std::vector<debug_tensor> seen_;

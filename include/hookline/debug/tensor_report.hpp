@@ -5,7 +5,7 @@
 #include <hookline/support/format.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 #include <hookline/tensor/scan.hpp>
-#include <hookline/tensor/snapshot.hpp>
+#include <hookline/state/snapshot.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -23,11 +23,11 @@ namespace hookline::detail {
 
 /// Such as "0.25", "nan" or "-inf", with the fewest digits that tell the number from its neighbours.
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] std::string number_text(const tensor_view& dense, std::size_t flat) {
+[[nodiscard]] std::string number_text(const tensor_view& dense, std::size_t flat) {
   const auto one = element_view(dense, flat);
   if (one.type == dtype::c64) {
     const tensor_view parts{dtype::f32, {2}, one.data};
-    return formatted("({}, {})", number_text(parts, 0), number_text(parts, 1));
+    return fmt::format("({}, {})", number_text(parts, 0), number_text(parts, 1));
   }
   if (!first_special(one.type, one.bytes(), true)) return element_text(one, 0);
   if (first_special(one.type, one.bytes(), false)) return "nan";
@@ -45,7 +45,7 @@ template <class IfUsed = void>
 template <class IfUsed = void>
 class tensor_statistics {
  public:
-  [[gnu::noinline]] explicit tensor_statistics(const tensor_view& real) : real_{real} {
+  explicit tensor_statistics(const tensor_view& real) : real_{real} {
     const auto size = real.size();
     for (std::size_t first = 0; first < size;) {
       const auto rest = real.bytes().subspan(first * size_of(real.type));
@@ -63,11 +63,11 @@ class tensor_statistics {
       const auto shift = sum_ / static_cast<double>(finite_);
       const auto variance = (sum_of_squares_ / static_cast<double>(finite_)) - (shift * shift);
       lines =
-          formatted("min {}, max {}, mean {:.6g}, std {:.6g}, zeros {}\n", number_and_place(real_, min_.place),
+          fmt::format("min {}, max {}, mean {:.6g}, std {:.6g}, zeros {}\n", number_and_place(real_, min_.place),
                     number_and_place(real_, max_.place), origin_ + shift, std::sqrt(std::max(variance, 0.0)), zeros_);
     }
     if (const auto first = first_non_finite(real_)) {
-      lines += formatted("{} NaN and {} infinite of {}; the first is {}\n", nans_, real_.size() - finite_ - nans_,
+      lines += fmt::format("{} NaN and {} infinite of {}; the first is {}\n", nans_, real_.size() - finite_ - nans_,
                          real_.size(), number_and_place(real_, *first));
     }
     return lines;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <hookline/support/console.hpp>
+#include <hookline/support/detail/console.hpp>
 #include <hookline/support/text.hpp>
-#include <hookline/support/utf8.hpp>
+#include <hookline/support/detail/utf8.hpp>
 
 #include <unistd.h>
 
@@ -26,7 +26,7 @@ class terminal {
   terminal(std::istream& in, std::ostream& out) : in_{&in}, out_{&out} {}
 
   /// Nothing written here can steer the terminal, whatever names it quotes.
-  [[gnu::noinline]] void write(std::string_view text) const {
+  void write(std::string_view text) const {
     const auto shown = printable(repaired_utf8(text), "\n");
     if (out_ != nullptr) {
       out_->write(shown.data(), static_cast<std::streamsize>(shown.size())).flush();
@@ -34,11 +34,11 @@ class terminal {
     }
     the_console().keep_status();
     static_cast<void>(std::fflush(stdout));
-    write_or_drop(STDOUT_FILENO, shown);
+    write_or_drop(output_stream::standard_output, shown);
   }
 
   /// Nothing at the end of the input. A line that is too long is cut one character past max_line.
-  [[nodiscard, gnu::noinline]] std::optional<std::string> ask(std::string_view prompt) const {
+  [[nodiscard]] std::optional<std::string> ask(std::string_view prompt) const {
     write(prompt);
     std::string line;
     auto letter = read();

@@ -31,7 +31,7 @@ class time_table {
   };
 
   /// Takes one step's zones, at least one, in the order that a recorder gives them.
-  [[gnu::noinline]] void add_step(std::span<const timed_zone> zones) {
+  void add_step(std::span<const timed_zone> zones) {
     struct level {
       const timed_zone* zone;
       std::size_t row;
@@ -61,22 +61,22 @@ class time_table {
   [[nodiscard]] std::span<const row> rows() const noexcept { return rows_; }
 
   /// The means for one step, with the zones that took the most time themselves on top.
-  [[nodiscard, gnu::noinline]] std::string text() const {
+  [[nodiscard]] std::string text() const {
     constexpr std::size_t most_lines = 20;
     const auto steps = static_cast<double>(steps_);
-    auto table = formatted("where the time went in {} traced step{}, of {:.3f} ms on average:\n", steps_,
+    auto table = fmt::format("where the time went in {} traced step{}, of {:.3f} ms on average:\n", steps_,
                            steps_ == 1 ? "" : "s", in_milliseconds(elapsed_) / steps);
     table += "   share     own ms   total ms    calls  zone";
     auto left = rows_;
     for (std::size_t line = 0; line < most_lines && !left.empty(); ++line) {
       const auto top = std::max_element(left.begin(), left.end(), [](auto& a, auto& b) { return a.own < b.own; });
       const auto own = std::max(top->own, seconds{});
-      table += formatted("\n  {:5.1f}% {:10.3f} {:10.3f} {:8.6g}  {}", elapsed_.count() > 0 ? 100 * own / elapsed_ : 0,
+      table += fmt::format("\n  {:5.1f}% {:10.3f} {:10.3f} {:8.6g}  {}", elapsed_.count() > 0 ? 100 * own / elapsed_ : 0,
                          in_milliseconds(own) / steps, in_milliseconds(top->total) / steps,
                          static_cast<double>(top->calls) / steps, printable(top->name));
       left.erase(top);
     }
-    return left.empty() ? table : formatted("{}\n  and {} more", table, left.size());
+    return left.empty() ? table : fmt::format("{}\n  and {} more", table, left.size());
   }
 
  private:

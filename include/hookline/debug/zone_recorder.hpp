@@ -57,7 +57,7 @@ class zone_recorder {
   }
 
   /// The zones since the last call, by thread and then in the order opened. One that is still open ends now.
-  [[nodiscard, gnu::noinline]] std::vector<timed_zone> take() {
+  [[nodiscard]] std::vector<timed_zone> take() {
     std::vector<timed_zone> zones;
     const std::lock_guard no_new_lanes{mutex_};
     for (std::size_t thread = 0; thread < lanes_.size(); ++thread) {
@@ -129,7 +129,7 @@ class zone_recorder {
     return *cached;
   }
 
-  [[gnu::noinline]] lane& find_lane() {
+  lane& find_lane() {
     const std::lock_guard lock{mutex_};
     for (const auto& known : lanes_) {
       if (known->owner == std::this_thread::get_id()) return *known;

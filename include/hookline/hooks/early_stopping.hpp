@@ -3,7 +3,7 @@
 #include <hookline/hooks/metric_watch.hpp>
 #include <hookline/session/control.hpp>
 #include <hookline/support/log.hpp>
-#include <hookline/tensor/snapshot.hpp>
+#include <hookline/state/snapshot.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -74,7 +74,7 @@ class early_stopping : public detail::metric_watch<Metric> {
     if (!has_stopped()) return;
     session.request_stop();
     if (!session.is_chief()) return;
-    const auto margin = min_delta_ > 0 ? detail::formatted(" by more than {}", min_delta_) : "";
+    const auto margin = min_delta_ > 0 ? fmt::format(" by more than {}", min_delta_) : "";
     detail::log_info("stopping early at step {}: {} has not improved{} in {} evaluations", session.global_step(),
                      Metric.view(), margin, state.plateau.evaluations);
   }

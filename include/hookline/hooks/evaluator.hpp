@@ -35,7 +35,7 @@ namespace detail {
   if (name.find_first_of(std::string_view{"/\0", 2}) != std::string_view::npos) {
     fail("an evaluation's name is part of a directory's, and cannot be '{}'", name);
   }
-  return name.empty() ? "eval" : formatted("eval_{}", name);
+  return name.empty() ? "eval" : fmt::format("eval_{}", name);
 }
 
 template <key_name... Names>
@@ -69,7 +69,7 @@ class eval_run {
   }
 
  private:
-  [[gnu::noinline]] void open_under(const std::filesystem::path& summaries, session_control& session) {
+  void open_under(const std::filesystem::path& summaries, session_control& session) {
     writer_ = std::make_shared<guarded_writer<event_file_writer>>(
         event_file_writer{summaries.empty() ? summaries : summaries / name_}, session);
     session.on_close([writer = writer_] { writer->close(); });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/session/record.hpp>
+#include <hookline/session/keyed_values.hpp>
 
 #include <concepts>
 #include <cstdint>

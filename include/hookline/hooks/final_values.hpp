@@ -1,7 +1,7 @@
 #pragma once
 
 #include <hookline/session/control.hpp>
-#include <hookline/session/record.hpp>
+#include <hookline/session/keyed_values.hpp>
 
 #include <concepts>
 #include <optional>

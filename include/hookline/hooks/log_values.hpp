@@ -2,7 +2,7 @@
 
 #include <hookline/hooks/value_text.hpp>
 #include <hookline/session/control.hpp>
-#include <hookline/session/record.hpp>
+#include <hookline/session/keyed_values.hpp>
 #include <hookline/support/log.hpp>
 
 #include <cstdint>
@@ -15,7 +15,7 @@ namespace hookline {
 namespace detail {
 
 template <key_name... Names>
-using logged_numbers = record<keyed<Names, double>...>;
+using logged_numbers = keyed_values<keyed<Names, double>...>;
 
 /// Makes a line from the step and the outputs, which it gets as doubles: `values["loss"_k]`.
 template <key_name... Names>
@@ -46,7 +46,7 @@ class log_values {
       detail::fail("a log_values with a formatter can log only numbers");
     }
     const auto now = step.session().clock().now();
-    const auto since = last_time_ ? detail::formatted(" ({:.3f} sec)", (now - *last_time_).count()) : std::string{};
+    const auto since = last_time_ ? fmt::format(" ({:.3f} sec)", (now - *last_time_).count()) : std::string{};
     last_time_ = now;
     detail::log_info("step {}: {}{}", step.number(), detail::values_text<Names...>(values), since);
   }
@@ -74,7 +74,7 @@ class log_last_values {
   void end(session_control& /*session*/) const {
     if (step_ == 0) return;
     detail::log_info("{}", formatter_ ? formatter_(step_, last_)
-                                      : detail::formatted("step {}: {}", step_, detail::values_text<Names...>(last_)));
+                                      : fmt::format("step {}: {}", step_, detail::values_text<Names...>(last_)));
   }
 
  private:

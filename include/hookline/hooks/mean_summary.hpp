@@ -2,7 +2,7 @@
 
 #include <hookline/session/keys.hpp>
 #include <hookline/tensor/host_tensor.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/state.hpp>
 
 #include <cstdint>
 #include <string>
@@ -21,7 +21,7 @@ class mean_summary {
   };
 
   total state{};
-  std::string state_name = detail::formatted("mean_summary/{}", Name.view());
+  std::string state_name = fmt::format("mean_summary/{}", Name.view());
 
   [[gnu::always_inline]] void after_run(auto& step, const auto& values) {
     state.sum += scalar_value(values[key<Name>{}]);
@@ -33,7 +33,7 @@ class mean_summary {
 
  private:
   [[gnu::noinline]] void write(auto summary) {
-    summary.scalar(detail::formatted("{}/mean", Name.view()), state.sum / static_cast<double>(state.steps));
+    summary.scalar(fmt::format("{}/mean", Name.view()), state.sum / static_cast<double>(state.steps));
     state = {};
   }
 };

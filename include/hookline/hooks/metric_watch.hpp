@@ -5,7 +5,7 @@
 #include <hookline/session/control.hpp>
 #include <hookline/session/keys.hpp>
 #include <hookline/tensor/scan.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/state.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -54,7 +54,7 @@ class metric_watch {
 
  protected:
   metric_watch(std::string_view hook, better direction)
-      : state_name{formatted("{}/{}", hook, Metric.view())}, direction_{direction} {}
+      : state_name{fmt::format("{}/{}", hook, Metric.view())}, direction_{direction} {}
 
   /// Refuses to follow two evaluations as if they were one.
   [[nodiscard]] double value_in(const auto& means, std::int64_t step) {

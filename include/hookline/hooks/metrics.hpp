@@ -1,7 +1,7 @@
 #pragma once
 
 #include <hookline/session/cadence.hpp>
-#include <hookline/session/record.hpp>
+#include <hookline/session/keyed_values.hpp>
 #include <hookline/support/count.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 
@@ -14,7 +14,7 @@ namespace hookline {
 
 /// Means over some examples, read as `means["loss"_k]`.
 template <key_name... Names>
-struct metric_means : record<keyed<Names, double>...> {
+struct metric_means : keyed_values<keyed<Names, double>...> {
   std::int64_t examples = 0;
 };
 

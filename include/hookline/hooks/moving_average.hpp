@@ -1,9 +1,9 @@
 #pragma once
 
-#include <hookline/hooks/lerp.hpp>
+#include <hookline/state/lerp.hpp>
 #include <hookline/session/control.hpp>
 #include <hookline/tensor/scan.hpp>
-#include <hookline/tensor/snapshot.hpp>
+#include <hookline/state/snapshot.hpp>
 
 #include <algorithm>
 #include <cstdint>

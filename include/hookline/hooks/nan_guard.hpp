@@ -123,7 +123,7 @@ class non_finite_response {
 
  private:
   [[nodiscard, gnu::noinline]] static non_finite_error error_for(std::string_view key, std::int64_t step) {
-    return {formatted("the output '{}' is not finite at step {}", key, step), std::string{key}, step};
+    return {fmt::format("the output '{}' is not finite at step {}", key, step), std::string{key}, step};
   }
 
   [[gnu::noinline]] static void stop_for(session_control& session, std::string_view key, std::int64_t step) noexcept {

@@ -3,7 +3,6 @@
 #include <hookline/hooks/value_text.hpp>
 #include <hookline/session/control.hpp>
 #include <hookline/session/keys.hpp>
-#include <hookline/support/console.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/support/text.hpp>
 
@@ -17,23 +16,23 @@ namespace hookline {
 namespace detail {
 
 /// Such as "42s", "3m07s" or "26h05m".
-[[nodiscard, gnu::noinline]] inline std::string duration_text(seconds length) {
+[[nodiscard]] inline std::string duration_text(seconds length) {
   const auto whole = std::llround(std::min(length.count(), 1e12));
-  if (whole < 60) return formatted("{}s", whole);
-  if (whole < 3600) return formatted("{}m{:02}s", whole / 60, whole % 60);
-  return formatted("{}h{:02}m", whole / 3600, whole / 60 % 60);
+  if (whole < 60) return fmt::format("{}s", whole);
+  if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
+  return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
 }
 
 class progress_display {
  public:
   hookline::cadence cadence;
 
-  progress_display() : progress_display{every{seconds{console::columns() ? 0.2 : 30}}} {}
+  progress_display() : progress_display{every{seconds{terminal_width() ? 0.2 : 30}}} {}
   explicit progress_display(hookline::cadence when) : cadence{when} {}
 
   void begin(session_control& session) {
     if (!session.is_chief()) cadence = never;
-    session.on_close([] { the_console().keep_status(); });
+    session.on_close([] { keep_status_line(); });
   }
 
   void after_create_session(session_control& session, coordinator& /*coord*/) {
@@ -47,24 +46,24 @@ class progress_display {
   }
 
  protected:
-  [[gnu::noinline]] void show(const session_control& session) {
+  void show(const session_control& session) {
     const auto step = shown_step_ = session.global_step();
     const auto elapsed = session.clock().now() - start_;
     const double rate = elapsed.count() > 0 ? static_cast<double>(step - first_step_) / elapsed.count() : 0;
-    const auto columns = console::columns();
+    const auto columns = terminal_width();
 
-    std::string line = formatted("step {}", step);
+    std::string line = fmt::format("step {}", step);
     std::string left;
     if (const auto last = session.last_step(); last && *last >= step && *last > 0) {
       const double done = static_cast<double>(step) / static_cast<double>(*last);
-      line += formatted("/{} {}{:.0f}%", *last, columns ? bar(done) : "", std::floor(100 * done));
+      line += fmt::format("/{} {}{:.0f}%", *last, columns ? bar(done) : "", std::floor(100 * done));
       if (rate > 0 && step < *last && !session.stop_requested())
         left = ", " + duration_text(seconds{static_cast<double>(*last - step) / rate}) + " left";
     }
-    line += formatted(", {:.{}f} steps/s{}{}{}", rate, rate < 100 ? 2 : 0, left, values_.empty() ? "" : ", ", values_);
+    line += fmt::format(", {:.{}f} steps/s{}{}{}", rate, rate < 100 ? 2 : 0, left, values_.empty() ? "" : ", ", values_);
 
     if (!columns) return log_info("{}", line);
-    the_console().show_status(clipped(printable(line), *columns - 1));
+    show_status_line(line);
   }
 
   std::string values_;
@@ -72,14 +71,10 @@ class progress_display {
  private:
   [[nodiscard]] static std::string bar(double done) {
     constexpr int width = 16;
-    return formatted("[{:#<{}}{:.<{}}] ", "", static_cast<int>(done * width), "",
+    return fmt::format("[{:#<{}}{:.<{}}] ", "", static_cast<int>(done * width), "",
                      width - static_cast<int>(done * width));
   }
 
-  /// A line that wrapped could not be redrawn in place.
-  [[nodiscard]] static std::string clipped(const std::string& line, std::size_t columns) {
-    return formatted("{:.{}}", line, columns);
-  }
 
   std::int64_t first_step_ = 0;
   std::int64_t shown_step_ = 0;

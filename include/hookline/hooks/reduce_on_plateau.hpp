@@ -31,7 +31,7 @@ class reduce_on_plateau : public detail::metric_watch<Metric> {
   progress state{{}, 1, 0};
 
   reduce_on_plateau(schedule values, better direction, const plateau_options& options = {})
-      : detail::metric_watch<Metric>{detail::formatted("reduce_on_plateau/{}", Name.view()), direction},
+      : detail::metric_watch<Metric>{fmt::format("reduce_on_plateau/{}", Name.view()), direction},
         values_{std::move(values)},
         factor_{options.factor},
         patience_{options.patience.at_least(1, "reduce_on_plateau's patience")},

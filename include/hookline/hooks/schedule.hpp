@@ -1,7 +1,7 @@
 #pragma once
 
 #include <hookline/session/cadence.hpp>
-#include <hookline/session/record.hpp>
+#include <hookline/session/keyed_values.hpp>
 #include <hookline/support/count.hpp>
 #include <hookline/tensor/scan.hpp>
 

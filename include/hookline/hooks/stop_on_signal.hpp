@@ -19,7 +19,7 @@ class stop_on_signal {
   stop_on_signal(std::initializer_list<int> signals) : signals_{signals} {}
 
   void begin(auto& session) const {
-    const auto watches = std::make_shared<std::forward_list<detail::signal_watch>>();
+    const auto watches = std::make_shared<std::forward_list<signal_watch>>();
     session.on_close([watches] { watches->clear(); });
     for (const int signal : signals_) watches->emplace_front(signal, [&session, signal] { session.interrupt(signal); });
   }

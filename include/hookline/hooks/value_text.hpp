@@ -12,15 +12,15 @@
 namespace hookline::detail {
 
 /// One element as a number, and a larger tensor as its type, its shape and its first few.
-[[nodiscard, gnu::noinline]] inline std::string tensor_text(const tensor_view& dense) {
+[[nodiscard]] inline std::string tensor_text(const tensor_view& dense) {
   constexpr std::size_t most = 6;
   if (dense.type == dtype::c64) return describe(dense);
   std::string elements;
   for (std::size_t i = 0; i < std::min(dense.size(), most); ++i) {
-    elements += formatted("{}{:.6g}", i == 0 ? "" : ", ", element_at(dense, i));
+    elements += fmt::format("{}{:.6g}", i == 0 ? "" : ", ", element_at(dense, i));
   }
   if (dense.size() == 1) return elements;
-  return formatted("{} {{{}{}}}", describe(dense), elements, dense.size() > most ? ", ..." : "");
+  return fmt::format("{} {{{}{}}}", describe(dense), elements, dense.size() > most ? ", ..." : "");
 }
 
 /// An output as a log line shows it.
@@ -37,7 +37,7 @@ template <class T>
 template <key_name... Names>
 [[nodiscard]] std::string values_text([[maybe_unused]] const auto& values) {
   std::string text;
-  ((text += formatted("{}{} = {}", text.empty() ? "" : ", ", Names.view(), value_text(values[key<Names>{}]))), ...);
+  ((text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", Names.view(), value_text(values[key<Names>{}]))), ...);
   return text;
 }
 

@@ -51,7 +51,7 @@ class queue_runner {
     launch_->close_queue.emplace(coord.closing_token(),
                                  [queue = queue_, &coord] { queue->close(coord.requested_exception()); });
     for (std::int64_t i = 0; i < threads_; ++i) {
-      coord.start_thread(detail::formatted("queue_runner/{}", i),
+      coord.start_thread(fmt::format("queue_runner/{}", i),
                          [queue = queue_, shared = launch_] { fill(*queue, *shared); });
     }
   }

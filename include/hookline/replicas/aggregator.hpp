@@ -3,7 +3,7 @@
 #include <hookline/replicas/contribution.hpp>
 #include <hookline/replicas/messenger.hpp>
 #include <hookline/support/log.hpp>
-#include <hookline/support/thread.hpp>
+#include <hookline/support/detail/thread.hpp>
 
 #include <algorithm>
 #include <atomic>

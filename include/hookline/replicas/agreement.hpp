@@ -25,7 +25,7 @@ class agreement : public replica_link {
 
   [[nodiscard]] bool serves(const session_control& session) const noexcept { return session_ == &session; }
 
-  [[gnu::noinline]] void join(session_control& session) {
+  void join(session_control& session) {
     if (session_ != nullptr) fail("a sync_replicas_optimizer serves one session at a time, through one hook");
     session.join_replicas(*this);
     session_ = &session;
@@ -56,7 +56,7 @@ class agreement : public replica_link {
     auto purpose = purpose_of(occasion::start);
     for (const char letter : rules_) purpose.add(letter);
     static_cast<void>(council_.vote(ballot{purpose}, [this] { return "is starting\nhas " + rules_; }));
-    const auto heard = council_.broadcast(0, formatted("{}\n{}\n{}", own.step, has_all, own.checkpoint.native()));
+    const auto heard = council_.broadcast(0, fmt::format("{}\n{}\n{}", own.step, has_all, own.checkpoint.native()));
     std::string_view rest = heard;
     step_ = parse_number<std::int64_t>(take_line(rest)).value_or(0);
     const auto state = take_line(rest) == "true"

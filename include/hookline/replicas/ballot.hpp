@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/replicas/arithmetic.hpp>
+#include <hookline/replicas/detail/arithmetic.hpp>
 #include <hookline/session/run_result.hpp>
 
 #include <algorithm>

@@ -3,11 +3,11 @@
 // Sums follow one binary tree over the ranks, whatever the transport, the size and the timing, so every replica gets
 // the same bits, run after run. The ranks beyond the largest power of two first hand their terms to a rank within it.
 
-#include <hookline/replicas/arithmetic.hpp>
+#include <hookline/replicas/detail/arithmetic.hpp>
 #include <hookline/replicas/ballot.hpp>
 #include <hookline/replicas/messenger.hpp>
-#include <hookline/tensor/packing.hpp>
-#include <hookline/tensor/state_path.hpp>
+#include <hookline/state/detail/packing.hpp>
+#include <hookline/state/detail/path.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -48,7 +48,7 @@ class collectives : public messenger<> {
   }
 
   /// Merges the ballots and sums the cargoes, in log2(size) exchanges. The sums mean nothing if the purposes differ.
-  [[nodiscard, gnu::noinline]] ballot merge_ballots(ballot votes, const cargo& numbers) {
+  [[nodiscard]] ballot merge_ballots(ballot votes, const cargo& numbers) {
     begin_collective();
     const std::span room{incoming_.data(), sizeof votes + cargo_bytes};
     const auto message = [&] {
@@ -95,7 +95,7 @@ class collectives : public messenger<> {
   /// Sums and scales in place. Each replica sends and receives less than twice the values, however many there are.
   /// If a sum is not finite, every replica learns which rank's term is to blame.
   template <class T>
-  [[nodiscard, gnu::noinline]] std::optional<int> all_reduce(std::span<T> values, double scale) {
+  [[nodiscard]] std::optional<int> all_reduce(std::span<T> values, double scale) {
     const auto bytes = std::as_writable_bytes(values);
     suspicion_ = no_suspicion;
     bool are_finite = true;
@@ -137,7 +137,7 @@ class collectives : public messenger<> {
   }
 
   /// The root's text, passed down a binomial tree.
-  [[nodiscard, gnu::noinline]] std::string broadcast(int root, std::string text) {
+  [[nodiscard]] std::string broadcast(int root, std::string text) {
     const int place = (rank() - root + size()) % size();
     for (int distance = 1; distance < size(); distance *= 2) {
       if (place < distance && place + distance < size()) send_text((rank() + distance) % size(), text);
@@ -147,7 +147,7 @@ class collectives : public messenger<> {
   }
 
   /// Every rank's text on rank 0, and nothing on the others.
-  [[nodiscard, gnu::noinline]] std::vector<std::string> gather(std::string text) {
+  [[nodiscard]] std::vector<std::string> gather(std::string text) {
     std::vector<std::string> texts;
     if (rank() != 0) {
       send_text(0, text);
@@ -205,7 +205,7 @@ class collectives : public messenger<> {
   }
 
   /// A bad term spoils every later sum, so the suspicion that counts is the one nearest to the tree's leaves.
-  [[nodiscard, gnu::noinline]] int first_suspect() {
+  [[nodiscard]] int first_suspect() {
     const auto number_in = [](const std::string& text) { return parse_number<std::int64_t>(text).value_or(0); };
     auto first = no_suspicion;
     for (const auto& each : gather(std::to_string(suspicion_))) first = std::min(first, number_in(each));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <hookline/replicas/ballot.hpp>
-#include <hookline/replicas/flat_gradients.hpp>
+#include <hookline/replicas/detail/flat_gradients.hpp>
 #include <hookline/support/text.hpp>
 #include <hookline/tensor/scan.hpp>
 
@@ -33,17 +33,17 @@ class contribution {
     return purpose_of(occasion::gradients).add(gradients.layout()).add(metrics.size());
   }
 
-  [[nodiscard, gnu::noinline]] std::string description() const {
-    auto lines = formatted("is applying gradients\nhas {} metrics\n", metrics.size());
-    for (const auto& entry : entries()) lines += formatted("has {} as {}\n", title_of(entry), describe(entry.view));
+  [[nodiscard]] std::string description() const {
+    auto lines = fmt::format("is applying gradients\nhas {} metrics\n", metrics.size());
+    for (const auto& entry : entries()) lines += fmt::format("has {} as {}\n", title_of(entry), describe(entry.view));
     return lines;
   }
 
-  [[nodiscard, gnu::noinline]] std::exception_ptr non_finite(std::int64_t step, int rank) const {
+  [[nodiscard]] std::exception_ptr non_finite(std::int64_t step, int rank) const {
     const auto all = entries();
     const auto bad = std::find_if(all.begin(), all.end(), [](const auto& one) { return first_non_finite(one); });
     const auto what = bad == all.end() ? "a gradient is too large to sum" : title_of(*bad) + " is not finite";
-    const auto message = formatted("{} at step {} on rank {}, and no replica applied it", what, step, rank);
+    const auto message = fmt::format("{} at step {} on rank {}, and no replica applied it", what, step, rank);
     return std::make_exception_ptr(non_finite_error{message, bad == all.end() ? "" : bad->name, step});
   }
 
@@ -54,7 +54,7 @@ class contribution {
   [[nodiscard]] virtual std::vector<state_entry> entries() const = 0;
 
   [[nodiscard]] static std::string title_of(const state_entry& entry) {
-    return entry.name.empty() ? "the gradient" : formatted("the gradient '{}'", printable(entry.name));
+    return entry.name.empty() ? "the gradient" : fmt::format("the gradient '{}'", printable(entry.name));
   }
 };
 

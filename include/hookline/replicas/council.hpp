@@ -2,10 +2,10 @@
 
 #include <hookline/replicas/collectives.hpp>
 #include <hookline/session/hook_slot.hpp>
-#include <hookline/support/function_ref.hpp>
+#include <hookline/support/detail/function_ref.hpp>
 #include <hookline/support/text.hpp>
 #include <hookline/tensor/scan.hpp>
-#include <hookline/tensor/state_path.hpp>
+#include <hookline/state/detail/path.hpp>
 
 #include <algorithm>
 #include <exception>
@@ -52,7 +52,7 @@ class council : public collectives<> {
   }
 
   /// Joins whichever vote the others enter next. The verdict may be about worse trouble elsewhere.
-  [[nodiscard, gnu::noinline]] verdict report(ballot mine, trouble what, std::string_view message,
+  [[nodiscard]] verdict report(ballot mine, trouble what, std::string_view message,
                                               const std::exception_ptr& cause) {
     mine.report(what, rank());
     return hear_trouble(merge_ballots(mine, {}), non_finite_lines(cause).append(message));
@@ -72,19 +72,19 @@ class council : public collectives<> {
     } catch (const rollback& wrapped) {
       return non_finite_lines(wrapped.cause());
     } catch (const non_finite_error& found) {
-      return formatted("{}\n{}\n", found.step(), printable(found.name()));
+      return fmt::format("{}\n{}\n", found.step(), printable(found.name()));
     } catch (...) {  // NOLINT(bugprone-empty-catch): any other error travels as its message alone.
     }
     return "\n\n";
   }
 
-  [[nodiscard, gnu::noinline]] verdict hear_trouble(const ballot& votes, std::string own_report) {
+  [[nodiscard]] verdict hear_trouble(const ballot& votes, std::string own_report) {
     const int culprit = votes.troubled_rank();
     const auto heard = broadcast(culprit, std::move(own_report));
     std::string_view rest = heard;
     const auto step = parse_number<std::int64_t>(take_line(rest));
     const std::string name{take_line(rest)};
-    const auto message = formatted("rank {}: {}", culprit, rest);
+    const auto message = fmt::format("rank {}: {}", culprit, rest);
 
     auto thrown = step ? std::make_exception_ptr(non_finite_error{message, name, *step})
                        : std::make_exception_ptr(replica_error{message, culprit});
@@ -96,7 +96,7 @@ class council : public collectives<> {
     return {votes, message, thrown};
   }
 
-  [[nodiscard, gnu::noinline]] verdict explain_mismatch(ballot votes, std::string activity) {
+  [[nodiscard]] verdict explain_mismatch(ballot votes, std::string activity) {
     const auto heard = broadcast(0, first_mismatch(gather(std::move(activity))));
     std::string_view rest = heard;
     const int culprit = parse_number<int>(take_line(rest)).value_or(0);
@@ -112,7 +112,7 @@ class council : public collectives<> {
         const auto expected = chiefs.empty() ? "has nothing more" : take_line(chiefs);
         const auto found = theirs.empty() ? "has nothing more" : take_line(theirs);
         if (found == expected) continue;
-        return formatted("{0}\nthe replicas differ: rank {0} {1}, where rank 0 {2}", other, found, expected);
+        return fmt::format("{0}\nthe replicas differ: rank {0} {1}, where rank 0 {2}", other, found, expected);
       }
     }
     return "0\nthe replicas differ in how their gradients are nested, or laid out in memory";

@@ -75,7 +75,7 @@ class lock_step final : public agreement<> {
       }
     }
 
-    const auto activity = [&] { return formatted("{}is in step {}", given.description(), step_ + 1); };
+    const auto activity = [&] { return fmt::format("{}is in step {}", given.description(), step_ + 1); };
     const auto votes = council_.vote(mine, activity, numbers);
     if (votes.has(ballot::wants_meeting)) call_meeting();
     std::copy_n(numbers.doubles.begin(), given.metrics.size(), given.metrics.begin());

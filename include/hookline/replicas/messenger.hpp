@@ -1,5 +1,7 @@
 #pragma once
 
+#include <hookline/support/detail/wait.hpp>
+#include <hookline/support/detail/thread.hpp>
 #include <hookline/replicas/transport.hpp>
 #include <hookline/support/clock.hpp>
 #include <hookline/support/error.hpp>
@@ -124,10 +126,10 @@ class messenger {
     std::int64_t collectives;
   };
 
-  [[gnu::noinline]] void look_for_trouble(int awaited, seconds waited) {
+  void look_for_trouble(int awaited, seconds waited) {
     read_notices();
     if (departure_ && departure_->collectives < collectives_) {
-      break_off(formatted("rank {} has left, and the other replicas need it", departure_->rank), departure_->rank);
+      break_off(fmt::format("rank {} has left, and the other replicas need it", departure_->rank), departure_->rank);
     }
     if (waited >= limit_ || !answered_.empty()) call_roll(awaited, waited >= limit_);
   }
@@ -143,14 +145,14 @@ class messenger {
     for (int rank = 0; rank < size_; ++rank) {
       if (std::find(answered_.begin(), answered_.end(), rank) == answered_.end()) missing.push_back(rank);
     }
-    const auto limit = formatted("{} s ({})", limit_.count(), limit_name_);
+    const auto limit = fmt::format("{} s ({})", limit_.count(), limit_name_);
     if (!missing.empty()) {
       std::string ranks;
-      for (const int rank : missing) ranks += formatted("{}rank {}", ranks.empty() ? "" : " and ", rank);
-      break_off(formatted("{} did not answer within {}", ranks, limit), missing[0]);
+      for (const int rank : missing) ranks += fmt::format("{}rank {}", ranks.empty() ? "" : " and ", rank);
+      break_off(fmt::format("{} did not answer within {}", ranks, limit), missing[0]);
     }
-    if (timed_out) break_off(formatted("waited {} for rank {}, which is waiting too", limit, awaited), awaited);
-    break_off(formatted("rank {} came too late: another replica gave up waiting after {}", rank_, limit), rank_);
+    if (timed_out) break_off(fmt::format("waited {} for rank {}, which is waiting too", limit, awaited), awaited);
+    break_off(fmt::format("rank {} came too late: another replica gave up waiting after {}", rank_, limit), rank_);
   }
 
   [[noreturn]] void break_off(const std::string& message, int rank) {

@@ -120,7 +120,7 @@ class quorum final : public agreement<> {
   /// A replica that sat out, or stopped with updates unread, takes the state of the one that has got furthest.
   void align() override {
     const auto last_step = session_->last_step().value_or(no_step);
-    const auto reports = council_.gather(formatted("{}\n{}\n{}", step_, joins_at_, last_step));
+    const auto reports = council_.gather(fmt::format("{}\n{}\n{}", step_, joins_at_, last_step));
     const auto plan = council_.broadcast(0, reports.empty() ? "" : plan_for(reports));
     std::string_view rest = plan;
     const auto furthest = take_number(rest);
@@ -151,11 +151,11 @@ class quorum final : public agreement<> {
     }
     const auto furthest = std::max_element(steps.begin(), steps.end());
     const bool are_level = std::count(steps.begin(), steps.end(), *furthest) == std::ssize(steps);
-    auto plan = formatted("{}\n{}\n", *furthest, are_level ? no_rank : furthest - steps.begin());
+    auto plan = fmt::format("{}\n{}\n", *furthest, are_level ? no_rank : furthest - steps.begin());
     const auto active = std::count_if(joins_at.begin(), joins_at.end(), [&](auto step) { return step <= *furthest; });
     if (active < rules_.quorum) {
       plan +=
-          formatted("this replica cannot wait: an update needs {} replicas, and that leaves {}", rules_.quorum, active);
+          fmt::format("this replica cannot wait: an update needs {} replicas, and that leaves {}", rules_.quorum, active);
     }
     if (is_starting_) {
       if (aggregator_) council_.wait_for(0, [this] { return aggregator_->is_over(); });

@@ -22,7 +22,7 @@ class replica_group {
   /// The mean of a value over the replicas, such as a score on each one's part of a test set, weighted by the size of
   /// that part. Every replica must call it at the same point.
   template <class IfUsed = void>
-  [[nodiscard, gnu::noinline]] double mean(double value, double weight = 1) {
+  [[nodiscard]] double mean(double value, double weight = 1) {
     if (council_.is_drifting) {
       detail::fail(
           "with spare replicas or tokens, mean cannot be called during the run; pass metrics to apply_gradients");

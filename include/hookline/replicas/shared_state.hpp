@@ -6,7 +6,7 @@
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/replicas/collectives.hpp>
 #include <hookline/replicas/state_message.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/state.hpp>
 
 #include <span>
 #include <string>
@@ -23,7 +23,7 @@ struct received_state {
   std::string own{};
   bool has_own = false;  ///< Without it, members marked per_replica stay as they are.
 
-  [[gnu::noinline]] void restore_into(state_ref target, bool resize) const {
+  void restore_into(state_ref target, bool resize) const {
     std::vector<state_entry> entries;
     decode_entries(shared, entries);
     decode_entries(own, entries);
@@ -33,7 +33,7 @@ struct received_state {
 
 /// Hands out the checkpoint that the chief has open, so that the others need not see its directory.
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] received_state<> scatter_checkpoint(collectives<>& group,
+[[nodiscard]] received_state<> scatter_checkpoint(collectives<>& group,
                                                                  std::span<const state_entry> stored) {
   received_state<> mine{group.broadcast(0, encode_entries(as_seen_by_rank(stored, no_rank))), {}, true};
   if (group.rank() != 0) {
@@ -50,7 +50,7 @@ template <class IfUsed = void>
 }
 
 /// The members that are marked per_replica.
-[[nodiscard, gnu::noinline]] inline std::string encode_own_entries(const state_parts& parts) {
+[[nodiscard]] inline std::string encode_own_entries(const state_parts& parts) {
   auto entries = entries_of(parts);
   std::erase_if(entries, [](const state_entry& entry) { return !entry.per_replica; });
   return encode_entries(entries);
@@ -60,7 +60,7 @@ template <class IfUsed = void>
 template <class IfUsed = void>
 class gathered_state {
  public:
-  [[nodiscard, gnu::noinline]] state_parts gather(collectives<>& group, std::string own) {
+  [[nodiscard]] state_parts gather(collectives<>& group, std::string own) {
     messages_ = group.gather(std::move(own));
     entries_.assign(messages_.size(), {});
     state_parts parts;

@@ -2,7 +2,7 @@
 
 // Entries as one message between replicas of the same program: for each, a label, its name and its elements.
 
-#include <hookline/tensor/entry.hpp>
+#include <hookline/state/entry.hpp>
 
 #include <cstddef>
 #include <cstring>
@@ -23,7 +23,7 @@ struct entry_label {
 [[nodiscard]] constexpr std::size_t padded(std::size_t size) noexcept { return (size + 7) / 8 * 8; }
 
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] std::string encode_entries(std::span<const state_entry> entries) {
+[[nodiscard]] std::string encode_entries(std::span<const state_entry> entries) {
   std::size_t size = 0;
   for (const auto& entry : entries)
     size += sizeof(entry_label) + padded(entry.name.size()) + padded(entry.view.size_bytes());
@@ -42,7 +42,7 @@ template <class IfUsed = void>
 
 /// Appends entries that refer to the message.
 template <class IfUsed = void>
-[[gnu::noinline]] void decode_entries(const std::string& message, std::vector<state_entry>& entries) {
+void decode_entries(const std::string& message, std::vector<state_entry>& entries) {
   for (const char* at = message.data(); at != message.data() + message.size();) {
     entry_label label{};
     std::memcpy(&label, at, sizeof label);

@@ -4,7 +4,7 @@
 #include <hookline/replicas/lock_step.hpp>
 #include <hookline/replicas/quorum.hpp>
 #include <hookline/replicas/replica_group.hpp>
-#include <hookline/session/record.hpp>
+#include <hookline/session/keyed_values.hpp>
 #include <hookline/support/count.hpp>
 
 #include <array>
@@ -52,7 +52,7 @@ class sync_replicas_hook {
 namespace detail {
 
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] std::shared_ptr<agreement<>> make_agreement(council<>& group,
+[[nodiscard]] std::shared_ptr<agreement<>> make_agreement(council<>& group,
                                                                          const replica_options& options,
                                                                          count num_tokens) {
   const quorum_rules rules{options.replicas_to_aggregate.value_or(group.size()).at_least(1, "replicas_to_aggregate"),
@@ -60,7 +60,7 @@ template <class IfUsed = void>
   if (!is_finite(options.timeout.count()) || options.timeout.count() <= 0) {
     fail("the replicas' timeout must be more than 0, and is {} s", options.timeout.count());
   }
-  auto spelt = formatted("replicas_to_aggregate = {} and num_tokens = {}", rules.quorum, rules.tokens);
+  auto spelt = fmt::format("replicas_to_aggregate = {} and num_tokens = {}", rules.quorum, rules.tokens);
   const auto shortfall = rules.quorum - group.size();
   if (rules.tokens == 0 && shortfall >= 0) {
     return std::make_shared<lock_step<>>(group, rules.quorum, options.timeout, std::move(spelt));

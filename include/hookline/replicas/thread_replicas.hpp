@@ -3,9 +3,9 @@
 #include <hookline/replicas/replica_group.hpp>
 #include <hookline/replicas/transport.hpp>
 #include <hookline/support/count.hpp>
-#include <hookline/support/function_ref.hpp>
+#include <hookline/support/detail/function_ref.hpp>
 #include <hookline/support/log.hpp>
-#include <hookline/support/thread.hpp>
+#include <hookline/support/detail/thread.hpp>
 
 #include <algorithm>
 #include <array>
@@ -119,7 +119,7 @@ class thread_replicas {
 
  private:
   template <class IfUsed = void>
-  [[gnu::noinline]] void run_all(detail::function_ref<void(replica_group&)> body) const {
+  void run_all(detail::function_ref<void(replica_group&)> body) const {
     std::vector<detail::mailbox> mailboxes(size_ * detail::channel_count);
     std::list<replica_group> groups;
     for (int rank = 0; rank < size_; ++rank) {

@@ -18,7 +18,7 @@ class boundary : public persistence {
   ~boundary() = default;
 
   /// Does what is due after the global step, and prepares the next one. It may be called again at the same step.
-  [[gnu::noinline]] void cross_boundary() {
+  void cross_boundary() {
     phase_ = phase::at_boundary;
     horizon_.acknowledge();
     raise_background_errors();
@@ -44,7 +44,7 @@ class boundary : public persistence {
   }
 
   /// Calls `before_run` on the armed hooks from one place in the tuple up to another.
-  [[gnu::noinline]] void before_run_if_armed(std::size_t first, std::size_t last) {
+  void before_run_if_armed(std::size_t first, std::size_t last) {
     for (auto i = first; i < last; ++i) {
       if (slots_[i].timer.is_armed()) call(slots_[i], &hook_slot::before_run);
     }

@@ -7,7 +7,7 @@
 #include <hookline/session/horizon.hpp>
 #include <hookline/session/options.hpp>
 #include <hookline/session/probes.hpp>
-#include <hookline/session/record.hpp>
+#include <hookline/session/keyed_values.hpp>
 #include <hookline/session/run_result.hpp>
 
 #include <algorithm>
@@ -108,7 +108,7 @@ class session_control {
 
   /// Has the session save to this directory: at a fresh start, on request and at the end. Call it in `begin`, so that
   /// the directory is locked before it is read. On a worker it only says where to restore from.
-  [[gnu::noinline]] void save_to(const std::filesystem::path& directory, store_options keeping) {
+  void save_to(const std::filesystem::path& directory, store_options keeping) {
     if (options_.checkpoint_dir.empty()) options_.checkpoint_dir = directory;
     if (!is_chief()) return;
     if (store_) detail::fail("a session saves to one directory, and a second saver names '{}'", directory.native());
@@ -130,14 +130,14 @@ class session_control {
 
   /// Hands an evaluation's metrics to the hooks that watch them. The caller lists their keys as its `reports`.
   template <key_name... Names, class... Ts>
-  void report(const record<keyed<Names, Ts>...>& metrics) {
+  void report(const keyed_values<keyed<Names, Ts>...>& metrics) {
     const std::array<detail::metric, sizeof...(Names)> plain{{{Names.view(), scalar_value(metrics[key<Names>{}])}...}};
     call_each(&detail::hook_slot::after_evaluation, std::span<const detail::metric>{plain});
   }
 
   /// Blocks until `checkpoint_dir` has a checkpoint of this step or a later one. Returns false if a stop comes first,
   /// and throws after `max_wait`.
-  [[gnu::noinline]] bool wait_for_checkpoint(std::int64_t step) {
+  bool wait_for_checkpoint(std::int64_t step) {
     constexpr seconds poll{0.5};
     const auto deadline = clock().now() + options_.max_wait;
     while (latest_step(options_.checkpoint_dir).value_or(-1) < step) {
@@ -184,10 +184,10 @@ class session_control {
   /// Marks a hook as the caller of `wake_at`, and times it, for as long as this lives.
   class [[nodiscard]] hook_call {
    public:
-    [[gnu::noinline]] hook_call(session_control& session, detail::hook_slot& slot)
+    hook_call(session_control& session, detail::hook_slot& slot)
         : session_{session}, outer_{std::exchange(session.calling_, &slot)}, zone_{session.zone_sink_, slot.name} {}
     hook_call(const hook_call&) = delete;
-    [[gnu::noinline]] ~hook_call() { session_.calling_ = outer_; }
+    ~hook_call() { session_.calling_ = outer_; }
 
    private:
     session_control& session_;
@@ -199,7 +199,7 @@ class session_control {
   using callback = detail::hook_slot::callback<Arguments...> detail::hook_slot::*;
 
   template <class... Arguments>
-  [[gnu::noinline]] void call(detail::hook_slot& slot, callback<Arguments...> which, const Arguments&... arguments) {
+  void call(detail::hook_slot& slot, callback<Arguments...> which, const Arguments&... arguments) {
     if (slot.*which == nullptr) return;
     const hook_call calling{*this, slot};
     try {

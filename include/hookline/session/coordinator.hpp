@@ -1,9 +1,11 @@
 #pragma once
 
+#include <hookline/support/detail/wait.hpp>
+#include <hookline/support/detail/thread.hpp>
 #include <hookline/support/clock.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/log.hpp>
-#include <hookline/support/thread.hpp>
+#include <hookline/support/detail/thread.hpp>
 
 #include <concepts>
 #include <condition_variable>
@@ -126,7 +128,7 @@ class coordinator {
 
   /// Waits until the threads end, and for at most the grace period once a stop is requested. Then throws the first
   /// error, or else one that names the threads still alive. Those are let go, and only logged if `ignore_live_threads`.
-  [[gnu::noinline]] void join(seconds grace_period = default_grace_period, bool ignore_live_threads = false) {
+  void join(seconds grace_period = default_grace_period, bool ignore_live_threads = false) {
     std::unique_lock lock{shared_->mutex};
     const auto all_ended = [this] { return shared_->running == 0; };
     shared_->changed.wait(lock, [&] { return all_ended() || should_stop(); });
@@ -137,7 +139,7 @@ class coordinator {
       if (member.ended) {
         member.thread.join();
       } else {
-        alive += detail::formatted("{}'{}'", alive.empty() ? "" : ", ", member.name);
+        alive += fmt::format("{}'{}'", alive.empty() ? "" : ", ", member.name);
         member.thread.detach();
       }
     }
@@ -146,7 +148,7 @@ class coordinator {
 
     if (alive.empty()) return raise_requested_exception();
     const auto complaint =
-        detail::formatted("threads still alive {} s after the stop: {}", grace_period.count(), alive);
+        fmt::format("threads still alive {} s after the stop: {}", grace_period.count(), alive);
     if (!ignore_live_threads && !requested_exception()) throw error{complaint};
     detail::log_warning("{}", complaint);
     raise_requested_exception();
@@ -171,7 +173,7 @@ class coordinator {
     bool closes_with_stop = true;
     bool joined = false;
 
-    [[gnu::noinline]] void request_stop(const std::exception_ptr& cause) {
+    void request_stop(const std::exception_ptr& cause) {
       const bool is_error = cause && !detail::holds<end_of_input>(cause);
       if (is_error) {
         const std::lock_guard lock{mutex};
@@ -190,7 +192,7 @@ class coordinator {
     }
   };
 
-  [[gnu::noinline]] void launch(std::string name, std::function<void()> body) {
+  void launch(std::string name, std::function<void()> body) {
     const std::lock_guard lock{shared_->mutex};
     auto& member = shared_->threads.emplace_back(member_thread{std::move(name)});
     member.thread = detail::new_thread(member.name, [shared = shared_, &member, work = std::move(body)]() mutable {

@@ -187,7 +187,7 @@ consteval void check_watches(keys<Names...> /*watched*/) {
 }
 
 /// Only the step and before_run feed training, so only they can end its input.
-[[noreturn, gnu::noinline]] inline void refuse_end_of_input(std::string_view hook) {
+[[noreturn]] inline void refuse_end_of_input(std::string_view hook) {
   fail("the hook '{}' ran out of input", hook);
 }
 

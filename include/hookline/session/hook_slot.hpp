@@ -4,7 +4,7 @@
 #include <hookline/session/hook_timer.hpp>
 #include <hookline/session/probes.hpp>
 #include <hookline/support/error.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/state.hpp>
 
 #include <exception>
 #include <optional>

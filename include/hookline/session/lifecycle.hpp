@@ -1,7 +1,7 @@
 #pragma once
 
 #include <hookline/session/boundary.hpp>
-#include <hookline/support/function_ref.hpp>
+#include <hookline/support/detail/function_ref.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/tensor/scan.hpp>
 
@@ -25,13 +25,13 @@ class lifecycle : public boundary {
   }
 
  protected:
-  [[gnu::noinline]] explicit lifecycle(session_options&& options) : boundary{std::move(options)} {}
-  [[gnu::noinline]] ~lifecycle() = default;
+  explicit lifecycle(session_options&& options) : boundary{std::move(options)} {}
+  ~lifecycle() = default;
 
   virtual void start_summaries_at(std::int64_t step) = 0;
   virtual void close_summaries() = 0;
 
-  [[gnu::noinline]] void open(const state_ref& model) {
+  void open(const state_ref& model) {
     try {
       alarm_ = clock().make_alarm([this] { wake(); });
       renew_coordinator();
@@ -46,7 +46,7 @@ class lifecycle : public boundary {
   }
 
   /// What `should_stop` does once the horizon is reached.
-  [[gnu::noinline]] bool look_for_stop() {
+  bool look_for_stop() {
     if (is_busy()) return stop_requested();
     if (stopping_) return true;
     try {
@@ -59,7 +59,7 @@ class lifecycle : public boundary {
 
   /// Called in a catch block. Returns if the run can go on, or has come to the end of its input; otherwise ends the
   /// session and throws.
-  [[gnu::noinline]] void handle_error() {
+  void handle_error() {
     phase_ = phase::at_boundary;
     for (auto thrown = std::current_exception();;) {
       if (replicas_ != nullptr) thrown = replicas_->share_error(thrown);
@@ -88,7 +88,7 @@ class lifecycle : public boundary {
   }
 
   /// The final save, then every `end`, then the threads and the files. All of them run, and the first error is thrown.
-  [[gnu::noinline]] run_result finish() {
+  run_result finish() {
     if (is_busy()) detail::fail("a session cannot be closed from its own step or hooks; use request_stop");
     if (phase_ == phase::closed) return result();
     requested_stop_ = reason() == stop_reason::none ? stop_reason::requested : reason();
@@ -115,7 +115,7 @@ class lifecycle : public boundary {
   }
 
   /// What the destructor does. A session that an exception is leaving saves nothing more.
-  [[gnu::noinline]] void finish_quietly() noexcept {
+  void finish_quietly() noexcept {
     if (phase_ == phase::closed) return;
     if (std::uncaught_exceptions() == exceptions_at_start_) return log_any_error([this] { finish(); });
     auto in_flight = std::make_exception_ptr(error{"an exception left the session's scope"});
@@ -123,7 +123,7 @@ class lifecycle : public boundary {
     release(in_flight);
   }
 
-  [[noreturn, gnu::noinline]] void refuse_to_run() const {
+  [[noreturn]] void refuse_to_run() const {
     if (is_busy()) detail::fail("a step or a hook cannot run another step of its own session");
     detail::fail("run was called after the session stopped ({}); ask should_stop first", name_of(reason()));
   }
@@ -221,7 +221,7 @@ class lifecycle : public boundary {
   }
 
   /// Errors after the first are logged.
-  [[gnu::noinline]] static void keep_first_error(std::exception_ptr& first, function_ref<void()> work) noexcept {
+  static void keep_first_error(std::exception_ptr& first, function_ref<void()> work) noexcept {
     try {
       work();
     } catch (...) {

@@ -16,7 +16,7 @@ struct watched_metrics;
 
 template <key_name... Names>
 struct watched_metrics<keys<Names...>> {
-  using type = record<keyed<Names, double>...>;
+  using type = keyed_values<keyed<Names, double>...>;
 
   /// Nothing, if this is some other evaluation's report.
   [[nodiscard]] static std::optional<type> pick(std::span<const metric> reported) {
@@ -142,7 +142,7 @@ void add_state(hook_slot& slot, Hook& hook) {
 }
 
 template <class Session, class Hook>
-[[nodiscard, gnu::noinline]] hook_slot make_slot(Hook& hook) {
+[[nodiscard]] hook_slot make_slot(Hook& hook) {
   using callbacks = erased<Hook, Session>;
   hook_slot slot{const_cast<std::remove_const_t<Hook>*>(&hook), bare_type_name<Hook>(), hook_timer{sees_steps<Hook>}};
 

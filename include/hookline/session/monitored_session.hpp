@@ -165,7 +165,7 @@ class monitored_session final : public session_context<State, Writer> {
   /// Takes one step. Returns true if it was quiet, and false after crossing the boundary that followed it.
   template <std::size_t FirstHook, class Step>
   [[gnu::always_inline]] bool advance(Step& take_step, std::int64_t& reached) {
-    auto fed = before_run<FirstHook>(record<>{}, reached);
+    auto fed = before_run<FirstHook>(keyed_values<>{}, reached);
     step_context<context, decltype(fed), detail::unwrapped<Hooks>...> step{*this, reached + 1, std::move(fed)};
     const auto outputs = outputs_of(step, [&]() __attribute__((always_inline)) -> decltype(auto) {
       [[maybe_unused]] const auto zone = step.trace("step");
@@ -196,8 +196,8 @@ class monitored_session final : public session_context<State, Writer> {
     using result = decltype(call());
     if constexpr (std::is_void_v<result>) {
       call();
-      return record<>{};
-    } else if constexpr (detail::is_record<std::remove_cvref_t<result>>) {
+      return keyed_values<>{};
+    } else if constexpr (detail::is_keyed_values<std::remove_cvref_t<result>>) {
       return call();
     } else {
       static_assert(tensor<result>, "hookline: a step must return nothing, step.outputs(...), or its loss");

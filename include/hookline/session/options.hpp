@@ -4,7 +4,7 @@
 #include <hookline/session/coordinator.hpp>
 #include <hookline/support/clock.hpp>
 #include <hookline/support/count.hpp>
-#include <hookline/tensor/state_path.hpp>
+#include <hookline/state/detail/path.hpp>
 
 #include <fmt/format.h>
 

@@ -4,8 +4,8 @@
 #include <hookline/session/control.hpp>
 #include <hookline/session/replica_link.hpp>
 #include <hookline/support/log.hpp>
-#include <hookline/tensor/snapshot.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/snapshot.hpp>
+#include <hookline/state/state.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -28,7 +28,7 @@ class persistence : public session_control {
   virtual void log_checkpoint(const std::filesystem::path& path, std::int64_t step) = 0;
 
   /// Lists what checkpoints hold, and keeps the hooks' first state for a recovery to go back to.
-  [[gnu::noinline]] void gather_state(const state_ref& model) {
+  void gather_state(const state_ref& model) {
     parts_.push_back({"", {}});
     parts_.push_back({"hookline/session/input_position", state_ref{input_position_}, true});
     for (const auto& slot : slots_) {
@@ -56,7 +56,7 @@ class persistence : public session_control {
   [[nodiscard]] bool can_start_again() const { return options_.initialise || has_had_checkpoint() || follows_chief(); }
 
   /// Restores the newest checkpoint, or else starts afresh.
-  [[gnu::noinline]] void restore_or_initialise(bool replaces_live_state) {
+  void restore_or_initialise(bool replaces_live_state) {
     if (replaces_live_state) {
       auto own = parts_;
       own.front().state = {};
@@ -74,7 +74,7 @@ class persistence : public session_control {
 
   /// Does nothing if the state is unsound, or if this step is saved already and has no new score. Replicas meet here if
   /// they are due to, and otherwise hold the request.
-  [[gnu::noinline]] void save_if_requested() {
+  void save_if_requested() {
     bool saves = save_requested_ && can_save() && is_sound(reason());
     if (replicas_ != nullptr) {
       const auto meeting = replicas_->meet(can_save());
@@ -95,7 +95,7 @@ class persistence : public session_control {
 
   [[nodiscard]] bool can_save() const noexcept { return store_ && (saved_step_ != global_step() || !scores_.empty()); }
 
-  [[nodiscard, gnu::noinline]] replica_link::origin find_start(bool replaces_live_state) {
+  [[nodiscard]] replica_link::origin find_start(bool replaces_live_state) {
     const auto& directory = options_.checkpoint_dir;
     if (!is_chief() && !directory.empty()) wait_for_checkpoint(0);
     const bool is_lost = has_had_checkpoint() && !options_.initialise;
@@ -116,7 +116,7 @@ class persistence : public session_control {
     return {global_step(), {}};
   }
 
-  [[gnu::noinline]] void save(std::vector<score> scores) {
+  void save(std::vector<score> scores) {
     call_each(&hook_slot::before_save);
     auto parts = parts_;
     if (replicas_ != nullptr) {

@@ -2,7 +2,7 @@
 
 #include <hookline/checkpoint/replica_entries.hpp>
 #include <hookline/session/control.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/state.hpp>
 
 #include <cstdint>
 #include <exception>

@@ -3,7 +3,7 @@
 #include <hookline/session/cadence.hpp>
 #include <hookline/session/hook.hpp>
 #include <hookline/session/probes.hpp>
-#include <hookline/session/record.hpp>
+#include <hookline/session/keyed_values.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 
 #include <algorithm>
@@ -72,15 +72,15 @@ template <class Hook, class Session>
     static_assert(
         std::is_void_v<Hook>,
         "hookline: this hook's before_run would never be called; declare it public, as before_run(auto& step)");
-    return record<>{};
+    return keyed_values<>{};
   } else if constexpr (std::is_void_v<decltype(hook.before_run(step))>) {
     hook.before_run(step);
-    return record<>{};
-  } else if constexpr (is_record<decltype(hook.before_run(step))>) {
+    return keyed_values<>{};
+  } else if constexpr (is_keyed_values<decltype(hook.before_run(step))>) {
     return hook.before_run(step);
   } else {
     static_assert(std::is_void_v<Hook>, "hookline: before_run must return nothing, or hookline::feeds(...)");
-    return record<>{};
+    return keyed_values<>{};
   }
 }
 
@@ -144,11 +144,11 @@ class step_context : public basic_step<Session> {
   template <key_name... Names, class... Ts>
   [[nodiscard, gnu::always_inline]] auto outputs(keyed<Names, Ts>... values) const {
     if constexpr (detail::are_distinct<Names...>()) {
-      return record<keyed<Names, decltype(output<Names>(std::declval<Ts>()))>...>{
+      return keyed_values<keyed<Names, decltype(output<Names>(std::declval<Ts>()))>...>{
           {output<Names>(std::forward<Ts>(values.value))}...};
     } else {
       static_assert(detail::are_distinct<Names...>(), "hookline: a key is output twice; rename or remove one");
-      return record<>{};
+      return keyed_values<>{};
     }
   }
 

@@ -1,14 +1,15 @@
 #pragma once
 
+#include <hookline/support/text.hpp>
 #include <hookline/summary/event.hpp>
 #include <hookline/summary/event_file_writer.hpp>
 #include <hookline/summary/parse_event.hpp>
 #include <hookline/summary/scalar_record.hpp>
 #include <hookline/summary/sink.hpp>
-#include <hookline/support/directory.hpp>
-#include <hookline/support/file.hpp>
+#include <hookline/support/os/directory.hpp>
+#include <hookline/support/os/file.hpp>
 #include <hookline/support/text.hpp>
-#include <hookline/support/utf8.hpp>
+#include <hookline/support/detail/utf8.hpp>
 
 #include <strings.h>
 
@@ -28,14 +29,14 @@ inline constexpr std::string_view csv_header = "step,tag,value,wall_time\n";
 
 /// One line under csv_header. The tag is quoted, and its control characters are escaped. One that a spreadsheet could
 /// take for a formula, a number or a truth value starts with an apostrophe.
-[[nodiscard, gnu::noinline]] inline std::string csv_row(const scalar_point& point) {
-  const auto tag = detail::printable(detail::repaired_utf8(point.tag));
+[[nodiscard]] inline std::string csv_row(const scalar_point& point) {
+  const auto tag = printable(detail::repaired_utf8(point.tag));
   const char first = static_cast<char>(tag[0] | ('a' - 'A'));
   const bool is_word =
       first >= 'a' && first <= 'z' && ::strcasecmp(tag.c_str(), "true") != 0 && ::strcasecmp(tag.c_str(), "false") != 0;
   std::string cell = is_word ? "" : "'";
   for (const char letter : tag) cell.append(letter == '"' ? 2 : 1, letter);
-  return detail::formatted("{},\"{}\",{},{:.3f}\n", point.step, cell, point.value, point.wall_time);
+  return fmt::format("{},\"{}\",{},{:.3f}\n", point.step, cell, point.value, point.wall_time);
 }
 
 namespace detail {
@@ -74,7 +75,7 @@ class csv_sink final : public event_sink {
 
   void open() {
     make_directories(path_.parent_path());
-    file_ = file{path_, O_RDWR | O_CREAT | O_APPEND};
+    file_ = file{path_, open_mode::append};
     const auto header = read(0, csv_header.size());
     if (!csv_header.starts_with(header)) fail("'{}' exists, and is not a table of scalars", path_.native());
     file_.write(csv_header.substr(header.size()));
@@ -135,7 +136,7 @@ class csv_sink final : public event_sink {
 
   /// Replaces the file, atomically.
   void rewrite_rows_before(std::optional<std::int64_t> limit) {
-    file draft{path_.native() + ".tmp", O_WRONLY | O_CREAT | O_TRUNC};
+    file draft{path_.native() + ".tmp", open_mode::overwrite};
     std::string kept;
     judge_rows(limit, [&](std::string_view row, bool stays) {
       if (stays) kept += row;
@@ -145,7 +146,7 @@ class csv_sink final : public event_sink {
     draft.sync();
     draft.close();
     if (::rename(draft.path().c_str(), path_.c_str()) != 0) fail_io("replace", path_);
-    file_ = file{path_, O_RDWR | O_APPEND};
+    file_ = file{path_, open_mode::append};
   }
 
   std::filesystem::path path_;

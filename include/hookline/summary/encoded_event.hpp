@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/support/os/process.hpp>
 #include <hookline/summary/protobuf.hpp>
 
 #include <algorithm>
@@ -46,16 +47,6 @@ namespace detail {
 
 inline constexpr std::string_view scalars_plugin = "scalars";
 
-/// Unix seconds, to within the kernel's tick. The exact clock would cost as much as the rest of a scalar.
-[[nodiscard]] inline double wall_time_now() noexcept {
-  timespec now{};
-#ifdef CLOCK_REALTIME_COARSE
-  ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
-#else
-  ::clock_gettime(CLOCK_REALTIME, &now);
-#endif
-  return static_cast<double>(now.tv_sec) + (static_cast<double>(now.tv_nsec) * 1e-9);
-}
 
 /// The fields of Event that come before its body.
 [[nodiscard]] inline std::string event_head(std::int64_t step, double wall_time) {
@@ -63,12 +54,12 @@ inline constexpr std::string_view scalars_plugin = "scalars";
 }
 
 /// Wraps a Summary.Value that holds only its payload so far.
-[[nodiscard, gnu::noinline]] inline encoded_event summary_event(std::string_view tag, std::string_view plugin,
+[[nodiscard]] inline encoded_event summary_event(std::string_view tag, std::string_view plugin,
                                                                 message& value) {
   return {value.text(1, tag).wrap(1).wrap(5).take(), std::string{tag}, std::string{plugin}};
 }
 
-[[nodiscard, gnu::noinline]] inline message encode(const summary_metadata& metadata) {
+[[nodiscard]] inline message encode(const summary_metadata& metadata) {
   message encoded;
   encoded.nested(1, message{}.text(1, metadata.plugin_name).bytes(2, metadata.content));
   if (!metadata.display_name.empty()) encoded.text(2, metadata.display_name);
@@ -83,7 +74,7 @@ inline constexpr std::string_view scalars_plugin = "scalars";
   return summary_event(tag, metadata.plugin_name, tensor.wrap(8).nested(9, encode(metadata)));
 }
 
-[[nodiscard, gnu::noinline]] inline encoded_event session_log_event(const session_log& entry) {
+[[nodiscard]] inline encoded_event session_log_event(const session_log& entry) {
   message encoded;
   encoded.integer(1, entry.status);
   if (!entry.checkpoint_path.empty()) encoded.text(2, entry.checkpoint_path);

@@ -58,7 +58,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
       return queue->add_scalar(tag, value, step, wall_time);
     if (state_) add_event(detail::scalar_event(tag, value), step, wall_time);
   }
-  [[gnu::noinline]] void add_event(const encoded_event& added, std::int64_t step, double wall_time) {
+  void add_event(const encoded_event& added, std::int64_t step, double wall_time) {
     if (auto* queue = shortcut()) return queue->add_event(added, step, wall_time);
     if (!state_) return;
     const auto lock = state_->lock();
@@ -67,7 +67,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
 
   /// Abandons what the run holds for this step and later ones. The START record goes out before the directory's next
   /// event, whichever writer gives it.
-  [[gnu::noinline]] void start_at(std::int64_t step) {
+  void start_at(std::int64_t step) {
     if (!state_) return;
     const auto lock = state_->lock();
     state_->find_queue();
@@ -75,14 +75,14 @@ class event_file_writer : public summary_kinds<event_file_writer> {
   }
 
   /// Hands everything to the operating system, where other processes can read it. Does nothing once closed.
-  [[gnu::noinline]] void flush() {
+  void flush() {
     if (!state_) return;
     const auto lock = state_->lock();
     if (!state_->is_closed) state_->open().flush(false);
   }
 
   /// Flushes and waits for the disk, unless the file has not been created.
-  [[gnu::noinline]] void sync() {
+  void sync() {
     if (!state_) return;
     auto lock = state_->lock();
     const auto shared = state_->queue;
@@ -91,7 +91,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
   }
 
   /// Flushes. Writing to a closed writer is an error.
-  [[gnu::noinline]] void close() {
+  void close() {
     if (!state_ || state_->is_inherited()) return;
     const auto lock = state_->lock();
     state_->is_closed = true;
@@ -105,7 +105,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
     state_->is_closed = false;
   }
 
-  [[nodiscard, gnu::noinline]] std::filesystem::path directory() const {
+  [[nodiscard]] std::filesystem::path directory() const {
     if (!state_) return {};
     const auto lock = state_->lock();
     return state_->current_sink()->directory();
@@ -138,7 +138,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
       return used_with != nullptr && used_with != detail::current_registry;
     }
 
-    [[nodiscard, gnu::noinline]] std::unique_lock<std::mutex> lock() {
+    [[nodiscard]] std::unique_lock<std::mutex> lock() {
       if (is_inherited()) detail::fail("a forked process cannot use its parent's summary writer: give it its own");
       return std::unique_lock{mutex};
     }
@@ -149,7 +149,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
       return current;
     }
 
-    [[gnu::noinline]] void find_queue() {
+    void find_queue() {
       auto current = current_sink();
       if (queue && current == sink) return;
       registry = detail::the_queue_registry();
@@ -159,7 +159,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
       queue = std::move(found);
     }
 
-    [[gnu::noinline]] detail::event_queue& open() {
+    detail::event_queue& open() {
       if (is_closed) detail::fail("this summary writer is closed: call reopen() before writing to it");
       find_queue();
       if (!is_open) queue->open(sink, options);
@@ -168,7 +168,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
       return *queue;
     }
 
-    [[gnu::noinline]] void release() {
+    void release() {
       shortcut = nullptr;
       if (start_ticket != 0) queue->cancel_start(std::exchange(start_ticket, 0));
       if (std::exchange(is_open, false)) queue->release();
@@ -176,7 +176,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
   };
 
   struct closer {
-    [[gnu::noinline]] void operator()(state* closing) const noexcept {
+    void operator()(state* closing) const noexcept {
       if (closing->is_inherited()) return;  // Its events and its thread are the parent's.
       try {
         closing->release();
@@ -187,7 +187,7 @@ class event_file_writer : public summary_kinds<event_file_writer> {
     }
   };
 
-  [[nodiscard, gnu::noinline]] static std::unique_ptr<state, closer> make_state(const writer_options& options) {
+  [[nodiscard]] static std::unique_ptr<state, closer> make_state(const writer_options& options) {
     if (options.max_queue <= 0) detail::fail("max_queue must be positive, and is {}", options.max_queue);
     if (const auto period = options.flush_period.count(); !is_finite(period) || period <= 0) {
       detail::fail("flush_period must be positive and finite, and is {} s", period);

@@ -1,14 +1,16 @@
 #pragma once
 
+#include <hookline/support/detail/wait.hpp>
+#include <hookline/support/detail/thread.hpp>
 #include <hookline/summary/encoded_event.hpp>
 #include <hookline/summary/kinds/scalar.hpp>
 #include <hookline/summary/record_batch.hpp>
 #include <hookline/summary/scalar_record.hpp>
 #include <hookline/summary/sink.hpp>
 #include <hookline/summary/tag_table.hpp>
-#include <hookline/support/function_ref.hpp>
+#include <hookline/support/detail/function_ref.hpp>
 #include <hookline/support/log.hpp>
-#include <hookline/support/thread.hpp>
+#include <hookline/support/detail/thread.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -44,7 +46,7 @@ namespace detail {
 class event_queue {
  public:
   /// The first to open it gives the sink, which gets its first record before this returns.
-  [[gnu::noinline]] void open(const std::shared_ptr<event_sink>& sink, const writer_options& options) {
+  void open(const std::shared_ptr<event_sink>& sink, const writer_options& options) {
     const std::lock_guard changing{users_mutex_};
     lock_type lock{mutex_};
     const auto period = std::min<std::chrono::duration<double>>(options.flush_period, std::chrono::hours{24});
@@ -67,7 +69,7 @@ class event_queue {
   }
 
   /// Flushes, and closes the sink if no other writer has it open.
-  [[gnu::noinline]] void release() {
+  void release() {
     const std::lock_guard changing{users_mutex_};
     lock_type lock{mutex_};
     --users_;
@@ -100,7 +102,7 @@ class event_queue {
     note_added(step);
   }
 
-  [[gnu::noinline]] void add_event(const encoded_event& added, std::int64_t step, double wall_time) {
+  void add_event(const encoded_event& added, std::int64_t step, double wall_time) {
     const auto head = event_head(step, wall_time);
     lock_type lock{mutex_};
     wait_for_room(lock);
@@ -121,7 +123,7 @@ class event_queue {
     if (ticket == start_tickets_) start_.disarm();
   }
 
-  [[gnu::noinline]] void flush(bool durably) {
+  void flush(bool durably) {
     lock_type lock{mutex_};
     if (users_ == 0) return;
     write_batch(lock);
@@ -159,7 +161,7 @@ class event_queue {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
-  [[gnu::noinline]] void wait_for_room(lock_type& lock) {
+  void wait_for_room(lock_type& lock) {
     while (is_full() && !failure_ && users_ > 0) {
       wake_if_worthwhile();
       has_progressed_.wait(lock);
@@ -170,7 +172,7 @@ class event_queue {
 
   [[nodiscard]] static std::string start_body() { return session_log_event({session_status::start}).body; }
 
-  [[gnu::noinline]] void add_start_before(std::int64_t step, bool is_session_log, double wall_time) {
+  void add_start_before(std::int64_t step, bool is_session_log, double wall_time) {
     const auto start = start_.take_before(step, is_session_log);
     if (!start) return;
     // TensorBoard's Python loader ignores the first START of a run, so one that has to take effect may need a twin.
@@ -182,7 +184,7 @@ class event_queue {
   }
 
   /// Runs an operation as the sink's only user, without the lock. Returns whether it succeeded.
-  [[gnu::noinline]] bool use_sink(lock_type& lock, function_ref<void()> operation) {
+  bool use_sink(lock_type& lock, function_ref<void()> operation) {
     while (is_sink_busy_) has_progressed_.wait(lock);
     if (!sink_) return true;
     is_sink_busy_ = true;
@@ -207,7 +209,7 @@ class event_queue {
   }
 
   /// On return, all that was queued before the call has been written or has failed.
-  [[gnu::noinline]] void write_batch(lock_type& lock, bool even_if_empty = false) {
+  void write_batch(lock_type& lock, bool even_if_empty = false) {
     while (is_sink_busy_) has_progressed_.wait(lock);
     is_wanted_ = false;
     if (filling_.size() == 0 && !even_if_empty) return;

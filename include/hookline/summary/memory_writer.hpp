@@ -50,7 +50,7 @@ class memory_writer : public summary_kinds<memory_writer> {
   void add_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) {
     add_event(detail::scalar_event(tag, value), step, wall_time);
   }
-  [[gnu::noinline]] void add_event(const encoded_event& added, std::int64_t step, double wall_time) {
+  void add_event(const encoded_event& added, std::int64_t step, double wall_time) {
     const std::lock_guard lock{store_->mutex};
     if (!added.tag.empty()) store_->tags.claim(added.tag, added.plugin);
     if (const auto start = store_->start.take_before(step, added.is_session_log)) {

@@ -20,7 +20,7 @@ template <class Enum>
 }
 
 /// The last length-delimited field with this number, or nothing.
-[[nodiscard, gnu::noinline]] inline std::string_view bytes_field(std::string_view bytes, std::uint32_t wanted) {
+[[nodiscard]] inline std::string_view bytes_field(std::string_view bytes, std::uint32_t wanted) {
   std::string_view found;
   for (field_reader field{bytes}; field.next();) {
     if (field.number() == wanted) found = field.bytes();
@@ -28,7 +28,7 @@ template <class Enum>
   return found;
 }
 
-[[nodiscard, gnu::noinline]] inline summary_metadata parse_metadata(std::string_view bytes) {
+[[nodiscard]] inline summary_metadata parse_metadata(std::string_view bytes) {
   summary_metadata metadata;
   for (field_reader field{bytes}; field.next();) {
     if (field.number() == 1) metadata.plugin_name = bytes_field(field.bytes(), 1);
@@ -115,7 +115,7 @@ template <class IfUsed = void>
 }
 
 /// The step of a serialised Event that is a START.
-[[nodiscard, gnu::noinline]] inline std::optional<std::int64_t> start_step_of(std::string_view bytes) {
+[[nodiscard]] inline std::optional<std::int64_t> start_step_of(std::string_view bytes) {
   std::int64_t step = 0;
   bool is_start = false;
   for (field_reader field{bytes}; field.next();) {
@@ -129,7 +129,7 @@ template <class IfUsed = void>
 
 /// Decodes a serialised Event. Throws an hl::error if the bytes are not one.
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] event parse_event(std::string_view bytes) {
+[[nodiscard]] event parse_event(std::string_view bytes) {
   constexpr std::size_t max_values = 65'536;  // An empty one is two bytes here, and hundreds in memory.
   event parsed;
   std::size_t repeated = 0;

@@ -17,7 +17,7 @@ namespace hookline::detail {
 
 /// Appends a repeated field's numbers, packed or not, keeping the low `size` bytes of each varint.
 template <class IfUsed = void>
-[[gnu::noinline]] void append_numbers(const field_reader& field, field_reader::wire_type type, std::size_t size,
+void append_numbers(const field_reader& field, field_reader::wire_type type, std::size_t size,
                                       std::string& to) {
   const auto append = [&](std::uint64_t number) { to.append(reinterpret_cast<const char*>(&number), size); };
   if (!field.is_bytes()) {
@@ -72,7 +72,7 @@ inline void repeat_last_value(tensor_data& tensor, std::size_t& repeated) {
 
 /// Sets `tensor` or `strings` from a TensorProto, and neither if hookline has no such dtype.
 template <class IfUsed = void>
-[[gnu::noinline]] void parse_tensor(std::string_view bytes, summary_value& value, std::size_t& repeated) {
+void parse_tensor(std::string_view bytes, summary_value& value, std::size_t& repeated) {
   using wire_type = field_reader::wire_type;
   std::int64_t type = 0;
   string_tensor text;

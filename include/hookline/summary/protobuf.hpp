@@ -1,7 +1,7 @@
 #pragma once
 
 #include <hookline/support/error.hpp>
-#include <hookline/support/utf8.hpp>
+#include <hookline/support/detail/utf8.hpp>
 
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
@@ -31,15 +31,15 @@ class message {
   message& integer(std::uint32_t field, Integer value) {
     return varint(field, static_cast<std::int64_t>(value));
   }
-  [[gnu::noinline]] message& float32(std::uint32_t field, float value) {
+  message& float32(std::uint32_t field, float value) {
     protozero::pbf_writer{bytes_}.add_float(field, value);
     return *this;
   }
-  [[gnu::noinline]] message& float64(std::uint32_t field, double value) {
+  message& float64(std::uint32_t field, double value) {
     protozero::pbf_writer{bytes_}.add_double(field, value);
     return *this;
   }
-  [[gnu::noinline]] message& bytes(std::uint32_t field, std::string_view value) {
+  message& bytes(std::uint32_t field, std::string_view value) {
     check_event_size(bytes_.size() + value.size());
     if (value.size() > room_to_wrap) bytes_.reserve(bytes_.size() + value.size() + room_to_wrap);
     protozero::pbf_writer{bytes_}.add_bytes(field, value.data(), value.size());
@@ -49,12 +49,12 @@ class message {
     return bytes(field, {reinterpret_cast<const char*>(value.data()), value.size()});
   }
   /// Repairs the text, since a loader gives up at a string that is not UTF-8.
-  [[gnu::noinline]] message& text(std::uint32_t field, std::string_view value) {
+  message& text(std::uint32_t field, std::string_view value) {
     return is_utf8(value) ? bytes(field, value) : bytes(field, repaired_utf8(value));
   }
   message& nested(std::uint32_t field, const message& value) { return bytes(field, value.bytes_); }
   /// Makes all that is here one field of a new message. Unlike `nested`, it needs no second buffer.
-  [[gnu::noinline]] message& wrap(std::uint32_t field) {
+  message& wrap(std::uint32_t field) {
     check_event_size(bytes_.size());
     std::array<char, std::size_t{2} * protozero::max_varint_length> head{};
     auto size = protozero::add_varint_to_buffer(head.data(), (field << 3U) | 2U);
@@ -70,7 +70,7 @@ class message {
   /// Enough for the usual tag and metadata, so that a large payload stays in its buffer.
   static constexpr std::size_t room_to_wrap = 512;
 
-  [[gnu::noinline]] message& varint(std::uint32_t field, std::int64_t value) {
+  message& varint(std::uint32_t field, std::int64_t value) {
     protozero::pbf_writer{bytes_}.add_int64(field, value);
     return *this;
   }
@@ -86,7 +86,7 @@ class field_reader {
   explicit field_reader(std::string_view bytes) noexcept : reader_{bytes.data(), bytes.size()} {}
 
   /// Moves to the next field, if there is one.
-  [[nodiscard, gnu::noinline]] bool next() {
+  [[nodiscard]] bool next() {
     try {
       if (!reader_.next()) return false;
       number_ = reader_.tag();

@@ -20,7 +20,7 @@ class queue_registry {
  public:
   explicit queue_registry(const queue_registry* inherited = nullptr) noexcept : inherited_{inherited} {}
 
-  [[nodiscard, gnu::noinline]] std::shared_ptr<event_queue> queue_of(const event_sink& sink) {
+  [[nodiscard]] std::shared_ptr<event_queue> queue_of(const event_sink& sink) {
     const auto key = key_of(sink);
     const std::lock_guard lock{mutex_};
     std::erase_if(entries_, [](const entry& each) { return each.queue.expired(); });
@@ -51,7 +51,7 @@ class queue_registry {
 
   [[nodiscard]] static std::string key_of(const event_sink& sink) {
     const auto path = sink.destination();
-    if (path.empty()) return formatted("{}", fmt::ptr(&sink));
+    if (path.empty()) return fmt::format("{}", fmt::ptr(&sink));
     std::error_code unreachable;  // The first write says why.
     const auto canonical = std::filesystem::weakly_canonical(path, unreachable);
     return ((unreachable ? path : canonical) / "").string();

@@ -22,7 +22,7 @@ class event_reader : public detail::run_cursor {
 
   /// The next event, which lasts until the next call. After a null, a later call gives what has been written since.
   template <class IfUsed = void>
-  [[nodiscard, gnu::noinline]] const event* next() {
+  [[nodiscard]] const event* next() {
     if (!take_short_scalar(point_)) {
       return parse_next([this](std::string_view payload) { event_ = parse_event(payload); }) ? &event_ : nullptr;
     }

@@ -5,7 +5,7 @@
 //     u64 length | u32 checksum of the length | payload, one Event | u32 checksum of the payload
 
 #include <hookline/summary/bytes.hpp>
-#include <hookline/support/crc32c.hpp>
+#include <hookline/support/detail/crc32c.hpp>
 
 #include <array>
 #include <bit>
@@ -55,7 +55,7 @@ HOOKLINE_CRC_TARGET [[gnu::flatten]] auto run_with_crc_instruction(Work work, Ar
 #endif
 
 template <class Work, class... Arguments>
-[[gnu::noinline]] auto run_with_any_cpu(Work work, Arguments... arguments) noexcept {
+auto run_with_any_cpu(Work work, Arguments... arguments) noexcept {
   return work(record_checksum, arguments...);
 }
 

@@ -30,7 +30,7 @@ class record_batch {
     ++events_;
   }
 
-  [[gnu::noinline]] void add(std::string_view head, std::string_view body) {
+  void add(std::string_view head, std::string_view body) {
     const std::uint64_t length = head.size() + body.size();
     add(length + record_overhead, [&](char* record) {
       store(record, length);
@@ -63,7 +63,7 @@ class record_batch {
   static constexpr std::size_t lookahead = 512;
 
   /// Pages that are never touched cost nothing, so the first allocation is the only one that scalars need.
-  [[gnu::noinline]] void grow(std::size_t more) {
+  void grow(std::size_t more) {
     const auto capacity = std::max(size_, max_bytes) + more + lookahead;
     std::unique_ptr<char[]> larger{new char[capacity]};
     std::copy_n(storage_.get(), size_, larger.get());

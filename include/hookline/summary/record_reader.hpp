@@ -2,7 +2,7 @@
 
 #include <hookline/summary/protobuf.hpp>
 #include <hookline/summary/record.hpp>
-#include <hookline/support/file.hpp>
+#include <hookline/support/os/file.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -25,7 +25,7 @@ enum class read_status : std::uint8_t {
 
 namespace detail {
 
-[[nodiscard, gnu::noinline]] inline bool is_event_file(const std::filesystem::path& directory, std::string_view name) {
+[[nodiscard]] inline bool is_event_file(const std::filesystem::path& directory, std::string_view name) {
   std::error_code vanished;
   return name.find("tfevents") != std::string_view::npos &&
          std::filesystem::is_regular_file(directory / name, vanished);
@@ -39,7 +39,7 @@ class record_reader {
       : file_{file::open_to_read(std::move(path))}, buffer_offset_{offset} {}
 
   /// The next payload, which lasts until the next call. Without one, status() says why, and a later call tries again.
-  [[nodiscard, gnu::noinline]] std::optional<std::string_view> next() {
+  [[nodiscard]] std::optional<std::string_view> next() {
     if (!has(record_header_size)) return stop(unread().empty() ? read_status::complete : read_status::incomplete_tail);
     const auto length = load<std::uint64_t>(unread().data());
     if (!is_checked(unread().data(), sizeof length) || length > max_length) return stop(read_status::corrupt);
@@ -87,7 +87,7 @@ class record_reader {
   /// Whether this many unread bytes are in the buffer, once it has been refilled if need be.
   [[nodiscard]] bool has(std::size_t size) { return end_ - begin_ >= size || refill(size); }
 
-  [[nodiscard, gnu::noinline]] bool refill(std::size_t size) {
+  [[nodiscard]] bool refill(std::size_t size) {
     if (size > read_size && offset() + size > file_.size()) return false;  // A length alone allocates nothing.
     const auto wanted = std::max(size, read_size);
     if (capacity_ < wanted) {

@@ -2,9 +2,9 @@
 
 #include <hookline/summary/record_reader.hpp>
 #include <hookline/summary/scalar_record.hpp>
-#include <hookline/support/directory.hpp>
+#include <hookline/support/os/directory.hpp>
 #include <hookline/support/error.hpp>
-#include <hookline/support/file.hpp>
+#include <hookline/support/os/file.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -88,7 +88,7 @@ class run_cursor {
   }
 
   template <class IfUsed = void>
-  [[nodiscard, gnu::noinline]] std::optional<std::string_view> next_payload() {
+  [[nodiscard]] std::optional<std::string_view> next_payload() {
     if (std::exchange(is_at_end_, false)) {
       find_files();
       if (!open(offsets_.begin())) return std::nullopt;
@@ -112,9 +112,9 @@ class run_cursor {
   template <class IfUsed = void>
   void find_files() {
     if (!is_run_) return void(offsets_[{}]);
-    for_each_name(path_, [this](std::string_view name) {
+    for (const auto& name : names_in(path_)) {
       if (is_event_file(path_, name)) offsets_[std::string{name}];
-    });
+    }
   }
 
   /// Returns false at the end of the files. A torn record in an earlier one is what a kill leaves, and is no fault.

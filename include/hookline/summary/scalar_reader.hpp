@@ -50,7 +50,7 @@ class scalar_stream : public run_cursor {
   }
 
   template <class IfUsed = void>
-  [[nodiscard, gnu::noinline]] item advance_by_parsing() {
+  [[nodiscard]] item advance_by_parsing() {
     while (true) {
       while (next_value_ < event_.values.size()) {
         auto& value = event_.values[next_value_++];
@@ -86,7 +86,7 @@ class rewind_finder : public run_cursor {
   explicit rewind_finder(const std::filesystem::path& path) : run_cursor{path, {.skip_damage = true}} {}
 
   template <class IfUsed = void>
-  [[nodiscard, gnu::noinline]] std::vector<std::int64_t> find_all() {
+  [[nodiscard]] std::vector<std::int64_t> find_all() {
     std::vector<std::int64_t> steps;
     const auto examine = [&steps](std::string_view payload) {
       if (const auto step = start_step_of(payload)) steps.push_back(*step);

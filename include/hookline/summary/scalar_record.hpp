@@ -80,7 +80,7 @@ struct scalar_record_parser {
   }
 
   /// Passes the size through, so that the call is a jump and the usual path saves no registers.
-  [[gnu::noinline]] static std::size_t replace(std::string& tag, std::string_view text, std::size_t size) noexcept {
+  static std::size_t replace(std::string& tag, std::string_view text, std::size_t size) noexcept {
     tag = text;
     return size;
   }

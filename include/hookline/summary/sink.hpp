@@ -2,8 +2,8 @@
 
 #include <hookline/summary/parse_event.hpp>
 #include <hookline/summary/record_reader.hpp>
-#include <hookline/support/directory.hpp>
-#include <hookline/support/file.hpp>
+#include <hookline/support/os/directory.hpp>
+#include <hookline/support/os/file.hpp>
 
 #include <unistd.h>
 
@@ -53,7 +53,7 @@ class HOOKLINE_PROCESS_WIDE event_file_sink final : public event_sink {
     if (is_new) create();
     try {
       file_.write(records);
-      if (file_.status().st_nlink == 0) {
+      if (file_.is_deleted()) {
         detail::fail_io("write", file_.path(), std::make_error_code(std::errc::no_such_file_or_directory));
       }
     } catch (...) {
@@ -78,11 +78,11 @@ class HOOKLINE_PROCESS_WIDE event_file_sink final : public event_sink {
     int files = 0;
     bool has_start = false;
     try {
-      detail::for_each_name(directory_, [&](std::string_view name) {
-        if (has_start || !detail::is_event_file(directory_, name)) return;
+      for (const auto& name : detail::names_in(directory_)) {
+        if (has_start || !detail::is_event_file(directory_, name)) continue;
         ++files;
         has_start = opens_with_start(directory_ / name);
-      });
+      }
     } catch (const error&) {
       return true;
     }
@@ -107,21 +107,21 @@ class HOOKLINE_PROCESS_WIDE event_file_sink final : public event_sink {
     std::array<char, 65> host{};
     ::gethostname(host.data(), host.size() - 1);
     const auto name_at = [&](long long stamp) {
-      return detail::formatted("{}{:010}.{}.{}{}", prefix, stamp, host.data(), ::getpid(), suffix_);
+      return fmt::format("{}{:010}.{}.{}{}", prefix, stamp, host.data(), ::getpid(), suffix_);
     };
     auto now = name_at(std::time(nullptr));
     std::string last;
-    detail::for_each_name(directory_, [&](std::string_view name) {
+    for (const auto& name : detail::names_in(directory_)) {
       if (name > last && detail::is_event_file(directory_, name)) last = name;
-    });
+    }
     if (now > last) return now;
     if (const auto at = last.rfind(prefix); at != std::string::npos) {
       const auto stamp = std::strtoll(last.substr(at + prefix.size(), 10).c_str(), nullptr, 10);
-      if (auto later = detail::formatted("{}{}", std::string_view{last}.substr(0, at), name_at(stamp + 1));
+      if (auto later = fmt::format("{}{}", std::string_view{last}.substr(0, at), name_at(stamp + 1));
           later > last)
         return later;
     }
-    return detail::formatted("{}.{}", last, now);
+    return fmt::format("{}.{}", last, now);
   }
 
   void create() {

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <hookline/summary/bytes.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/log.hpp>
-#include <hookline/support/utf8.hpp>
+#include <hookline/support/detail/utf8.hpp>
 
 #include <atomic>
 #include <concepts>
@@ -72,7 +73,7 @@ class full_tag {
   [[nodiscard]] std::string_view text() const noexcept { return text_; }
 
  private:
-  [[gnu::noinline]] void compose(std::string_view family) {
+  void compose(std::string_view family) {
     if (text_.empty()) fail("a summary needs a name, and this one's is empty");
     composed_.append(family.data(), family.data() + family.size());
     if (!family.empty()) composed_.push_back('/');

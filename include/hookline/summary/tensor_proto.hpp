@@ -67,7 +67,7 @@ template <strings T>
 }
 
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] message tensor_proto(const tensor_view& view) {
+[[nodiscard]] message tensor_proto(const tensor_view& view) {
   check_event_size(view.size_bytes());
   message encoded;
   encoded.integer(1, tensorflow_types[static_cast<std::size_t>(view.type)]).nested(2, shape_proto(view.shape));
@@ -76,7 +76,7 @@ template <class IfUsed = void>
 }
 
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] message tensor_proto(const string_tensor& value) {
+[[nodiscard]] message tensor_proto(const string_tensor& value) {
   if (value.shape.product() != std::ssize(value.strings)) {
     fail("{} strings do not fill the shape {}", value.strings.size(), to_string(value.shape));
   }

@@ -166,7 +166,7 @@ class summary_kinds {  // NOLINT(bugprone-crtp-constructor-accessibility): a pol
   [[nodiscard]] static string_tensor viewed(string_tensor value) noexcept { return value; }
 
   /// Takes the tag in parts, which stay in registers.
-  [[gnu::noinline]] void add(std::string_view name, std::string_view family, float value, std::int64_t step) {
+  void add(std::string_view name, std::string_view family, float value, std::int64_t step) {
     const double now = detail::wall_time_now();
     if (detail::is_full_tag(name, family)) [[likely]] {
       self().add_scalar(name, value, step, now);
@@ -174,7 +174,7 @@ class summary_kinds {  // NOLINT(bugprone-crtp-constructor-accessibility): a pol
       add_composed({name, family}, value, step, now);
     }
   }
-  [[gnu::noinline]] void add_composed(summary_tag tag, float value, std::int64_t step, double now) {
+  void add_composed(summary_tag tag, float value, std::int64_t step, double now) {
     self().add_scalar(detail::full_tag{tag}.text(), value, step, now);
   }
   void add(const encoded_event& added, std::int64_t step) { self().add_event(added, step, detail::wall_time_now()); }

@@ -17,3 +17,10 @@
 
 /// Marks what must be one thing in the whole process, even across shared libraries built with hidden visibility.
 #define HOOKLINE_PROCESS_WIDE [[gnu::visibility("default")]]
+
+/// Starts each definition in an `impl` folder. With separate compilation, only implementation.hpp includes those.
+#ifdef HOOKLINE_SEPARATE_COMPILATION
+#define HOOKLINE_INLINE
+#else
+#define HOOKLINE_INLINE inline
+#endif

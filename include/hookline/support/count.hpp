@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/support/error.hpp>
+#include <hookline/support/config.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -22,12 +22,18 @@ class count {
 
   /// The number, after checking it. `what` names it in the error.
   [[nodiscard]] constexpr std::int64_t at_least(std::int64_t least, std::string_view what) const {
-    if (value_ < least) detail::fail("{} must be at least {}, and is {}", what, least, value_);
+    if (value_ < least) refuse(least, what);
     return value_;
   }
 
  private:
+  [[noreturn]] void refuse(std::int64_t least, std::string_view what) const;
+
   std::int64_t value_;
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/support/impl/count.ipp>
+#endif

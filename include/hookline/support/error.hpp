@@ -19,7 +19,7 @@ class HOOKLINE_PROCESS_WIDE error : public std::runtime_error {
 /// The operating system refused an operation on a file.
 class HOOKLINE_PROCESS_WIDE io_error : public error {
  public:
-  io_error(const std::string& message, std::error_code code) : error{message}, code_{code} {}
+  io_error(const std::string& message, std::error_code code);
 
   [[nodiscard]] std::error_code code() const noexcept { return code_; }
 
@@ -30,7 +30,7 @@ class HOOKLINE_PROCESS_WIDE io_error : public error {
 /// Thrown by a step or a loader whose data has run out. It ends a run cleanly.
 class HOOKLINE_PROCESS_WIDE end_of_input : public error {
  public:
-  end_of_input() : error{"the input has ended"} {}
+  end_of_input();
 };
 
 /// Thrown by a step or a hook to have the session restore the last checkpoint and try again.
@@ -41,29 +41,18 @@ class HOOKLINE_PROCESS_WIDE recoverable_error : public error {
 
 namespace detail {
 
-template <class Error>
-[[noreturn, gnu::noinline, gnu::cold]] void throw_formatted(const char* format, format_arguments arguments) {
-  throw Error{formatted_from(format, arguments)};
-}
-
-/// Throws an Error with a formatted message, from out of line.
+/// Throws an Error with a formatted message.
 template <class Error = error, class... Arguments>
-[[noreturn]] void fail(format_for<Arguments...> format, const Arguments&... arguments) {
-  throw_formatted<Error>(format, {arguments...});
+[[noreturn, gnu::cold]] void fail(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) {
+  throw Error{fmt::vformat(format, fmt::make_format_args(arguments...))};
 }
 
-[[nodiscard, gnu::noinline]] inline std::string message_of(const std::exception_ptr& thrown) {
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const std::exception& caught) {
-    return caught.what();
-  } catch (...) {
-    return "an exception that is not a std::exception";
-  }
-}
+/// What an exception says, whatever its type.
+[[nodiscard]] std::string message_of(const std::exception_ptr& thrown);
 
+/// Whether the exception is an Error.
 template <class Error>
-[[nodiscard, gnu::noinline]] bool holds(const std::exception_ptr& thrown) {
+[[nodiscard]] bool holds(const std::exception_ptr& thrown) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error&) {
@@ -75,3 +64,7 @@ template <class Error>
 
 }  // namespace detail
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/support/impl/error.ipp>
+#endif

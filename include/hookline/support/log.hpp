@@ -1,17 +1,13 @@
 #pragma once
 
-#include <hookline/support/console.hpp>
 #include <hookline/support/error.hpp>
-#include <hookline/support/text.hpp>
+#include <hookline/support/format.hpp>
 
-#include <fmt/format.h>
-
+#include <cstddef>
 #include <cstdint>
-#include <exception>
 #include <functional>
-#include <mutex>
+#include <optional>
 #include <string_view>
-#include <utility>
 
 namespace hookline {
 
@@ -20,64 +16,48 @@ enum class log_level : std::uint8_t { info, warning, error };
 /// Receives each of the library's messages, one call at a time, from any thread.
 using log_sink = std::function<void(log_level, std::string_view)>;
 
+/// Replaces the sink and returns the one before. An empty sink stands for standard error.
+log_sink set_log_sink(log_sink sink);
+
+/// What `log` calls, once it has erased the arguments' types.
+void vlog(log_level level, fmt::string_view format, fmt::format_args arguments) noexcept;
+
+/// Formats a message as fmt does, and hands it to the sink. It never throws, since a log must not end a run.
+template <class... Arguments>
+void log(log_level level, fmt::format_string<const Arguments&...> format, const Arguments&... arguments) noexcept {
+  vlog(level, format, fmt::make_format_args(arguments...));
+}
+
+/// The number of columns of the terminal that shows standard error, or nothing if that is not a terminal.
+[[nodiscard]] std::optional<std::size_t> terminal_width() noexcept;
+
+/// Shows one line on the terminal, in place of the one before. Messages appear above it. It is cut to fit.
+void show_status_line(std::string_view line);
+
+/// Leaves the status line on the screen as an ordinary line.
+void keep_status_line();
+
 namespace detail {
 
-struct log_destination {
-  std::recursive_mutex mutex;
-  log_sink sink;
-};
-
-HOOKLINE_PROCESS_WIDE inline log_destination& the_log() {
-  static auto& destination = *new log_destination;  // Never destroyed: a static writer may report from its destructor.
-  return destination;
-}
-
-[[gnu::noinline]] inline void log_formatted(log_level level, const char* format, format_arguments arguments) noexcept {
-  try {
-    const auto message = formatted_from(format, arguments);
-    auto& destination = the_log();
-    const std::lock_guard lock{destination.mutex};
-    if (destination.sink) {
-      destination.sink(level, message);
-      return;
-    }
-    const char* label = level == log_level::info ? "" : level == log_level::warning ? "warning: " : "error: ";
-    the_console().print_line(formatted("hookline: {}{}", label, printable(message, "\n")));
-  } catch (...) {  // NOLINT(bugprone-empty-catch): a log that fails must not end a run, and has nowhere to say so.
-  }
+template <class... Arguments>
+void log_info(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) noexcept {
+  vlog(log_level::info, format, fmt::make_format_args(arguments...));
 }
 
 template <class... Arguments>
-void log_info(format_for<Arguments...> format, const Arguments&... arguments) noexcept {
-  log_formatted(log_level::info, format, {arguments...});
+void log_warning(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) noexcept {
+  vlog(log_level::warning, format, fmt::make_format_args(arguments...));
 }
 
 template <class... Arguments>
-void log_warning(format_for<Arguments...> format, const Arguments&... arguments) noexcept {
-  log_formatted(log_level::warning, format, {arguments...});
-}
-
-template <class... Arguments>
-void log_error(format_for<Arguments...> format, const Arguments&... arguments) noexcept {
-  log_formatted(log_level::error, format, {arguments...});
+void log_error(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) noexcept {
+  vlog(log_level::error, format, fmt::make_format_args(arguments...));
 }
 
 }  // namespace detail
 
-/// Replaces the sink and returns the one before. An empty sink stands for standard error.
-inline log_sink set_log_sink(log_sink sink) {
-  auto& destination = detail::the_log();
-  const std::lock_guard lock{destination.mutex};
-  return std::exchange(destination.sink, std::move(sink));
-}
-
-template <class... Arguments>
-void log(log_level level, fmt::format_string<const Arguments&...> format, const Arguments&... arguments) noexcept {
-  try {
-    detail::log_formatted(level, "{}", {fmt::format(format, arguments...)});
-  } catch (...) {
-    detail::log_error("a message could not be formatted: {}", detail::message_of(std::current_exception()));
-  }
-}
-
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/support/impl/log.ipp>
+#endif

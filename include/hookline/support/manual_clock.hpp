@@ -4,7 +4,6 @@
 
 #include <functional>
 #include <memory>
-#include <utility>
 #include <vector>
 
 namespace hookline {
@@ -13,37 +12,23 @@ namespace hookline {
 /// then.
 class manual_clock : public clock {
  public:
-  void advance(seconds length) {
-    now_ += length;
-    for (auto* waiting : alarms_) waiting->ring_if_due();
-  }
+  void advance(seconds length);
 
   [[nodiscard]] seconds now() const override { return now_; }
   [[nodiscard]] seconds wall_time() const override { return now_; }
-  void sleep_for(seconds length) override { advance(length); }
-  [[nodiscard]] std::unique_ptr<alarm> make_alarm(std::function<void()> ring) override {
-    return std::unique_ptr<alarm>{new manual_alarm{*this, std::move(ring)}};
-  }
+  void sleep_for(seconds length) override;
+  [[nodiscard]] std::unique_ptr<alarm> make_alarm(std::function<void()> ring) override;
 
  private:
   class manual_alarm final : public alarm {
    public:
-    manual_alarm(manual_clock& owner, std::function<void()> ring) : owner_{owner}, ring_{std::move(ring)} {
-      owner_.alarms_.push_back(this);
-    }
+    manual_alarm(manual_clock& owner, std::function<void()> ring);
     manual_alarm(const manual_alarm&) = delete;
-    ~manual_alarm() override { std::erase(owner_.alarms_, this); }
+    ~manual_alarm() override;
 
-    void set(seconds when) override {
-      when_ = when;
-      ring_if_due();
-    }
+    void set(seconds when) override;
 
-    void ring_if_due() {
-      if (owner_.now_ < when_) return;
-      when_ = forever;
-      ring_();
-    }
+    void ring_if_due();
 
    private:
     manual_clock& owner_;
@@ -56,3 +41,7 @@ class manual_clock : public clock {
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/support/impl/manual_clock.ipp>
+#endif

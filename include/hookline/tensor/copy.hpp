@@ -111,7 +111,7 @@ inline void copy_tiles(copy_axis outer, copy_axis inner, std::int64_t size, cons
   }
 }
 
-[[gnu::noinline]] inline void copy_axes(std::span<const copy_axis> axes, std::int64_t size, const std::byte* from,
+inline void copy_axes(std::span<const copy_axis> axes, std::int64_t size, const std::byte* from,
                                         std::byte* to) {
   const auto outer = axes.front();
   const auto inner = axes.back();
@@ -130,7 +130,7 @@ inline void copy_tiles(copy_axis outer, copy_axis inner, std::int64_t size, cons
 }  // namespace detail
 
 /// Copies a host tensor's elements to memory of the same shape and dtype that is laid out with these strides.
-[[gnu::noinline]] inline void copy_elements(const tensor_view& source, void* target, const extents& target_strides) {
+inline void copy_elements(const tensor_view& source, void* target, const extents& target_strides) {
   if (source.size() == 0) return;
   const auto* from = static_cast<const std::byte*>(source.data);
   auto* to = static_cast<std::byte*>(target);
@@ -162,7 +162,7 @@ inline void copy_dense(const tensor_view& source, void* target) {
 namespace detail {
 
 /// The same elements with the axes in the order of memory, so that a transposed tensor needs no copy.
-[[nodiscard, gnu::noinline]] inline tensor_view in_memory_order(tensor_view view) noexcept {
+[[nodiscard]] inline tensor_view in_memory_order(tensor_view view) noexcept {
   for (std::size_t sorted = 1; sorted < view.rank(); ++sorted) {
     for (auto axis = sorted; axis > 0 && view.strides[axis - 1] < view.strides[axis]; --axis) {
       std::swap(view.strides[axis - 1], view.strides[axis]);
@@ -173,7 +173,7 @@ namespace detail {
 }
 
 /// Fills `target` with a host tensor's bytes in row-major order, from `offset` on. Both count whole elements.
-[[gnu::noinline]] inline void copy_range(const tensor_view& source, std::size_t offset, std::span<std::byte> target) {
+inline void copy_range(const tensor_view& source, std::size_t offset, std::span<std::byte> target) {
   const auto size = size_of(source.type);
   if (source.is_dense()) {
     std::memcpy(target.data(), source.bytes().data() + offset, target.size());

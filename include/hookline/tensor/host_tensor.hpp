@@ -46,7 +46,7 @@ class host_tensor {
   }
 
   template <tensor T>
-  [[nodiscard, gnu::noinline]] static host_tensor copy_of(const T& value) {
+  [[nodiscard]] static host_tensor copy_of(const T& value) {
     const auto view = view_of(value);
     host_tensor copy;
     copy.storage_.reset(new std::byte[view.size_bytes()]);
@@ -75,7 +75,7 @@ struct tensor_traits<host_tensor> {
 };
 
 /// The element of a dense host view at this place in row-major order.
-[[nodiscard, gnu::noinline]] inline double element_at(const tensor_view& view, std::size_t flat) {
+[[nodiscard]] inline double element_at(const tensor_view& view, std::size_t flat) {
   return visit_real(view.type, [&](auto number) {
     std::memcpy(&number, view.bytes().data() + (flat * sizeof number), sizeof number);
     return static_cast<double>(number);

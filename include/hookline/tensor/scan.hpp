@@ -2,7 +2,7 @@
 
 // These look at bits, never at values, so -ffast-math cannot remove them.
 
-#include <hookline/support/cpu.hpp>
+#include <hookline/support/detail/cpu.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 
@@ -87,7 +87,7 @@ template <class Bits>
   });
 }
 
-[[nodiscard, gnu::noinline]] inline std::optional<std::size_t> first_special(dtype type,
+[[nodiscard]] inline std::optional<std::size_t> first_special(dtype type,
                                                                              std::span<const std::byte> bytes,
                                                                              bool infinity_too) {
   const auto above_infinity = [&]<class Bits>(Bits infinity) {
@@ -109,7 +109,7 @@ template <class Bits>
 }
 
 /// Takes a view on the host. Its elements are put in row-major order only if there is a place to report.
-[[nodiscard, gnu::noinline]] inline std::optional<std::size_t> first_special_in(const tensor_view& view,
+[[nodiscard]] inline std::optional<std::size_t> first_special_in(const tensor_view& view,
                                                                                 bool infinity_too) {
   if (view.is_dense()) return first_special(view.type, view.bytes(), infinity_too);
   const auto scan = [=](const tensor_view& order) {

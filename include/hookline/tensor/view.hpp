@@ -55,10 +55,10 @@ class extents {
 };
 
 /// Such as "[784, 256]".
-[[nodiscard, gnu::noinline]] inline std::string to_string(const extents& values) {
+[[nodiscard]] inline std::string to_string(const extents& values) {
   std::string text;
-  for (const auto value : values) text += detail::formatted("{}{}", text.empty() ? "" : ", ", value);
-  return detail::formatted("[{}]", text);
+  for (const auto value : values) text += fmt::format("{}{}", text.empty() ? "" : ", ", value);
+  return fmt::format("[{}]", text);
 }
 
 [[nodiscard]] constexpr extents row_major_strides(extents shape) noexcept {
@@ -117,8 +117,8 @@ struct tensor_view {
 };
 
 /// Such as "F32[784, 256]".
-[[nodiscard, gnu::noinline]] inline std::string describe(const tensor_view& view) {
-  return detail::formatted("{}{}", name_of(view.type), to_string(view.shape));
+[[nodiscard]] inline std::string describe(const tensor_view& view) {
+  return fmt::format("{}{}", name_of(view.type), to_string(view.shape));
 }
 
 }  // namespace hookline

@@ -3,7 +3,7 @@
 #include <hookline/hooks/evaluator.hpp>
 #include <hookline/hooks/log_values.hpp>
 #include <hookline/hooks/nan_guard.hpp>
-#include <hookline/support/temporary_directory.hpp>
+#include <hookline/support/detail/temporary_directory.hpp>
 #include <hookline/training/estimator_hooks.hpp>
 #include <hookline/training/monitored_training_session.hpp>
 #include <hookline/training/predictions.hpp>
@@ -51,7 +51,7 @@ namespace detail {
 
 /// Loads the named checkpoint, or else the directory's newest. It takes no lock, so a trainer may be at work there.
 template <class IfUsed = void>
-[[gnu::noinline]] checkpoint_info load_model(state_ref model, const std::filesystem::path& directory,
+checkpoint_info load_model(state_ref model, const std::filesystem::path& directory,
                                              const std::filesystem::path& named) {
   if (!named.empty()) {
     load_state(named, model);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <hookline/input/batch_iterator.hpp>
-#include <hookline/session/record.hpp>
+#include <hookline/session/keyed_values.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 
 #include <algorithm>
@@ -17,7 +17,7 @@
 namespace hookline::detail {
 
 /// A tensor's slices along its first axis. They share its one copy.
-[[nodiscard, gnu::noinline]] inline std::vector<host_tensor> rows_of(const host_tensor& copy) {
+[[nodiscard]] inline std::vector<host_tensor> rows_of(const host_tensor& copy) {
   const auto& dense = copy.view();
   if (dense.rank() == 0) fail("a prediction for a batch has one row for each example, and this is {}", describe(dense));
   tensor_view row{dense.type, extents{std::span{dense.shape.begin() + 1, dense.shape.end()}}, nullptr};

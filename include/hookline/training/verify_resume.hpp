@@ -4,8 +4,8 @@
 #include <hookline/hooks/stop_at_step.hpp>
 #include <hookline/session/monitored_session.hpp>
 #include <hookline/summary/event_file_writer.hpp>
-#include <hookline/support/temporary_directory.hpp>
-#include <hookline/tensor/snapshot.hpp>
+#include <hookline/support/detail/temporary_directory.hpp>
+#include <hookline/state/snapshot.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -69,7 +69,7 @@ template <std::invocable MakeState, std::copy_constructible Step, std::copy_cons
   };
   const auto verdict = [](const snapshot& expected, const snapshot& found, std::string_view cause) {
     const auto difference = first_difference(expected, found);
-    return resume_verdict{difference ? detail::formatted("{}: {}", cause, *difference) : ""};
+    return resume_verdict{difference ? fmt::format("{}: {}", cause, *difference) : ""};
   };
 
   const auto unbroken = run(last, {}, never);
@@ -85,7 +85,7 @@ template <std::invocable MakeState, std::copy_constructible Step, std::copy_cons
   const detail::temporary_directory directory;
   run(last / 2, directory.path(), never);
   return verdict(unbroken.with_hooks, run(last, directory.path(), never).with_hooks,
-                 detail::formatted(
+                 fmt::format(
                      "a run resumed at step {} differs, so the state lacks something that steps carry over", last / 2));
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <hookline/adapters/torch/tensor.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/state.hpp>
 
 #include <ATen/Context.h>
 #include <ATen/core/Generator.h>
@@ -34,7 +34,7 @@ struct named_generator {
   auto& context = at::globalContext();
   std::vector<named_generator> all{{"cpu", context.defaultGenerator(at::kCPU)}};
   for (std::size_t i = 0; i < at::getNumGPUs(); ++i) {
-    all.push_back({formatted("cuda.{}", i), context.defaultGenerator({at::kCUDA, static_cast<at::DeviceIndex>(i)})});
+    all.push_back({fmt::format("cuda.{}", i), context.defaultGenerator({at::kCUDA, static_cast<at::DeviceIndex>(i)})});
   }
   return all;
 }

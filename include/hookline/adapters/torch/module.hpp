@@ -3,7 +3,7 @@
 // Makes a module a state: its parameters and buffers, under the names that Python's state_dict gives them.
 
 #include <hookline/adapters/torch/tensor.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/state.hpp>
 
 #include <ATen/Parallel.h>
 #include <torch/nn/module.h>
@@ -55,19 +55,19 @@ using named_tensor = torch::OrderedDict<std::string, at::Tensor>::Item;
 }
 
 /// A tied weight is saved under each of its names, since load_state_dict asks for them all.
-[[gnu::noinline]] inline void save_module(const torch::nn::Module& module, state_writer& writer) {
+inline void save_module(const torch::nn::Module& module, state_writer& writer) {
   const auto tensors = parameters_and_buffers(module);
   for (const auto& item : tensors) writer.write(item.key(), at::Tensor{item.value()});
 
   writer.add_setting("LibTorch's version",
-                     formatted("{}.{}.{}", TORCH_VERSION_MAJOR, TORCH_VERSION_MINOR, TORCH_VERSION_PATCH));
+                     fmt::format("{}.{}.{}", TORCH_VERSION_MAJOR, TORCH_VERSION_MINOR, TORCH_VERSION_PATCH));
   writer.add_setting("LibTorch's thread count", std::to_string(at::get_num_threads()));
   if (tensors.empty()) return;
-  writer.add_setting(formatted("the device of '{}'", writer.path()), c10::DeviceTypeName(tensors[0]->device().type()));
+  writer.add_setting(fmt::format("the device of '{}'", writer.path()), c10::DeviceTypeName(tensors[0]->device().type()));
 }
 
 /// One name is enough for a tied weight, since that is all that Python's save_model keeps.
-[[gnu::noinline]] inline void restore_module(const torch::nn::Module& module, state_reader& reader) {
+inline void restore_module(const torch::nn::Module& module, state_reader& reader) {
   auto tensors = parameters_and_buffers(module);
   std::unordered_map<const void*, std::string> first_saved_name;
   for (const auto& item : tensors) {
@@ -83,7 +83,7 @@ using named_tensor = torch::OrderedDict<std::string, at::Tensor>::Item;
       if (!std::equal(ours.begin(), ours.end(), theirs.begin(), theirs.end())) {
         const auto inside = reader.enter(item.key());
         reader.skip();
-        reader.refuse(formatted("it is tied to '{}', and was saved with other values", first->second));
+        reader.refuse(fmt::format("it is tied to '{}', and was saved with other values", first->second));
         continue;
       }
     }
@@ -91,7 +91,7 @@ using named_tensor = torch::OrderedDict<std::string, at::Tensor>::Item;
   }
 }
 
-[[gnu::noinline]] inline void lerp_module(const torch::nn::Module& average, const torch::nn::Module& value,
+inline void lerp_module(const torch::nn::Module& average, const torch::nn::Module& value,
                                           double weight) {
   const auto averages = parameters_and_buffers(average);
   const auto values = parameters_and_buffers(value);

@@ -2,7 +2,7 @@
 
 #include <hookline/adapters/torch/module.hpp>
 #include <hookline/adapters/torch/optimizer_kinds.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/state.hpp>
 
 #include <torch/optim/optimizer.h>
 
@@ -49,7 +49,7 @@ template <class States>
 /// and a group by the first of its parameters', so nothing depends on the order in which they were registered.
 class named_optimizer {
  public:
-  [[gnu::noinline]] named_optimizer(const torch::nn::Module& module, torch::optim::Optimizer& optimizer)
+  named_optimizer(const torch::nn::Module& module, torch::optim::Optimizer& optimizer)
       : optimizer_{optimizer}, kind_{kind_of(optimizer)} {
     std::unordered_map<const void*, std::string> names;
     for (const auto& item : module.named_parameters()) {
@@ -71,7 +71,7 @@ class named_optimizer {
     }
   }
 
-  [[gnu::noinline]] void save(state_writer& writer) const {
+  void save(state_writer& writer) const {
     writer.write("kind", std::string{kind_.name});
     for (const auto& [name, options] : groups_) writer.write(name, kind_.options(*options));
     for (const auto& [name, parameter] : parameters_) {
@@ -86,10 +86,10 @@ class named_optimizer {
     }
   }
 
-  [[gnu::noinline]] void restore(state_reader& reader) const {
+  void restore(state_reader& reader) const {
     if (const auto saved = reader.read_now("kind", std::string{kind_.name}); saved != kind_.name) {
       reader.skip();
-      return reader.refuse(formatted("expected {}, found {}", kind_.name, saved));
+      return reader.refuse(fmt::format("expected {}, found {}", kind_.name, saved));
     }
     for (const auto& [name, options] : groups_) reader.read(name, kind_.options(*options));
     for (const auto& [name, parameter] : parameters_) {

@@ -3,7 +3,7 @@
 // What each of LibTorch's optimizers holds, by the names that Python gives it.
 
 #include <hookline/adapters/torch/tensor.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/state.hpp>
 
 #include <torch/optim/adagrad.h>
 #include <torch/optim/adam.h>

@@ -3,7 +3,7 @@
 #include <hookline/adapters/torch/generators.hpp>
 #include <hookline/adapters/torch/module.hpp>
 #include <hookline/adapters/torch/optimizer.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/state.hpp>
 
 #include <concepts>
 #include <type_traits>

@@ -4,9 +4,9 @@
 // holds it exactly: the other complex types as pairs along a last axis, and the other narrow types as float.
 
 #include <hookline/adapters/torch/dtype.hpp>
-#include <hookline/hooks/lerp.hpp>
+#include <hookline/state/lerp.hpp>
 #include <hookline/tensor/scan.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/state.hpp>
 
 #include <torch/types.h>
 

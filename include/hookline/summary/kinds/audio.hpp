@@ -51,7 +51,7 @@ template <class IfUsed = void>
 }
 
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] encoded_event audio_event(std::string_view tag, tensor_view samples,
+[[nodiscard]] encoded_event audio_event(std::string_view tag, tensor_view samples,
                                                        std::int64_t sample_rate) {
   if (sample_rate <= 0 || sample_rate > max_sample_rate) {
     fail("the audio '{}' needs a sample rate from 1 to {}, and was given {}", tag, max_sample_rate, sample_rate);

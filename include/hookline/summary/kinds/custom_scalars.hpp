@@ -42,7 +42,7 @@ template <class IfUsed = void>
 }
 
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] encoded_event custom_scalars_event(const std::vector<chart_category>& categories) {
+[[nodiscard]] encoded_event custom_scalars_event(const std::vector<chart_category>& categories) {
   message layout;
   for (const auto& category : categories) {
     message encoded;

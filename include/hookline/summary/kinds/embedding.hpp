@@ -5,11 +5,11 @@
 #include <hookline/summary/kinds/image.hpp>
 #include <hookline/summary/kinds/numbers.hpp>
 #include <hookline/summary/lazy.hpp>
-#include <hookline/support/crc32c.hpp>
-#include <hookline/support/directory.hpp>
-#include <hookline/support/file.hpp>
+#include <hookline/support/detail/crc32c.hpp>
+#include <hookline/support/os/directory.hpp>
+#include <hookline/support/os/file.hpp>
 #include <hookline/support/text.hpp>
-#include <hookline/support/utf8.hpp>
+#include <hookline/support/detail/utf8.hpp>
 #include <hookline/tensor/scan.hpp>
 
 #include <array>
@@ -93,7 +93,7 @@ template <class IfUsed = void>
   for (const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
     const bool is_plain = byte >= ' ' && byte < 0x7F && letter != '"' && letter != '\\';
-    quoted += is_plain ? std::string{letter} : formatted("\\{:03o}", byte);
+    quoted += is_plain ? std::string{letter} : fmt::format("\\{:03o}", byte);
   }
   return quoted + '"';
 }
@@ -101,7 +101,7 @@ template <class IfUsed = void>
 /// A reader sees the old contents or the new, never a part.
 template <class IfUsed = void>
 void replace_text_file(const std::filesystem::path& path, std::string_view contents) {
-  file draft{path.native() + ".tmp", O_WRONLY | O_CREAT | O_TRUNC};
+  file draft{path.native() + ".tmp", open_mode::overwrite};
   draft.write(contents);
   draft.close();
   if (::rename(draft.path().c_str(), path.c_str()) != 0) fail_io("replace", path);
@@ -121,21 +121,21 @@ void configure_projector(const std::filesystem::path& directory, std::string_vie
     if (!config.ends_with('\n')) config += '\n';
   }
   if (const auto at = config.find(start); at != std::string::npos) config.erase(at, config.find('\n', at) + 1 - at);
-  replace_text_file(path, formatted("{}{}{}\n", config, start, rest));
+  replace_text_file(path, fmt::format("{}{}{}\n", config, start, rest));
 }
 
 template <class IfUsed = void>
-[[gnu::noinline]] void write_embedding(const std::filesystem::path& directory, std::string_view tag,
+void write_embedding(const std::filesystem::path& directory, std::string_view tag,
                                        const tensor_view& points, std::int64_t step, const embedding_options& options) {
   if (points.rank() != 2 || points.size() == 0) {
     fail("the embedding '{}' needs a row for each point, and was given {}", tag, describe(points));
   }
   // A tag may hold anything, so its files are named by its checksum.
-  const auto stem = formatted("embeddings/{:08x}-{}", crc32c(std::as_bytes(std::span{tag})), step);
+  const auto stem = fmt::format("embeddings/{:08x}-{}", crc32c(std::as_bytes(std::span{tag})), step);
   const std::size_t count = points.shape[0];
   const auto labels = labels_table(tag, options, count);
-  auto fields = formatted(R"( tensor_path: "{}.tsv" tensor_shape: {})", stem, to_string(points.shape));
-  if (!labels.empty()) fields += formatted(R"( metadata_path: "{}-labels.tsv")", stem);
+  auto fields = fmt::format(R"( tensor_path: "{}.tsv" tensor_shape: {})", stem, to_string(points.shape));
+  if (!labels.empty()) fields += fmt::format(R"( metadata_path: "{}-labels.tsv")", stem);
   std::string sheet;
   if (options.sprites) {
     const auto sprites = options.sprites.fetch();
@@ -147,7 +147,7 @@ template <class IfUsed = void>
       fail("the sprites of the embedding '{}' need a sheet of more than {} pixels a side", tag, max_sprite_sheet_side);
     }
     sheet = encode_png(image_grid(tag, batch, options.sprite_format, side, side));
-    fields += formatted(R"( sprite {{ image_path: "{}.png" single_image_dim: [{}, {}] }})", stem, batch.shape[2],
+    fields += fmt::format(R"( sprite {{ image_path: "{}.png" single_image_dim: [{}, {}] }})", stem, batch.shape[2],
                         batch.shape[1]);
   }
 
@@ -157,7 +157,7 @@ template <class IfUsed = void>
   replace_text_file(directory / (stem + ".tsv"), coordinates);
   if (!labels.empty()) replace_text_file(directory / (stem + "-labels.tsv"), labels);
   if (!sheet.empty()) replace_text_file(directory / (stem + ".png"), sheet);
-  configure_projector(directory, "embeddings { tensor_name: " + pbtxt_string(formatted("{}:{:05}", tag, step)),
+  configure_projector(directory, "embeddings { tensor_name: " + pbtxt_string(fmt::format("{}:{:05}", tag, step)),
                       fields + " }");
 }
 

@@ -64,7 +64,7 @@ inline constexpr std::array<plugin_rule, 9> plugin_rules{{
 
 /// Throws unless both loaders would keep such a tensor, and returns how they store it.
 template <class IfUsed = void>
-[[gnu::noinline]] data_class settle_storage(std::string_view tag, bool is_text, const extents& shape,
+data_class settle_storage(std::string_view tag, bool is_text, const extents& shape,
                                             summary_metadata& metadata) {
   const auto* rule = std::find_if(plugin_rules.begin(), plugin_rules.end(),
                                   [&](const plugin_rule& each) { return each.name == metadata.plugin_name; });
@@ -87,7 +87,7 @@ template <class IfUsed = void>
 }
 
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] encoded_event generic_event(std::string_view tag, const tensor_view& values,
+[[nodiscard]] encoded_event generic_event(std::string_view tag, const tensor_view& values,
                                                          summary_metadata metadata) {
   // The fast loader drops a scalar that is not a float32 of rank 0.
   const bool is_scalar = settle_storage(tag, false, values.shape, metadata) == data_class::scalar;
@@ -96,7 +96,7 @@ template <class IfUsed = void>
 }
 
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] encoded_event generic_event(std::string_view tag, const string_tensor& values,
+[[nodiscard]] encoded_event generic_event(std::string_view tag, const string_tensor& values,
                                                          summary_metadata metadata) {
   settle_storage(tag, true, values.shape, metadata);
   return tensor_event(tag, tensor_proto(values), metadata);

@@ -37,7 +37,7 @@ template <class IfUsed = void>
 }
 
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] encoded_event graph_event(const std::vector<graph_node>& nodes) {
+[[nodiscard]] encoded_event graph_event(const std::vector<graph_node>& nodes) {
   std::set<std::string> names;
   for (const auto& node : nodes) {
     if (node.name.empty()) fail("a node of the graph has no name");

@@ -5,7 +5,7 @@
 #include <hookline/summary/event.hpp>
 #include <hookline/summary/kinds/histogram_buckets.hpp>
 #include <hookline/summary/kinds/numbers.hpp>
-#include <hookline/support/cpu.hpp>
+#include <hookline/support/detail/cpu.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 
 #include <algorithm>
@@ -47,7 +47,7 @@ class histogram_builder {
   [[nodiscard]] std::uint64_t non_finite() const noexcept { return counts_[slots::non_finite]; }
 
   /// As in TensorFlow, a run of empty buckets becomes one.
-  [[nodiscard, gnu::noinline]] histogram_data finish() {
+  [[nodiscard]] histogram_data finish() {
     std::array<double, slots::count> limits;
     std::array<double, slots::count> counts;
     std::size_t size = 0;
@@ -107,7 +107,7 @@ class histogram_builder {
   }
 
   template <class Real>
-  [[gnu::noinline]] void add_reals(const char* data, std::size_t size) {
+  void add_reals(const char* data, std::size_t size) {
     const auto& table = slot_table<Real>::instance();
     const auto slot_at = [&table, data](std::size_t i) {
       return table.slot_of(load<typename slot_table<Real>::bits>(data + (i * sizeof(Real))));
@@ -137,7 +137,7 @@ class histogram_builder {
 
   /// Takes finite values only.
   template <class Real>
-  [[gnu::noinline]] void add_moments(const char* data, std::size_t size) {
+  void add_moments(const char* data, std::size_t size) {
     const auto at = [data](std::size_t i) { return static_cast<double>(load<Real>(data + (i * sizeof(Real)))); };
     const auto merge = [this](double low, double high, double sum, double sum_squares) {
       result_.min = std::min(result_.min, low);
@@ -185,7 +185,7 @@ template <class IfUsed = void>
 }
 
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] encoded_event histogram_event(std::string_view tag, const tensor_view& values) {
+[[nodiscard]] encoded_event histogram_event(std::string_view tag, const tensor_view& values) {
   require_real("histogram", tag, values);
   histogram_builder<> builder;
   builder.add(host_tensor::dense(in_memory_order(values)).view());

@@ -57,7 +57,7 @@ class slot_table {
   static constexpr bits sign = bits{1} << ((8 * sizeof(bits)) - 1);
   static constexpr bits infinity = sign - (16 * cell_width);
 
-  [[gnu::noinline]] slot_table() {
+  slot_table() {
     fill(0, slots::positive, 1);
     fill(sign, slots::negative_zero, 0);
   }

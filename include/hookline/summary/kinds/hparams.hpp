@@ -42,7 +42,7 @@ class hparam {
 
   /// So that 0.1F shows as 0.1.
   [[nodiscard]] static double as_written(float value) {
-    const auto text = detail::formatted("{}", value);
+    const auto text = fmt::format("{}", value);
     double wide = value;
     std::from_chars(text.data(), text.data() + text.size(), wide);
     return wide;
@@ -58,7 +58,7 @@ class hparam {
     if (is_finite(value)) {
       set(type::number).float64(2, value);
     } else {
-      set(type::string).text(3, detail::formatted("{}", value));
+      set(type::string).text(3, fmt::format("{}", value));
     }
   }
 
@@ -80,14 +80,14 @@ namespace detail {
 }
 
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] encoded_event hparams_event(const std::vector<hparam>& values) {
+[[nodiscard]] encoded_event hparams_event(const std::vector<hparam>& values) {
   message session;
   for (const auto& value : values) session.nested(1, value.entry());
   return hparams_event("_hparams_/session_start_info", 3, session.float64(5, wall_time_now()));
 }
 
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] encoded_event hparams_columns_event(const std::vector<hparam>& examples,
+[[nodiscard]] encoded_event hparams_columns_event(const std::vector<hparam>& examples,
                                                                  const std::vector<std::string>& metrics) {
   message experiment;
   for (const auto& example : examples) experiment.nested(4, example.column());

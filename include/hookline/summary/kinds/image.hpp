@@ -63,7 +63,7 @@ template <class IfUsed = void>
 }
 
 /// Makes a range take in the finite values. It is out of line so that the range stays in registers.
-[[gnu::noinline]] inline void extend_range(double& low, double& high, std::span<const double> values) noexcept {
+inline void extend_range(double& low, double& high, std::span<const double> values) noexcept {
   double least = low;
   double greatest = high;
   for (const double value : values) {
@@ -77,7 +77,7 @@ template <class IfUsed = void>
 
 /// The elements in row-major order as levels from 0 to 255. Those that are not finite are black.
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] std::string levels_of(std::string_view tag, const tensor_view& view, bool normalize) {
+[[nodiscard]] std::string levels_of(std::string_view tag, const tensor_view& view, bool normalize) {
   std::string levels(view.size(), '\0');
   if (view.type == dtype::u8 && !normalize) {
     copy_dense(view, levels.data());
@@ -111,7 +111,7 @@ template <class IfUsed = void>
 
 /// Lays a batch out row by row, in a grid with room for all of it.
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] bitmap image_grid(std::string_view tag, const tensor_view& batch,
+[[nodiscard]] bitmap image_grid(std::string_view tag, const tensor_view& batch,
                                                const image_options& options, std::size_t rows, std::size_t columns) {
   const std::size_t height = batch.shape[1];
   const std::size_t width = batch.shape[2];
@@ -139,7 +139,7 @@ template <class IfUsed = void>
 }
 
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] encoded_event image_event(std::string_view tag, const tensor_view& pixels,
+[[nodiscard]] encoded_event image_event(std::string_view tag, const tensor_view& pixels,
                                                        const image_options& options) {
   if (options.columns < 0) fail("the image '{}' cannot have {} columns", tag, options.columns);
   const auto batch = as_image_batch(tag, pixels, options.layout);

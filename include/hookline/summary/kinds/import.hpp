@@ -7,7 +7,7 @@
 #include <hookline/summary/kinds/histogram.hpp>
 #include <hookline/summary/kinds/image.hpp>
 #include <hookline/summary/kinds/scalar.hpp>
-#include <hookline/support/utf8.hpp>
+#include <hookline/support/detail/utf8.hpp>
 
 #include <string>
 #include <vector>
@@ -31,7 +31,7 @@ template <class IfUsed = void>
 /// Encodes an event anew, one value at a time, under the rules that our own summaries follow. A file's version record
 /// gives nothing, since the new file has its own.
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] std::vector<encoded_event> imported_events(const event& source) {
+[[nodiscard]] std::vector<encoded_event> imported_events(const event& source) {
   std::vector<encoded_event> events;
   for (const auto& value : source.values) {
     if (value.tag.empty()) fail("an imported summary has no tag");

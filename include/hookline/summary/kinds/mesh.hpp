@@ -42,7 +42,7 @@ class mesh_encoder {
   mesh_encoder(std::string_view tag, const mesh_options& options) : tag_{tag}, options_{options} {}
 
   /// One event for each part.
-  [[nodiscard, gnu::noinline]] std::vector<encoded_event> encode(const tensor_view& vertices) const {
+  [[nodiscard]] std::vector<encoded_event> encode(const tensor_view& vertices) const {
     const auto shape = triples_shape(tag_, vertices);
     std::vector<encoded_event> events;
     events.push_back(vertex_event(vertices));
@@ -92,7 +92,7 @@ class mesh_encoder {
     message content;
     content.text(2, tag_).integer(3, part).text(5, options_.config).integer(7, parts);
     for (const auto size : values.shape) content.integer(6, size);
-    return tensor_event(formatted("{}_{}", tag_, name), tensor_proto(values),
+    return tensor_event(fmt::format("{}_{}", tag_, name), tensor_proto(values),
                         {.plugin_name = "mesh", .content = content.take()});
   }
 

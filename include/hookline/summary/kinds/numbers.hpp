@@ -38,14 +38,14 @@ class number_blocks {
   /// A loop is vectorised only if it runs over a whole block, so the last one is padded.
   static constexpr std::size_t capacity = 256;
 
-  [[gnu::noinline]] number_blocks(std::string_view kind, std::string_view tag, const tensor_view& values)
+  number_blocks(std::string_view kind, std::string_view tag, const tensor_view& values)
       : total_{values.size()} {
     require_real(kind, tag, values);
     dense_ = host_tensor::dense(values);
   }
 
   /// Moves to the next block, if there is one.
-  [[nodiscard, gnu::noinline]] bool next() {
+  [[nodiscard]] bool next() {
     first_ += size_;
     size_ = std::min(capacity, total_ - first_);
     if (size_ == 0) return false;
@@ -60,7 +60,7 @@ class number_blocks {
   [[nodiscard]] std::span<double> elements() noexcept { return {values_.data(), size_}; }
   [[nodiscard]] std::array<double, capacity>& padded() noexcept { return values_; }
 
-  [[gnu::noinline]] void clamp(double low, double high) noexcept {
+  void clamp(double low, double high) noexcept {
     for (auto& value : values_) {
       const double raised = value > low ? value : low;
       value = raised < high ? raised : high;
@@ -87,7 +87,7 @@ class number_blocks {
 
 /// Copies a host tensor out in row-major order. Returns how many elements are not finite as floats, and so became 0.
 template <class IfUsed = void>
-[[gnu::noinline]] std::size_t copy_as_floats(std::string_view kind, std::string_view tag, const tensor_view& values,
+std::size_t copy_as_floats(std::string_view kind, std::string_view tag, const tensor_view& values,
                                              std::span<float> target) {
   if (values.type == dtype::f32) {
     copy_dense(values, target.data());

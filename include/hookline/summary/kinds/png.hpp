@@ -31,7 +31,7 @@ inline void append_big_endian(std::string& to, std::size_t value) {
 }
 
 /// PNG's checksum, for which x86 has no instruction. Table n moves a byte past n others, so a step takes sixteen.
-[[nodiscard, gnu::noinline]] inline std::uint32_t png_crc(std::string_view bytes) noexcept {
+[[nodiscard]] inline std::uint32_t png_crc(std::string_view bytes) noexcept {
   static const auto tables = [] {
     std::array<std::array<std::uint32_t, 256>, 16> made;
     for (std::uint32_t byte = 0; byte < 256; ++byte) {
@@ -60,7 +60,7 @@ inline void append_big_endian(std::string& to, std::size_t value) {
 class adler_sum {
  public:
   /// Takes at most 65,535 bytes. Each of sixteen lanes sums every sixteenth one, and they are weighted at the end.
-  [[gnu::noinline]] void add(std::string_view bytes) noexcept {
+  void add(std::string_view bytes) noexcept {
     constexpr std::size_t lanes = 16;
     std::array<std::uint32_t, lanes> sums{};
     std::array<std::uint32_t, lanes> sums_of_sums{};
@@ -124,7 +124,7 @@ void append_stored_rows(std::string& to, const bitmap& image) {
 }  // namespace detail
 
 /// A PNG without compression, which needs no library.
-[[nodiscard, gnu::noinline]] inline std::string uncompressed_png(const bitmap& image) {
+[[nodiscard]] inline std::string uncompressed_png(const bitmap& image) {
   std::string png = "\x89PNG\r\n\x1A\n";
   png.reserve(image.bytes.size() + image.height + ((image.bytes.size() + image.height) / 8192) + 128);
   detail::append_png_chunk(png, "IHDR", [&] {

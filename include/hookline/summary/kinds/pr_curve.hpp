@@ -17,7 +17,7 @@ inline constexpr std::int64_t default_thresholds = 201;
 inline constexpr std::int64_t max_thresholds = 100'000;
 
 template <class IfUsed = void>
-[[nodiscard, gnu::noinline]] encoded_event pr_curve_event(std::string_view tag, const tensor_view& labels,
+[[nodiscard]] encoded_event pr_curve_event(std::string_view tag, const tensor_view& labels,
                                                           const tensor_view& scores, std::int64_t thresholds) {
   if (thresholds < 2 || thresholds > max_thresholds) {
     fail("the PR curve '{}' needs 2 to {} thresholds, and was given {}", tag, max_thresholds, thresholds);

@@ -18,7 +18,7 @@ template <tensor T>
   return static_cast<float>(scalar_value(value));
 }
 
-[[nodiscard, gnu::noinline]] inline encoded_event scalar_event(std::string_view tag, float value) {
+[[nodiscard]] inline encoded_event scalar_event(std::string_view tag, float value) {
   return summary_event(tag, scalars_plugin, message{}.float32(2, value));
 }
 

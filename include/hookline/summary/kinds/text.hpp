@@ -7,7 +7,7 @@
 
 namespace hookline::detail {
 
-[[nodiscard, gnu::noinline]] inline encoded_event text_event(std::string_view tag, string_tensor text) {
+[[nodiscard]] inline encoded_event text_event(std::string_view tag, string_tensor text) {
   if (text.shape.size() > 2) fail("the text '{}' has the shape {}: a table has two axes", tag, to_string(text.shape));
   for (auto& cell : text.strings) cell = repaired_utf8(cell);
   return tensor_event(tag, tensor_proto(text), {.plugin_name = "text"});

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <hookline/support/detail/cpu.hpp>
+#include <hookline/tensor/dtype.hpp>
+#include <hookline/tensor/scan.hpp>
+
+#include <bit>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <span>
+#include <type_traits>
+
+namespace hookline::detail {
+
+template <class T>
+[[nodiscard]] std::span<T> numbers_at(std::byte* bytes, std::size_t count) noexcept {
+  return {reinterpret_cast<T*>(bytes), count};
+}
+
+template <std::floating_point T>
+using bits_of = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+
+/// Sets each sum to (sum + term) * scale, and returns whether all are finite. Two replicas that add each other's terms
+/// get the same bits.
+template <std::floating_point T>
+bool add_and_scale(std::span<T> sums, const T* terms, double scale = 1) {
+  return with_best_vectors([sums, terms, scale] {
+    using numbers [[gnu::vector_size(32)]] = T;
+    using bits [[gnu::vector_size(32)]] = std::make_unsigned_t<bits_of<T>>;
+    constexpr std::size_t lanes = sizeof(numbers) / sizeof(T);
+    constexpr auto exponent_step = std::make_unsigned_t<bits_of<T>>{1} << (std::numeric_limits<T>::digits - 1);
+    constexpr auto exponent = std::numeric_limits<bits_of<T>>::max() - (exponent_step - 1);
+    const auto factor = static_cast<T>(scale);
+    T* sum = sums.data();
+    const T* term = terms;
+    bits carries{};  // An exponent of all ones carries into the sign.
+    for (auto left = sums.size() / lanes; left > 0; --left, sum += lanes, term += lanes) {
+      numbers results;
+      numbers more;
+      std::memcpy(&results, sum, sizeof results);
+      std::memcpy(&more, term, sizeof more);
+      results = (results + more) * factor;
+      std::memcpy(sum, &results, sizeof results);
+      carries |= (reinterpret_cast<bits>(results) & exponent) + exponent_step;
+    }
+    bool are_finite = true;
+    for (std::size_t lane = 0; lane < lanes; ++lane) are_finite &= static_cast<bits_of<T>>(carries[lane]) >= 0;
+    for (auto left = sums.size() % lanes; left > 0; --left, ++sum)
+      are_finite &= is_finite(*sum = (*sum + *term++) * factor);
+    return are_finite;
+  });
+}
+
+/// Whether so many values of these sizes are sure to have a finite sum.
+template <std::floating_point T>
+[[nodiscard]] bool can_be_summed(std::span<T> values, std::int64_t terms) {
+  const auto limit = std::numeric_limits<T>::max() / static_cast<T>(std::bit_ceil(static_cast<std::uint64_t>(terms)));
+  return !first_above(std::as_bytes(values), std::bit_cast<bits_of<T>>(limit));
+}
+
+/// The nearest float16 or bfloat16 to a number in its range, with ties to even.
+template <int MantissaBits>
+[[nodiscard]] std::uint16_t narrowed(float value) noexcept {
+  constexpr std::uint32_t dropped = 23 - MantissaBits;
+  constexpr std::uint32_t rebias = 128 - (1U << (14 - MantissaBits));
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  const std::uint32_t sign = (bits >> 16U) & 0x8000U;
+  const std::uint32_t magnitude = bits & 0x7FFFFFFFU;
+  if (rebias != 0 && magnitude >> 23U <= rebias) {
+    return static_cast<std::uint16_t>(sign | std::lrint(std::bit_cast<float>(magnitude) * 0x1p24F));
+  }
+  const std::uint32_t half = (1U << (dropped - 1)) - 1 + ((magnitude >> dropped) & 1U);
+  return static_cast<std::uint16_t>(sign | ((magnitude - (rebias << 23U) + half) >> dropped));
+}
+
+/// A running hash, by which replicas check that they are doing the same thing.
+class fingerprint {
+ public:
+  fingerprint& add(std::integral auto value) noexcept {
+    bits_ = (std::rotl(bits_, 23) ^ static_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15U;
+    return *this;
+  }
+  [[nodiscard]] std::uint32_t value() const noexcept { return static_cast<std::uint32_t>(bits_ >> 32U); }
+
+ private:
+  std::uint64_t bits_ = 1;
+};
+
+}  // namespace hookline::detail

@@ -1,0 +1,195 @@
+#pragma once
+
+#include <hookline/session/keys.hpp>
+#include <hookline/tensor/host_tensor.hpp>
+
+#include <concepts>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace hookline {
+namespace detail {
+
+/// A value that outlives the step's locals: an expression is evaluated, and a view is copied.
+template <class T>
+[[nodiscard]] constexpr auto own(T&& value) {
+  using plain = std::remove_cvref_t<T>;
+  if constexpr (requires { tensor_traits<plain>::own(value); }) {
+    return tensor_traits<plain>::own(value);
+  } else if constexpr (std::convertible_to<T, std::string_view>) {
+    return std::string{std::forward<T>(value)};
+  } else if constexpr (tensor<plain> && (std::same_as<plain, tensor_view> || std::is_array_v<plain> ||
+                                         std::ranges::enable_borrowed_range<plain>)) {
+    return host_tensor::copy_of(value);
+  } else {
+    return std::forward<T>(value);
+  }
+}
+
+template <class T>
+using owned = decltype(own(std::declval<T>()));
+
+/// An output that is worked out only on the steps where a hook fetches it. It is a plain member where it can be: g++
+/// keeps a std::optional in memory.
+template <class T>
+struct sometimes {
+  std::conditional_t<std::is_default_constructible_v<T>, T, std::optional<T>> stored{};
+};
+
+template <class T>
+[[nodiscard]] constexpr const T& contents(const T& value) noexcept {
+  return value;  // NOLINT(bugprone-return-const-ref-from-parameter): it is only given members.
+}
+
+template <class T>
+[[nodiscard]] constexpr const T& contents(const sometimes<T>& value) noexcept {
+  if constexpr (std::is_default_constructible_v<T>) {
+    return value.stored;
+  } else {
+    return *value.stored;
+  }
+}
+
+template <class Stored>
+using contents_of = std::remove_cvref_t<decltype(contents(std::declval<const Stored&>()))>;
+
+template <key_name Name, class T>
+[[nodiscard]] constexpr const auto& find_field(const keyed<Name, T>& field) noexcept {
+  return contents(field.value);
+}
+
+/// Stands in for a value after a static_assert has failed, so that ours is the only error.
+inline constexpr double placeholder = 0;
+
+template <class Text>
+[[nodiscard]] constexpr auto refuse_plain_key(const Text& /*name*/) noexcept {
+  static_assert(std::is_void_v<Text>, R"(hookline: a key is not a string; write "name"_k, from hookline::literals)");
+  return placeholder;
+}
+
+}  // namespace detail
+
+/// Values under keys that are known while compiling: a step's outputs, its feeds, an evaluation's metrics.
+template <class... Fields>
+struct keyed_values;
+
+template <key_name... Names, class... Ts>
+struct keyed_values<keyed<Names, Ts>...> : keyed<Names, Ts>... {
+  using key_set = keys<Names...>;
+
+  template <key_name Name>
+  [[nodiscard]] static constexpr bool contains(key<Name> /*key*/) noexcept {
+    return key_set::template wants<Name>;
+  }
+
+  template <key_name Name>
+  [[nodiscard]] constexpr const auto& operator[](key<Name> /*key*/) const noexcept {
+    if constexpr (contains(key<Name>{})) {
+      return detail::find_field<Name>(*this);
+    } else {
+      static_assert(contains(key<Name>{}), "hookline: there is no value under this key; check its spelling");
+      return detail::placeholder;
+    }
+  }
+
+  constexpr auto operator[](const std::convertible_to<std::string_view> auto& name) const {
+    return detail::refuse_plain_key(name);
+  }
+
+  /// Calls `visit(key, value)` for each value, in order. `key.name` is its text.
+  template <class Visitor>
+  constexpr void for_each([[maybe_unused]] Visitor&& visit) const {
+    (visit(key<Names>{}, detail::find_field<Names>(*this)), ...);
+  }
+};
+
+/// What `before_run` returns to feed the step, as in `feeds("learning_rate"_k = 0.1)`.
+template <key_name... Names, class... Ts>
+[[nodiscard]] constexpr auto feeds(keyed<Names, Ts>... values) {
+  if constexpr (detail::are_distinct<Names...>()) {
+    return keyed_values<keyed<Names, detail::owned<Ts>>...>{{detail::own(std::forward<Ts>(values.value))}...};
+  } else {
+    static_assert(detail::are_distinct<Names...>(), "hookline: a key is fed twice; remove one feed, or rename its key");
+    return keyed_values<>{};
+  }
+}
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_keyed_values = false;
+template <class... Fields>
+inline constexpr bool is_keyed_values<keyed_values<Fields...>> = true;
+
+template <key_name... Names, class... Ts, key_name... MoreNames, class... MoreTs>
+[[nodiscard]] constexpr auto join_feeds([[maybe_unused]] keyed_values<keyed<Names, Ts>...>&& fed,
+                                        [[maybe_unused]] keyed_values<keyed<MoreNames, MoreTs>...>&& more) {
+  return feeds(static_cast<keyed<Names, Ts>&&>(fed)..., static_cast<keyed<MoreNames, MoreTs>&&>(more)...);
+}
+
+/// What to hand to out-of-line code. Given the address of the original, it would force that into memory on every step.
+template <class T>
+[[nodiscard, gnu::always_inline]] inline decltype(auto) copy_if_plain(const T& value) {
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    return T{value};
+  } else {
+    return value;
+  }
+}
+
+/// Field by field: g++ would pack a whole small record into one register on every step.
+template <key_name... Names, class... Ts>
+  requires(std::is_trivially_copyable_v<Ts> && ...)
+[[nodiscard, gnu::always_inline]] inline auto copy_if_plain(
+    [[maybe_unused]] const keyed_values<keyed<Names, Ts>...>& values) {
+  return keyed_values<keyed<Names, Ts>...>{{static_cast<const keyed<Names, Ts>&>(values).value}...};
+}
+
+}  // namespace detail
+
+/// The part of a step's outputs that one hook fetches.
+template <class Fetches, class Outputs>
+class fetched_values {
+ public:
+  explicit constexpr fetched_values(const Outputs& outputs) noexcept : outputs_{outputs} {}
+
+  template <key_name Name>
+  [[nodiscard]] static constexpr bool contains(key<Name> /*key*/) noexcept {
+    if constexpr (Outputs::contains(key<Name>{})) {
+      return Fetches::template wants<Name, std::remove_cvref_t<decltype(std::declval<Outputs>()[key<Name>{}])>>;
+    } else {
+      return false;
+    }
+  }
+
+  template <key_name Name>
+  [[nodiscard]] constexpr const auto& operator[](key<Name> wanted) const noexcept {
+    if constexpr (contains(key<Name>{})) {
+      return outputs_[wanted];
+    } else {
+      static_assert(contains(key<Name>{}),
+                    "hookline: this hook reads a key that it does not fetch; add the key to its `fetches`");
+      return detail::placeholder;
+    }
+  }
+
+  constexpr auto operator[](const std::convertible_to<std::string_view> auto& name) const {
+    return detail::refuse_plain_key(name);
+  }
+
+  /// Calls `visit(key, value)` for each fetched value, in the step's order.
+  template <class Visitor>
+  constexpr void for_each(Visitor&& visit) const {
+    outputs_.for_each([&]<class Key>(Key name, const auto& value) {
+      if constexpr (contains(Key{})) visit(name, value);
+    });
+  }
+
+ private:
+  const Outputs& outputs_;
+};
+
+}  // namespace hookline

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <hookline/support/detail/byte_buffer.hpp>
+#include <hookline/support/detail/function_ref.hpp>
+#include <hookline/state/entry.hpp>
+#include <hookline/tensor/scan.hpp>
+
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <new>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace hookline::detail {
+
+
+/// Lays entries end to end, the widest elements first, so that each is aligned and there are no gaps.
+class packing {
+ public:
+  /// The part of one entry that lies in a range of the whole.
+  struct piece {
+    std::size_t entry;
+    std::size_t offset_in_entry;
+    std::size_t offset_in_range;
+    std::size_t size;
+  };
+
+  explicit packing(std::span<const state_entry> entries) : offsets_(entries.size()) {
+    std::array<std::vector<std::size_t>, 4> by_width;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      by_width[3 - std::countr_zero(size_of(entries[i].view.type))].push_back(i);
+      offsets_[i] = entries[i].view.size_bytes();
+    }
+    for (const auto& group : by_width) {
+      for (const auto i : group) {
+        if (offsets_[i] != 0) order_.push_back(i);
+        size_ += std::exchange(offsets_[i], size_);
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::size_t offset_of(std::size_t entry) const noexcept { return offsets_[entry]; }
+
+  /// The range starts at a multiple of 8, and is cut off at the end of the whole.
+  void for_each_piece(std::size_t begin, std::size_t length,
+                                        function_ref<void(const piece&)> visit) const {
+    const auto end = std::min(begin + length, size_);
+    auto next = std::partition_point(order_.begin(), order_.end(), [&](auto i) { return offsets_[i] <= begin; });
+    for (auto at = begin; at < end; ++next) {
+      const auto entry = *std::prev(next);
+      const auto stop = next == order_.end() ? end : std::min(end, offsets_[*next]);
+      visit(piece{entry, at - offsets_[entry], at - begin, stop - at});
+      at = stop;
+      if (next == order_.end()) break;
+    }
+  }
+
+ private:
+  std::vector<std::size_t> offsets_;
+  std::vector<std::size_t> order_;
+  std::size_t size_ = 0;
+};
+
+/// Throws if these bytes, which start at `offset` in the entry, hold a NaN that the entry may not hold.
+inline void refuse_nan(const state_entry& entry, std::size_t offset, std::span<const std::byte> bytes,
+                                         std::int64_t step) {
+  const auto found = entry.may_hold_nan ? std::nullopt : first_special(entry.view.type, bytes, false);
+  if (!found) return;
+  const auto flat = static_cast<std::int64_t>((offset / size_of(entry.view.type)) + *found);
+  const auto place = entry.view.rank() == 0 ? "" : " at " + to_string(unravel(flat, entry.view.shape));
+  throw non_finite_error{fmt::format("step {} is not saved: '{}' holds a NaN{}", step, entry.name, place), entry.name,
+                         step};
+}
+
+}  // namespace hookline::detail

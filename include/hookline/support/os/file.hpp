@@ -1,0 +1,80 @@
+#pragma once
+
+#include <hookline/support/error.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string_view>
+#include <system_error>
+
+namespace hookline::detail {
+
+/// Throws an io_error that says "cannot <action> '<path>': <cause>".
+[[noreturn]] void fail_io(std::string_view action, const std::filesystem::path& path, std::error_code cause);
+
+/// The same, for the system call that has just failed.
+[[noreturn]] void fail_io(std::string_view action, const std::filesystem::path& path);
+
+enum class open_mode : std::uint8_t {
+  read,        ///< It does not wait if the file is a pipe.
+  create_new,  ///< To write. It is an error if the file exists.
+  overwrite,   ///< To write, from nothing.
+  append,      ///< To read, and to write at the end. It creates a file that is missing.
+  directory,   ///< Only to sync.
+};
+
+/// An open descriptor. Every operation finishes its whole job or throws an io_error that names the path.
+class file {
+ public:
+  file() = default;
+  file(std::filesystem::path path, open_mode mode);
+  file(file&& other) noexcept;
+  file& operator=(file other) noexcept;
+  ~file();
+
+  [[nodiscard]] static file open_to_read(std::filesystem::path path);
+  [[nodiscard]] static file create_new(std::filesystem::path path);
+
+  [[nodiscard]] bool is_open() const noexcept { return descriptor_ >= 0; }
+  /// For the other headers of this folder.
+  [[nodiscard]] int descriptor() const noexcept { return descriptor_; }
+  [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
+
+  [[nodiscard]] std::uint64_t size() const;
+  [[nodiscard]] bool is_regular() const;
+  /// Whether no directory lists it any more.
+  [[nodiscard]] bool is_deleted() const;
+
+  /// Does nothing on a file system that has no permissions.
+  void set_permissions(std::filesystem::perms permissions) noexcept;
+
+  void truncate(std::uint64_t size);
+
+  void write(std::span<const std::byte> bytes);
+  void write(std::string_view text);
+
+  void write_at(std::uint64_t offset, std::span<const std::byte> bytes);
+
+  /// Returns the number of bytes read, which is short only at the end of the file.
+  [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<std::byte> into) const;
+
+  /// Sets the disk to work on part of the file without waiting for it, where the system can.
+  void start_writeback(std::uint64_t offset, std::uint64_t size) noexcept;
+
+  void sync();
+
+  /// Unlike the destructor, reports a failure: a network file system may save its bad news for this call.
+  void close();
+
+ private:
+  std::filesystem::path path_;
+  int descriptor_ = -1;
+};
+
+}  // namespace hookline::detail
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/support/os/impl/file.ipp>
+#endif

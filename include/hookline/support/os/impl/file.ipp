@@ -1,0 +1,121 @@
+#pragma once
+
+#include <hookline/support/os/file.hpp>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+namespace hookline::detail {
+
+[[nodiscard]] inline struct stat status_of(const file& opened) {
+  struct stat found{};
+  if (::fstat(opened.descriptor(), &found) != 0) fail_io("examine", opened.path());
+  return found;
+}
+
+HOOKLINE_INLINE void fail_io(std::string_view action, const std::filesystem::path& path, std::error_code cause) {
+  throw io_error{fmt::format("cannot {} '{}': {}", action, path.native(), cause.message()), cause};
+}
+
+HOOKLINE_INLINE void fail_io(std::string_view action, const std::filesystem::path& path) {
+  fail_io(action, path, {errno, std::generic_category()});
+}
+
+HOOKLINE_INLINE file::file(std::filesystem::path path, open_mode mode) : path_{std::move(path)} {
+  constexpr std::array flags_by_mode{O_RDONLY | O_NONBLOCK, O_WRONLY | O_CREAT | O_EXCL, O_WRONLY | O_CREAT | O_TRUNC,
+                                     O_RDWR | O_CREAT | O_APPEND, O_RDONLY | O_DIRECTORY};
+  const int flags = flags_by_mode.at(static_cast<std::size_t>(mode));
+  descriptor_ = ::open(path_.c_str(), flags | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) fail_io((flags & O_CREAT) != 0 ? "create" : "open", path_);
+}
+
+HOOKLINE_INLINE file::file(file&& other) noexcept
+    : path_{std::move(other.path_)}, descriptor_{std::exchange(other.descriptor_, -1)} {}
+
+HOOKLINE_INLINE file& file::operator=(file other) noexcept {
+  std::swap(path_, other.path_);
+  std::swap(descriptor_, other.descriptor_);
+  return *this;
+}
+
+HOOKLINE_INLINE file::~file() {
+  if (is_open()) ::close(descriptor_);
+}
+
+HOOKLINE_INLINE file file::open_to_read(std::filesystem::path path) { return {std::move(path), open_mode::read}; }
+
+HOOKLINE_INLINE file file::create_new(std::filesystem::path path) { return {std::move(path), open_mode::create_new}; }
+
+HOOKLINE_INLINE std::uint64_t file::size() const { return static_cast<std::uint64_t>(status_of(*this).st_size); }
+
+HOOKLINE_INLINE bool file::is_regular() const { return S_ISREG(status_of(*this).st_mode); }
+
+HOOKLINE_INLINE bool file::is_deleted() const { return status_of(*this).st_nlink == 0; }
+
+HOOKLINE_INLINE void file::set_permissions(std::filesystem::perms permissions) noexcept {
+  ::fchmod(descriptor_, static_cast<mode_t>(permissions & std::filesystem::perms::all));
+}
+
+HOOKLINE_INLINE void file::truncate(std::uint64_t size) {
+  if (::ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail_io("shorten", path_);
+}
+
+HOOKLINE_INLINE void file::write(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const auto written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) fail_io("write", path_);
+    bytes = bytes.subspan(static_cast<std::size_t>(written));
+  }
+}
+
+HOOKLINE_INLINE void file::write(std::string_view text) { write(std::as_bytes(std::span{text})); }
+
+HOOKLINE_INLINE void file::write_at(std::uint64_t offset, std::span<const std::byte> bytes) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const auto put = ::pwrite(descriptor_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
+    if (put < 0 && errno == EINTR) continue;
+    if (put < 0) fail_io("write", path_);
+    done += static_cast<std::size_t>(put);
+  }
+}
+
+HOOKLINE_INLINE std::size_t file::read_at(std::uint64_t offset, std::span<std::byte> into) const {
+  std::size_t done = 0;
+  while (done < into.size()) {
+    const auto got = ::pread(descriptor_, into.data() + done, into.size() - done, static_cast<off_t>(offset + done));
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) fail_io("read", path_);
+    if (got == 0) break;
+    done += static_cast<std::size_t>(got);
+  }
+  return done;
+}
+
+HOOKLINE_INLINE void file::start_writeback([[maybe_unused]] std::uint64_t offset,
+                                           [[maybe_unused]] std::uint64_t size) noexcept {
+#ifdef SYNC_FILE_RANGE_WRITE
+  ::sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size), SYNC_FILE_RANGE_WRITE);
+#endif
+}
+
+HOOKLINE_INLINE void file::sync() {
+  if (::fsync(descriptor_) != 0) fail_io("sync", path_);
+}
+
+HOOKLINE_INLINE void file::close() {
+  if (is_open() && ::close(std::exchange(descriptor_, -1)) != 0) fail_io("close", path_);
+}
+
+}  // namespace hookline::detail

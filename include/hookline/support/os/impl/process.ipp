@@ -1,0 +1,59 @@
+#pragma once
+
+#include <hookline/support/os/process.hpp>
+
+#include <pthread.h>
+#include <sched.h>
+#include <sys/auxv.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <thread>
+
+namespace hookline::detail {
+
+HOOKLINE_INLINE std::int64_t process_id() noexcept { return ::getpid(); }
+
+HOOKLINE_INLINE std::int64_t thread_id() noexcept { return ::gettid(); }
+
+HOOKLINE_INLINE std::string host_name() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+HOOKLINE_INLINE std::size_t available_threads() noexcept {
+#ifdef __linux__
+  if (cpu_set_t allowed; ::sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::max(std::thread::hardware_concurrency(), 1U);
+}
+
+HOOKLINE_INLINE bool arm_has_crc() noexcept {
+#if defined(__aarch64__) && defined(__linux__)
+  return (::getauxval(AT_HWCAP) & HWCAP_CRC32) != 0;
+#else
+  return false;
+#endif
+}
+
+HOOKLINE_INLINE double wall_time_now() noexcept {
+  timespec now{};
+#ifdef CLOCK_REALTIME_COARSE
+  ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
+#else
+  ::clock_gettime(CLOCK_REALTIME, &now);
+#endif
+  return static_cast<double>(now.tv_sec) + (static_cast<double>(now.tv_nsec) * 1e-9);
+}
+
+HOOKLINE_INLINE void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) noexcept {
+  ::pthread_atfork(before, in_parent, in_child);
+}
+
+}  // namespace hookline::detail

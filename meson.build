@@ -9,6 +9,10 @@ project(
 
 cpp = meson.get_compiler('cpp')
 
+if get_option('development')
+  add_project_arguments('-Wshadow', '-Wconversion', '-Wno-sign-conversion', language: 'cpp')
+endif
+
 fmt_dep = dependency('fmt', version: '>=9', required: false, allow_fallback: true)
 assert(fmt_dep.found(), 'hookline needs fmt 9 or later: install libfmt-dev (Debian, Ubuntu) or fmt (conda-forge)')
 

@@ -5,8 +5,6 @@ tools = get_option('tools')
 optional_tools = get_option('optional_tools')
 absent = dependency('', required: false)
 
-add_project_arguments('-Wshadow', '-Wconversion', '-Wno-sign-conversion', language: 'cpp')
-
 eigen_dep = dependency('eigen3', include_type: 'system', required: optional_tools)
 zlib_dep = dependency('zlib', required: optional_tools)
 png_dep = dependency('libpng', include_type: 'system', required: optional_tools)

@@ -33,6 +33,7 @@ endif
 
 subdir('support')
 subdir('tensor')
+subdir('state')
 subdir('summary')
 subdir('checkpoint')
 subdir('session')

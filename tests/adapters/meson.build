@@ -25,3 +25,9 @@ if torch_dep.found() and zlib_dep.found() and torch_python.found()
 else
   test('LibTorch example', skip, args: 'LibTorch, PyTorch and zlib')
 endif
+
+if eigen_dep.found()
+  test('Eigen', executable('eigen_tests', files('eigen_test.cpp'), dependencies: [test_dep, eigen_dep]))
+else
+  test('Eigen', skip, args: 'Eigen')
+endif

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <hookline/adapters/torch.hpp>
+#include <hookline/state/difference.hpp>
+#include <hookline/state/snapshot.hpp>
 
 #include <torch/nn/modules/batchnorm.h>
 #include <torch/nn/modules/dropout.h>

@@ -187,7 +187,7 @@ TEST_CASE_METHOD(state_file, "the default generators, and one's own, go on from 
   hl::load_state(path, std::tie(own, defaults));
 
   CHECK(draw().equal(expected));
-  CHECK(hl::entries_of(defaults).front().per_replica);
+  CHECK(hl::entries_of(defaults).front().placement == hl::placement::per_replica);
 }
 
 TEST_CASE_METHOD(state_file, "the generator of a GPU that this machine lacks is passed over", "[torch]") {

@@ -1,5 +1,6 @@
 #include <hookline/adapters/eigen.hpp>
 #include <hookline/session/monitored_session.hpp>
+#include <hookline/tensor/detail/narrowing.hpp>
 
 #include <array>
 #include <complex>

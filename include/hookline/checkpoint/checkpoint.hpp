@@ -10,5 +10,6 @@
 #include <hookline/checkpoint/store.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/checkpoint/warm_start.hpp>
+#include <hookline/state/difference.hpp>
 #include <hookline/state/snapshot.hpp>
 #include <hookline/state/state.hpp>

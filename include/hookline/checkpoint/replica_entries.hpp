@@ -43,7 +43,7 @@ inline int file_under_rank(std::vector<state_entry>& entries, replica_id replica
   for (const auto& entry : entries) replica.count = std::max(replica.count, rank_in(entry.name).value_or(0) + 1);
   if (replica.count == 1) return 1;
   for (auto& entry : entries) {
-    if (entry.per_replica && !rank_in(entry.name)) entry.name.insert(0, replica_prefix(replica.rank));
+    if (entry.placement == placement::per_replica && !rank_in(entry.name)) entry.name.insert(0, replica_prefix(replica.rank));
   }
   return replica.count;
 }

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <hookline/support/os/directory.hpp>
-#include <hookline/support/detail/atomic_file.hpp>
 #include <hookline/checkpoint/header.hpp>
 #include <hookline/state/detail/packing.hpp>
+#include <hookline/state/detail/refuse_nan.hpp>
 #include <hookline/state/state.hpp>
+#include <hookline/support/detail/atomic_file.hpp>
+#include <hookline/support/os/directory.hpp>
 
 #include <algorithm>
 #include <cstddef>

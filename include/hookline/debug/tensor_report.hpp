@@ -2,10 +2,11 @@
 
 // Dense host tensors as the debuggers print them. NaN and infinity are told by their bits, to survive -ffast-math.
 
+#include <hookline/state/snapshot.hpp>
 #include <hookline/support/format.hpp>
+#include <hookline/tensor/detail/element_text.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 #include <hookline/tensor/scan.hpp>
-#include <hookline/state/snapshot.hpp>
 
 #include <algorithm>
 #include <cmath>

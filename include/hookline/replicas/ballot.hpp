@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/replicas/detail/arithmetic.hpp>
+#include <hookline/replicas/detail/fingerprint.hpp>
 #include <hookline/session/run_result.hpp>
 
 #include <algorithm>

@@ -52,7 +52,7 @@ template <class IfUsed = void>
 /// The members that are marked per_replica.
 [[nodiscard]] inline std::string encode_own_entries(const state_parts& parts) {
   auto entries = entries_of(parts);
-  std::erase_if(entries, [](const state_entry& entry) { return !entry.per_replica; });
+  std::erase_if(entries, [](const state_entry& entry) { return entry.placement != placement::per_replica; });
   return encode_entries(entries);
 }
 

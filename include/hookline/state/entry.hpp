@@ -6,10 +6,10 @@
 #include <hookline/tensor/view.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
-#include <type_traits>
 
 namespace hookline {
 namespace detail {
@@ -64,13 +64,19 @@ struct tensor_access {
 
 }  // namespace detail
 
+/// Whose an entry's value is, when there are several replicas.
+enum class placement : std::uint8_t {
+  shared,       ///< All replicas hold the same value.
+  per_replica,  ///< Each replica has a value of its own.
+};
+
 /// One named tensor of a state, a snapshot or a file. It refers to the original, and is valid for as long as that is
 /// neither moved nor resized.
 struct state_entry {
   std::string name{};
   tensor_view view{};
   bool may_hold_nan = false;
-  bool per_replica = false;
+  hookline::placement placement = hookline::placement::shared;
   detail::tensor_access access{};
   /// Set when the entry refers to a value that was made for it, such as a random engine's text.
   std::shared_ptr<const void> owner{};

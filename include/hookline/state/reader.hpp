@@ -1,9 +1,10 @@
 #pragma once
 
+#include <hookline/state/detail/cursor.hpp>
+#include <hookline/state/detail/path.hpp>
+#include <hookline/state/entry.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/sort.hpp>
-#include <hookline/state/entry.hpp>
-#include <hookline/state/detail/path.hpp>
 
 #include <algorithm>
 #include <cstddef>

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <hookline/support/detail/parallel.hpp>
 #include <hookline/state/detail/packing.hpp>
+#include <hookline/state/detail/refuse_nan.hpp>
 #include <hookline/state/state.hpp>
+#include <hookline/support/detail/parallel.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -121,61 +122,5 @@ struct state_traits<snapshot> {
     value.capture(saved);
   }
 };
-
-namespace detail {
-
-template <class IfUsed = void>
-[[nodiscard]] std::string element_text(const tensor_view& dense, std::size_t flat) {
-  const auto* bytes = dense.bytes().data() + (flat * size_of(dense.type));
-  if (dense.type == dtype::c64) {
-    const tensor_view parts{dtype::f32, {2}, bytes};
-    return fmt::format("({}, {})", element_at(parts, 0), element_at(parts, 1));
-  }
-  return visit_real(dense.type, [&]<class Number>(Number number) {
-    std::memcpy(&number, bytes, sizeof number);
-    return fmt::format("{}", static_cast<std::conditional_t<std::is_class_v<Number>, float, Number>>(number));
-  });
-}
-
-template <class IfUsed = void>
-[[nodiscard]] std::optional<std::string> difference(const state_entry& a, const state_entry& b) {
-  if (a.view.type != b.view.type || a.view.shape != b.view.shape) {
-    return fmt::format("'{}' is {} in the first and {} in the second", a.name, describe(a.view), describe(b.view));
-  }
-  const auto first = host_tensor::dense(a);
-  const auto second = host_tensor::dense(b);
-  const auto x = first.view().bytes();
-  const auto y = second.view().bytes();
-  if (x.empty() || std::memcmp(x.data(), y.data(), x.size()) == 0) return std::nullopt;
-  const auto flat = (std::mismatch(x.begin(), x.end(), y.begin()).first - x.begin()) / size_of(a.view.type);
-  const auto place =
-      a.view.rank() == 0 ? "" : " at " + to_string(unravel(static_cast<std::int64_t>(flat), a.view.shape));
-  return fmt::format("'{}' differs{}: {} in the first and {} in the second", a.name, place,
-                   element_text(first.view(), flat), element_text(second.view(), flat));
-}
-
-template <class IfUsed = void>
-[[nodiscard]] std::optional<std::string> first_difference(std::span<const state_entry> a,
-                                                                         std::span<const state_entry> b) {
-  auto others = index_by_name(b);
-  for (const auto& entry : a) {
-    const auto other = first_not_before(others, entry.name);
-    if (other == others.end() || other->name != entry.name) return fmt::format("'{}' is only in the first", entry.name);
-    if (auto found = difference(entry, *other->entry)) return found;
-    other->is_taken = true;
-  }
-  for (const auto& other : others) {
-    if (!other.is_taken) return fmt::format("'{}' is only in the second", other.name);
-  }
-  return std::nullopt;
-}
-
-}  // namespace detail
-
-/// A sentence on the first entry in which two states differ by as much as a bit, if there is one.
-template <class First, class Second>
-[[nodiscard]] std::optional<std::string> first_difference(const First& first, const Second& second) {
-  return detail::first_difference(entries_of(first), entries_of(second));
-}
 
 }  // namespace hookline

@@ -98,7 +98,7 @@ struct state_traits<std::vector<state_entry>> {
       const auto inside = writer.enter(entry.name);
       auto& added = writer.add(entry.view, entry.access);
       added.may_hold_nan |= entry.may_hold_nan;
-      added.per_replica |= entry.per_replica;
+      if (entry.placement != placement::shared) added.placement = entry.placement;
       added.owner = entry.owner;
     }
   }

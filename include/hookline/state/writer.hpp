@@ -1,7 +1,8 @@
 #pragma once
 
-#include <hookline/state/entry.hpp>
+#include <hookline/state/detail/cursor.hpp>
 #include <hookline/state/detail/path.hpp>
+#include <hookline/state/entry.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -61,7 +62,7 @@ class state_writer : public detail::state_cursor {
     entry.name = path();
     entry.view = view;
     entry.may_hold_nan = is_marked(detail::mark::may_hold_nan);
-    entry.per_replica = is_marked(detail::mark::per_replica);
+    entry.placement = is_marked(detail::mark::per_replica) ? placement::per_replica : placement::shared;
     entry.access = access;
     entry.owner.reset();
     return entry;

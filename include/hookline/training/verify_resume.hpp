@@ -3,9 +3,10 @@
 #include <hookline/hooks/checkpoint_saver.hpp>
 #include <hookline/hooks/stop_at_step.hpp>
 #include <hookline/session/monitored_session.hpp>
+#include <hookline/state/difference.hpp>
+#include <hookline/state/snapshot.hpp>
 #include <hookline/summary/event_file_writer.hpp>
 #include <hookline/support/detail/temporary_directory.hpp>
-#include <hookline/state/snapshot.hpp>
 
 #include <concepts>
 #include <cstdint>

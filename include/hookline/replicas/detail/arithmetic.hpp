@@ -62,32 +62,4 @@ template <std::floating_point T>
   return !first_above(std::as_bytes(values), std::bit_cast<bits_of<T>>(limit));
 }
 
-/// The nearest float16 or bfloat16 to a number in its range, with ties to even.
-template <int MantissaBits>
-[[nodiscard]] std::uint16_t narrowed(float value) noexcept {
-  constexpr std::uint32_t dropped = 23 - MantissaBits;
-  constexpr std::uint32_t rebias = 128 - (1U << (14 - MantissaBits));
-  const auto bits = std::bit_cast<std::uint32_t>(value);
-  const std::uint32_t sign = (bits >> 16U) & 0x8000U;
-  const std::uint32_t magnitude = bits & 0x7FFFFFFFU;
-  if (rebias != 0 && magnitude >> 23U <= rebias) {
-    return static_cast<std::uint16_t>(sign | std::lrint(std::bit_cast<float>(magnitude) * 0x1p24F));
-  }
-  const std::uint32_t half = (1U << (dropped - 1)) - 1 + ((magnitude >> dropped) & 1U);
-  return static_cast<std::uint16_t>(sign | ((magnitude - (rebias << 23U) + half) >> dropped));
-}
-
-/// A running hash, by which replicas check that they are doing the same thing.
-class fingerprint {
- public:
-  fingerprint& add(std::integral auto value) noexcept {
-    bits_ = (std::rotl(bits_, 23) ^ static_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15U;
-    return *this;
-  }
-  [[nodiscard]] std::uint32_t value() const noexcept { return static_cast<std::uint32_t>(bits_ >> 32U); }
-
- private:
-  std::uint64_t bits_ = 1;
-};
-
 }  // namespace hookline::detail

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <hookline/replicas/detail/arithmetic.hpp>
+#include <hookline/replicas/detail/fingerprint.hpp>
 #include <hookline/state/detail/packing.hpp>
 #include <hookline/state/state.hpp>
+#include <hookline/tensor/detail/narrowing.hpp>
 
 #include <algorithm>
 #include <concepts>

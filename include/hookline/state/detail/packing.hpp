@@ -1,25 +1,20 @@
 #pragma once
 
+#include <hookline/state/entry.hpp>
 #include <hookline/support/detail/byte_buffer.hpp>
 #include <hookline/support/detail/function_ref.hpp>
-#include <hookline/state/entry.hpp>
 #include <hookline/tensor/scan.hpp>
-
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
-#include <cstdint>
-#include <cstdlib>
-#include <memory>
-#include <new>
+#include <iterator>
 #include <span>
 #include <utility>
 #include <vector>
 
 namespace hookline::detail {
-
 
 /// Lays entries end to end, the widest elements first, so that each is aligned and there are no gaps.
 class packing {
@@ -50,8 +45,7 @@ class packing {
   [[nodiscard]] std::size_t offset_of(std::size_t entry) const noexcept { return offsets_[entry]; }
 
   /// The range starts at a multiple of 8, and is cut off at the end of the whole.
-  void for_each_piece(std::size_t begin, std::size_t length,
-                                        function_ref<void(const piece&)> visit) const {
+  void for_each_piece(std::size_t begin, std::size_t length, function_ref<void(const piece&)> visit) const {
     const auto end = std::min(begin + length, size_);
     auto next = std::partition_point(order_.begin(), order_.end(), [&](auto i) { return offsets_[i] <= begin; });
     for (auto at = begin; at < end; ++next) {
@@ -68,16 +62,5 @@ class packing {
   std::vector<std::size_t> order_;
   std::size_t size_ = 0;
 };
-
-/// Throws if these bytes, which start at `offset` in the entry, hold a NaN that the entry may not hold.
-inline void refuse_nan(const state_entry& entry, std::size_t offset, std::span<const std::byte> bytes,
-                                         std::int64_t step) {
-  const auto found = entry.may_hold_nan ? std::nullopt : first_special(entry.view.type, bytes, false);
-  if (!found) return;
-  const auto flat = static_cast<std::int64_t>((offset / size_of(entry.view.type)) + *found);
-  const auto place = entry.view.rank() == 0 ? "" : " at " + to_string(unravel(flat, entry.view.shape));
-  throw non_finite_error{fmt::format("step {} is not saved: '{}' holds a NaN{}", step, entry.name, place), entry.name,
-                         step};
-}
 
 }  // namespace hookline::detail

@@ -1,3 +1,4 @@
+#include <hookline/state/difference.hpp>
 #include <hookline/state/snapshot.hpp>
 #include <hookline/state/state.hpp>
 
@@ -120,7 +121,7 @@ TEST_CASE("entries are named by member path, in a stable order", "[state]") {
 TEST_CASE("marks reach the entries, and a marked member is used as what it wraps", "[state]") {
   auto model = trained_network();
   for (const auto& entry : hl::entries_of(model)) {
-    CHECK(entry.per_replica == (entry.name == "engine"));
+    CHECK(entry.placement == (entry.name == "engine" ? hl::placement::per_replica : hl::placement::shared));
     CHECK(entry.may_hold_nan == (entry.name == "last_loss"));
   }
   model.last_loss += 1.0F;
@@ -128,7 +129,7 @@ TEST_CASE("marks reach the entries, and a marked member is used as what it wraps
   CHECK(std::uniform_int_distribution<>{4, 4}(model.engine) == 4);
   hl::resizable<hl::per_replica<std::vector<int>>> both{1, 2};
   both = std::vector{1, 2, 3};
-  CHECK(hl::entries_of(both).front().per_replica);
+  CHECK(hl::entries_of(both).front().placement == hl::placement::per_replica);
   CHECK(restored_copy(both, {7}).size() == 3);
 }
 

@@ -1,4 +1,5 @@
 #include <hookline/adapters/eigen.hpp>
+#include <hookline/state/difference.hpp>
 #include <hookline/state/snapshot.hpp>
 
 #include <vector>

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <hookline/tensor/host_tensor.hpp>
+
+#include <cstddef>
+#include <cstring>
+#include <string>
+#include <type_traits>
+
+namespace hookline::detail {
+
+[[nodiscard]] inline std::string element_text(const tensor_view& dense, std::size_t flat) {
+  const auto* bytes = dense.bytes().data() + (flat * size_of(dense.type));
+  if (dense.type == dtype::c64) {
+    const tensor_view parts{dtype::f32, {2}, bytes};
+    return fmt::format("({}, {})", element_at(parts, 0), element_at(parts, 1));
+  }
+  return visit_real(dense.type, [&]<class Number>(Number number) {
+    std::memcpy(&number, bytes, sizeof number);
+    return fmt::format("{}", static_cast<std::conditional_t<std::is_class_v<Number>, float, Number>>(number));
+  });
+}
+
+}  // namespace hookline::detail

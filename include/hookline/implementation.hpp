@@ -7,6 +7,24 @@
 #ifndef HOOKLINE_SEPARATE_COMPILATION
 #error "hookline/implementation.hpp is for separate compilation: give every file -DHOOKLINE_SEPARATE_COMPILATION"
 #elif defined(HOOKLINE_CAN_COMPILE)
+#include <hookline/summary/detail/impl/encoders.ipp>
+#include <hookline/summary/impl/csv_row.ipp>
+#include <hookline/summary/impl/csv_writer.ipp>
+#include <hookline/summary/impl/event.ipp>
+#include <hookline/summary/impl/event_file_sink.ipp>
+#include <hookline/summary/impl/event_file_writer.ipp>
+#include <hookline/summary/impl/memory_writer.ipp>
+#include <hookline/summary/impl/optional_tensor.ipp>
+#include <hookline/summary/impl/parse_event.ipp>
+#include <hookline/summary/impl/reader.ipp>
+#include <hookline/summary/impl/recording.ipp>
+#include <hookline/summary/impl/run_reader.ipp>
+#include <hookline/summary/impl/scalar_follower.ipp>
+#include <hookline/summary/impl/scalar_reader.ipp>
+#include <hookline/summary/impl/tag.ipp>
+#include <hookline/summary/kinds/impl/generic.ipp>
+#include <hookline/summary/kinds/impl/hparams.ipp>
+#include <hookline/summary/kinds/impl/png.ipp>
 #include <hookline/support/detail/impl/atomic_file.ipp>
 #include <hookline/support/detail/impl/byte_buffer.ipp>
 #include <hookline/support/detail/impl/temporary_directory.ipp>

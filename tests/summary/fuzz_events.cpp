@@ -1,6 +1,10 @@
 // A libFuzzer target for the event reader. The files in oracle/ make a good seed corpus.
 
+#include <hookline/summary/detail/record.hpp>
+#include <hookline/summary/detail/rewind_finder.hpp>
 #include <hookline/summary/summary.hpp>
+#include <hookline/support/detail/utf8.hpp>
+#include <hookline/support/os/file.hpp>
 
 #include <sys/mman.h>
 
@@ -32,7 +36,7 @@ std::string resealed(std::string bytes) {
 /// The scalar reader's shortcut must see what the full parser sees, and an imported event must read back.
 void read_as_file(std::string_view bytes) {
   static const auto path = fmt::format("/proc/self/fd/{}", ::memfd_create("events", 0));
-  hl::detail::file{path, O_WRONLY | O_TRUNC}.write(bytes);
+  hl::detail::file{path, hl::detail::open_mode::overwrite}.write(bytes);
 
   std::vector<std::int64_t> parsed;
   hl::memory_writer copy;

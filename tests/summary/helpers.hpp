@@ -3,6 +3,7 @@
 #include "catch.hpp"
 #include "scratch.hpp"
 
+#include <hookline/summary/detail/record_reader.hpp>
 #include <hookline/summary/summary.hpp>
 
 #include <algorithm>

@@ -1,5 +1,7 @@
 #include "helpers.hpp"
 
+#include <hookline/tensor/scan.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>

@@ -1,5 +1,9 @@
 #include "helpers.hpp"
 
+#include <hookline/summary/detail/event_encoding.hpp>
+#include <hookline/summary/detail/protobuf.hpp>
+#include <hookline/tensor/scan.hpp>
+
 #include <array>
 
 namespace {

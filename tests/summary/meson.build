@@ -12,11 +12,11 @@ if png_dep.found()
   summary_sources += files('png_test.cpp')
 endif
 
-# Built with -ffast-math too, to show that histograms still see what is not finite.
+# Header-only, so that hookline's own code is built with these flags: histograms must still see what is not finite.
 other_library = shared_library(
   'other_library',
   'other_library.cpp',
-  dependencies: hookline_compiled_dep,
+  dependencies: hookline_dep,
   cpp_args: '-ffast-math',
   gnu_symbol_visibility: 'hidden',
 )

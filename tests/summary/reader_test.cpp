@@ -1,5 +1,10 @@
 #include "helpers.hpp"
 
+#include <hookline/summary/detail/encoders/scalar.hpp>
+#include <hookline/summary/detail/event_encoding.hpp>
+#include <hookline/summary/detail/record_batch.hpp>
+#include <hookline/summary/detail/record_reader.hpp>
+
 #include <malloc.h>
 
 #include <random>
@@ -55,7 +60,7 @@ TEST_CASE("a file cut anywhere in its last record gives the rest once it is ther
     CHECK(drain(reader) == steps_from(1, 9));
     CHECK(reader.status() == hl::read_status::incomplete_tail);
     CHECK(reader.offset() == last);
-    hl::detail::file{run / "tfevents", O_WRONLY | O_APPEND}.write(whole.substr(cut));
+    hl::detail::file{run / "tfevents", hl::detail::open_mode::append}.write(whole.substr(cut));
     CHECK(drain(reader) == step_list{10});
     CHECK(reader.status() == hl::read_status::complete);
   }

@@ -45,6 +45,7 @@ inline void append_png_bytes(png_struct* encoder, png_byte* bytes, std::size_t s
 
 }  // namespace detail
 
+/// Encodes a PNG with libpng. Including this header makes it the encoder of every image summary.
 [[nodiscard]] inline std::string compressed_png(const bitmap& image) {
   struct handles {
     png_struct* encoder = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);

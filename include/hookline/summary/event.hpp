@@ -3,17 +3,18 @@
 // Events as the readers give them.
 
 #include <hookline/summary/encoded_event.hpp>
-#include <hookline/summary/tensor_proto.hpp>
-#include <hookline/tensor/host_tensor.hpp>
+#include <hookline/summary/string_tensor.hpp>
+#include <hookline/tensor/traits.hpp>
+#include <hookline/tensor/view.hpp>
 
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace hookline {
 
+/// One value of a scalar summary.
 struct scalar_point {
   std::string tag;
   std::int64_t step = 0;
@@ -21,6 +22,7 @@ struct scalar_point {
   double wall_time = 0;  ///< Unix seconds.
 };
 
+/// A histogram: the moments of its values, and the count in each bucket.
 struct histogram_data {
   double min = 0;
   double max = 0;
@@ -31,6 +33,7 @@ struct histogram_data {
   std::vector<double> counts;
 };
 
+/// An image, with its file (usually a PNG) in `encoded`.
 struct image_data {
   std::int64_t height = 0;
   std::int64_t width = 0;
@@ -38,6 +41,7 @@ struct image_data {
   std::string encoded;
 };
 
+/// A sound, with its file (usually a WAV) in `encoded`.
 struct audio_data {
   float sample_rate = 0;
   std::int64_t channels = 0;
@@ -55,7 +59,7 @@ struct tensor_data {
 
 template <>
 struct tensor_traits<tensor_data> {
-  static tensor_view view(const tensor_data& value) { return {value.type, value.shape, value.bytes.data()}; }
+  static tensor_view view(const tensor_data& value);
 };
 
 /// One tag's value. At most one of the optionals is set.
@@ -71,11 +75,7 @@ struct summary_value {
 };
 
 /// The number that the scalars dashboard shows for a value, in the plain form or as a tensor that names that plugin.
-[[nodiscard]] inline std::optional<float> scalar_of(const summary_value& value) {
-  const bool is_number = value.tensor && value.tensor->shape.product() == 1 && value.tensor->type != dtype::c64;
-  if (!is_number || value.metadata.plugin_name != detail::scalars_plugin) return value.scalar;
-  return static_cast<float>(scalar_value(*value.tensor));
-}
+[[nodiscard]] std::optional<float> scalar_of(const summary_value& value);
 
 /// One record of an event file. Besides the time and the step, it holds one thing.
 struct event {
@@ -92,3 +92,7 @@ struct event {
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/summary/impl/event.ipp>
+#endif

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <hookline/summary/tensor_proto.hpp>
-#include <hookline/tensor/host_tensor.hpp>
+#include <hookline/summary/string_tensor.hpp>
+#include <hookline/tensor/traits.hpp>
 
-#include <concepts>
-#include <functional>
 #include <type_traits>
 #include <utility>
 
@@ -34,30 +32,8 @@ concept lazy_tensor = tensor<detail::evaluated_t<T>>;
 template <class T>
 concept lazy_strings = detail::strings<detail::evaluated_t<T>>;
 
+/// Either a lazy_tensor or lazy_strings.
 template <class T>
 concept lazy_tensor_or_strings = lazy_tensor<T> || lazy_strings<T>;
-
-/// A member of an options struct that takes a lazy_tensor, or nothing. It refers to a variable, and keeps a temporary.
-class optional_tensor {
- public:
-  optional_tensor() = default;
-  template <class T>
-    requires(!std::same_as<std::remove_cvref_t<T>, optional_tensor>) && lazy_tensor<std::remove_cvref_t<T>>
-  optional_tensor(T&& value)  // NOLINT(*-explicit-*, *-forwarding-reference-overload): so that `.faces = faces` works.
-      : fetch_{[held = holder<T>{std::forward<T>(value)}] {
-          return host_tensor::copy_of(detail::evaluated(held.value));
-        }} {}
-
-  explicit operator bool() const noexcept { return static_cast<bool>(fetch_); }
-  [[nodiscard]] host_tensor fetch() const { return fetch_(); }
-
- private:
-  template <class T>
-  struct holder {
-    T value;
-  };
-
-  std::function<host_tensor()> fetch_;
-};
 
 }  // namespace hookline

@@ -1,53 +1,41 @@
 #pragma once
 
+#include <hookline/summary/detail/reader_iterator.hpp>
 #include <hookline/summary/event.hpp>
 #include <hookline/summary/parse_event.hpp>
-#include <hookline/summary/run_cursor.hpp>
+#include <hookline/summary/read_options.hpp>
+#include <hookline/summary/run_reader.hpp>
+#include <hookline/summary/scalar_follower.hpp>
 #include <hookline/summary/scalar_reader.hpp>
 
 #include <filesystem>
-#include <string_view>
-#include <vector>
 
 namespace hookline {
 
 /// Streams every event as it is stored, those of abandoned steps included.
-class event_reader : public detail::run_cursor {
+class event_reader : public run_reader {
  public:
   using iterator = detail::reader_iterator<event_reader, event>;
 
-  explicit event_reader(const std::filesystem::path& path, read_options options = {}) : run_cursor{path, options} {
-    of_point_.values = std::vector<summary_value>(1);
-  }
+  /// Takes one event file or one run's directory. Throws an io_error if there is no such path.
+  explicit event_reader(const std::filesystem::path& path, read_options options = {});
 
   /// The next event, which lasts until the next call. After a null, a later call gives what has been written since.
-  template <class IfUsed = void>
-  [[nodiscard]] const event* next() {
-    if (!take_short_scalar(point_)) {
-      return parse_next([this](std::string_view payload) { event_ = parse_event(payload); }) ? &event_ : nullptr;
-    }
-    of_point_.wall_time = point_.wall_time;
-    of_point_.step = point_.step;
-    of_point_.values[0].tag = point_.tag;
-    of_point_.values[0].scalar = point_.value;
-    return &of_point_;
-  }
+  [[nodiscard]] const event* next();
 
-  template <class IfUsed = void>
-  [[nodiscard]] iterator begin() {
-    return iterator{*this};
-  }
-  [[nodiscard]] static iterator end() noexcept { return {}; }
+  /// Iterates from the reader's place. Unlike next(), an iterator throws at damage.
+  [[nodiscard]] iterator begin();
+  [[nodiscard]] static iterator end() noexcept;
 
  private:
-  event event_;
-  scalar_point point_;
-  event of_point_;  // It only ever has one scalar, so it is filled in without allocating.
+  class source;
 };
 
-/// The events of one file, or of one run's directory.
-[[nodiscard]] inline event_reader read_events(const std::filesystem::path& path, read_options options = {}) {
-  return event_reader{path, options};
-}
+/// Reads the events of one file, or of one run's directory.
+[[nodiscard]] event_reader read_events(const std::filesystem::path& path, read_options options = {});
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/summary/impl/reader.ipp>
+#endif

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/summary/detail/encoders.hpp>
 #include <hookline/summary/kinds/custom_scalars.hpp>
 #include <hookline/summary/kinds/embedding.hpp>
 #include <hookline/summary/kinds/generic.hpp>
@@ -7,7 +8,6 @@
 #include <hookline/summary/kinds/hparams.hpp>
 #include <hookline/summary/kinds/image.hpp>
 #include <hookline/summary/kinds/mesh.hpp>
-#include <hookline/summary/kinds/pr_curve.hpp>
 #include <hookline/summary/lazy.hpp>
 #include <hookline/summary/recording.hpp>
 #include <hookline/summary/tag.hpp>
@@ -23,10 +23,12 @@ namespace hookline {
 
 class null_writer;
 
+/// A string, or what in_family returns.
 template <class T>
 concept tag_like = std::convertible_to<const T&, summary_tag>;
 
-/// A writer and a step, as `step.summary()` returns. Without a writer, each call is one test and branch.
+/// A writer and a step, as `step.summary()` returns. It has the functions of summary_kinds, without their step
+/// argument. Without a writer, each call is one test and branch.
 template <class Writer>
 struct summary_recorder {
   Writer* writer = nullptr;
@@ -38,45 +40,45 @@ struct summary_recorder {
   }
 
   [[gnu::always_inline]] void scalar(const tag_like auto& tag, const lazy_tensor auto& value) const {
-    record([](auto& to, auto at, auto&... given) { to.scalar(given..., at); }, tag, value);
+    call_writer([](auto& to, auto at, auto&... given) { to.scalar(given..., at); }, tag, value);
   }
   [[gnu::always_inline]] void histogram(const tag_like auto& tag, const lazy_tensor auto& values) const {
-    record([](auto& to, auto at, auto&... given) { to.histogram(given..., at); }, tag, values);
+    call_writer([](auto& to, auto at, auto&... given) { to.histogram(given..., at); }, tag, values);
   }
   [[gnu::always_inline]] void text(const tag_like auto& tag, const lazy_strings auto& markdown) const {
-    record([](auto& to, auto at, auto&... given) { to.text(given..., at); }, tag, markdown);
+    call_writer([](auto& to, auto at, auto&... given) { to.text(given..., at); }, tag, markdown);
   }
   [[gnu::always_inline]] void image(const tag_like auto& tag, const lazy_tensor auto& pixels,
                                     image_options options = {}) const {
-    record([](auto& to, auto at, auto& name, auto& given, auto& how) { to.image(name, given, at, how); }, tag, pixels,
-           options);
+    call_writer([](auto& to, auto at, auto& name, auto& given, auto& how) { to.image(name, given, at, how); }, tag,
+                pixels, options);
   }
   [[gnu::always_inline]] void audio(const tag_like auto& tag, const lazy_tensor auto& samples,
                                     std::int64_t sample_rate) const {
-    record([](auto& to, auto at, auto&... given) { to.audio(given..., at); }, tag, samples, sample_rate);
+    call_writer([](auto& to, auto at, auto&... given) { to.audio(given..., at); }, tag, samples, sample_rate);
   }
   [[gnu::always_inline]] void pr_curve(const tag_like auto& tag, const lazy_tensor auto& labels,
                                        const lazy_tensor auto& scores,
                                        std::int64_t thresholds = detail::default_thresholds) const {
-    record([](auto& to, auto at, auto count, auto&... given) { to.pr_curve(given..., at, count); }, thresholds, tag,
-           labels, scores);
+    call_writer([](auto& to, auto at, auto count, auto&... given) { to.pr_curve(given..., at, count); }, thresholds,
+                tag, labels, scores);
   }
   [[gnu::always_inline]] void generic(const detail::string_like auto& name,
                                       const lazy_tensor_or_strings auto& values) const {
-    record([](auto& to, auto at, auto&... given) { to.generic(given..., {}, {}, at); }, name, values);
+    call_writer([](auto& to, auto at, auto&... given) { to.generic(given..., {}, {}, at); }, name, values);
   }
   /// A step that is given replaces the recorder's own.
   [[gnu::always_inline]] void generic(const detail::string_like auto& name, const lazy_tensor_or_strings auto& values,
                                       any_metadata metadata, std::string_view family = {},
                                       std::optional<std::int64_t> given_step = {}) const {
-    record([](auto& to, auto at, auto& other, auto&... given) { to.generic(given..., other.value_or(at)); }, given_step,
-           name, values, metadata, family);
+    call_writer([](auto& to, auto at, auto& other, auto&... given) { to.generic(given..., other.value_or(at)); },
+                given_step, name, values, metadata, family);
   }
   [[gnu::always_inline]] void mesh(const tag_like auto& tag, const lazy_tensor auto& vertices) const {
-    record([](auto& to, auto at, auto&... given) { to.mesh(given..., at); }, tag, vertices);
+    call_writer([](auto& to, auto at, auto&... given) { to.mesh(given..., at); }, tag, vertices);
   }
   [[gnu::always_inline]] void embedding(const tag_like auto& tag, const lazy_tensor auto& points) const {
-    record([](auto& to, auto at, auto&... given) { to.embedding(given..., at); }, tag, points);
+    call_writer([](auto& to, auto at, auto&... given) { to.embedding(given..., at); }, tag, points);
   }
 
   // The caller builds the lists and options of these even on a step that is not recorded, unless it tests the recorder.
@@ -115,7 +117,7 @@ struct summary_recorder {
   }
 
   template <class Kind, class... Arguments>
-  [[gnu::always_inline]] void record(Kind /*kind*/, const Arguments&... arguments) const {
+  [[gnu::always_inline]] void call_writer(Kind /*kind*/, const Arguments&... arguments) const {
     if constexpr (!std::same_as<Writer, null_writer>) {
       if (__builtin_expect(writer != nullptr, 0)) out_of_line<Kind, Arguments...>(*writer, step, arguments...);
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/support/error.hpp>
+#include <hookline/support/config.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -8,11 +8,15 @@
 #include <utility>
 
 namespace hookline {
+
 namespace detail {
 
 using recording_condition = std::function<bool(std::int64_t)>;
 
 HOOKLINE_PROCESS_WIDE inline constinit thread_local const recording_condition* innermost_condition = nullptr;
+
+/// Asks the innermost condition, which must exist.
+[[nodiscard]] bool innermost_condition_holds(std::int64_t step);
 
 }  // namespace detail
 
@@ -35,25 +39,30 @@ class [[nodiscard]] record_summaries_if {
         outer_{std::exchange(detail::innermost_condition, &condition_)} {}
   record_summaries_if(const record_summaries_if&) = delete;
   record_summaries_if& operator=(const record_summaries_if&) = delete;
-  ~record_summaries_if() { detail::innermost_condition = outer_; }
+  ~record_summaries_if();
 
  private:
   detail::recording_condition condition_;
   const detail::recording_condition* outer_;
 };
 
-inline record_summaries_if always_record_summaries() { return record_summaries_if{true}; }
-inline record_summaries_if never_record_summaries() { return record_summaries_if{false}; }
+/// While the result lives, this thread records every summary.
+record_summaries_if always_record_summaries();
 
-/// Records the summaries whose step is a multiple of n.
-inline record_summaries_if record_summaries_every_n_steps(std::int64_t n) {
-  if (n <= 0) detail::fail("record_summaries_every_n_steps needs a positive period, and was given {}", n);
-  return record_summaries_if{[n](std::int64_t step) { return step % n == 0; }};
-}
+/// While the result lives, this thread records no summary.
+record_summaries_if never_record_summaries();
+
+/// While the result lives, this thread records the summaries whose step is a multiple of n. Throws unless n is
+/// positive.
+record_summaries_if record_summaries_every_n_steps(std::int64_t n);
 
 /// Whether this thread would record a summary of that step. Outside any scope, it would.
 [[nodiscard]] inline bool should_record_summaries(std::int64_t step = 0) {
-  return detail::innermost_condition == nullptr || (*detail::innermost_condition)(step);
+  return detail::innermost_condition == nullptr || detail::innermost_condition_holds(step);
 }
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/summary/impl/recording.ipp>
+#endif

@@ -4,6 +4,7 @@
 
 #include <hookline/summary/csv_writer.hpp>
 #include <hookline/summary/event_file_writer.hpp>
+#include <hookline/summary/kinds/png.hpp>
 #include <hookline/summary/memory_writer.hpp>
 #include <hookline/summary/null_writer.hpp>
 #include <hookline/summary/reader.hpp>

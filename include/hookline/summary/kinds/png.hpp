@@ -1,14 +1,9 @@
 #pragma once
 
-#include <hookline/summary/bytes.hpp>
+#include <hookline/support/config.hpp>
 
-#include <algorithm>
-#include <array>
-#include <atomic>
 #include <cstddef>
-#include <cstdint>
 #include <string>
-#include <string_view>
 
 namespace hookline {
 
@@ -20,131 +15,20 @@ struct bitmap {
   std::string bytes = {};
 };
 
+/// A function that turns pixels into the bytes of a PNG file.
 using png_encoder = std::string (*)(const bitmap&);
 
-namespace detail {
-
-HOOKLINE_PROCESS_WIDE inline constinit std::atomic<png_encoder> chosen_png_encoder = nullptr;
-
-inline void append_big_endian(std::string& to, std::size_t value) {
-  for (const unsigned shift : {24U, 16U, 8U, 0U}) to += static_cast<char>(value >> shift);
-}
-
-/// PNG's checksum, for which x86 has no instruction. Table n moves a byte past n others, so a step takes sixteen.
-[[nodiscard]] inline std::uint32_t png_crc(std::string_view bytes) noexcept {
-  static const auto tables = [] {
-    std::array<std::array<std::uint32_t, 256>, 16> made;
-    for (std::uint32_t byte = 0; byte < 256; ++byte) {
-      auto crc = byte;
-      for (auto& table : made) {
-        for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1U) ^ ((crc & 1U) * 0xEDB88320U);
-        table[byte] = crc;
-      }
-    }
-    return made;
-  }();
-  const auto moved = [](std::uint32_t word, std::size_t past) {
-    return tables[past + 3][word & 0xFFU] ^ tables[past + 2][(word >> 8U) & 0xFFU] ^
-           tables[past + 1][(word >> 16U) & 0xFFU] ^ tables[past][word >> 24U];
-  };
-  std::uint32_t crc = 0xFFFFFFFF;
-  for (; bytes.size() >= 16; bytes.remove_prefix(16)) {
-    const auto words = load<std::array<std::uint32_t, 4>>(&bytes.front());
-    crc = moved(words[3], 0) ^ moved(words[2], 4) ^ moved(words[1], 8) ^ moved(words[0] ^ crc, 12);
-  }
-  for (const char byte : bytes) crc = (crc >> 8U) ^ tables[0][(crc ^ static_cast<unsigned char>(byte)) & 0xFFU];
-  return ~crc;
-}
-
-/// zlib's checksum.
-class adler_sum {
- public:
-  /// Takes at most 65,535 bytes. Each of sixteen lanes sums every sixteenth one, and they are weighted at the end.
-  void add(std::string_view bytes) noexcept {
-    constexpr std::size_t lanes = 16;
-    std::array<std::uint32_t, lanes> sums{};
-    std::array<std::uint32_t, lanes> sums_of_sums{};
-    sum_of_sums_ += sum_ * (bytes.size() / lanes * lanes);
-    for (; bytes.size() >= lanes; bytes.remove_prefix(lanes)) {
-      const auto row = load<std::array<std::uint8_t, lanes>>(&bytes.front());
-      for (std::size_t i = 0; i < lanes; ++i) sums_of_sums[i] += sums[i] += row[i];
-    }
-    for (std::size_t i = 0; i < lanes; ++i) {
-      sum_ += sums[i];
-      sum_of_sums_ += (lanes * sums_of_sums[i]) - (i * sums[i]);
-    }
-    for (const char byte : bytes) sum_of_sums_ += sum_ += static_cast<unsigned char>(byte);
-    sum_ %= 65521;
-    sum_of_sums_ %= 65521;
-  }
-
-  [[nodiscard]] std::size_t value() const noexcept { return (sum_of_sums_ << 16U) | sum_; }
-
- private:
-  std::uint64_t sum_ = 1;
-  std::uint64_t sum_of_sums_ = 0;
-};
-
-/// `append_data` adds the chunk's data to the same string.
-void append_png_chunk(std::string& to, std::string_view type, auto append_data) {
-  const auto start = to.size() + 4;
-  to.append(4, '\0') += type;
-  append_data();
-  store(&to[start - 4], __builtin_bswap32(static_cast<std::uint32_t>(to.size() - start - type.size())));
-  append_big_endian(to, png_crc({to.data() + start, to.size() - start}));
-}
-
-/// A zlib stream of stored blocks. They hold each row after a zero, which says that it is not filtered.
-template <class IfUsed = void>
-void append_stored_rows(std::string& to, const bitmap& image) {
-  const auto row_size = image.width * image.channels;
-  const auto total = image.height * (row_size + 1);
-  to += "\x78\x01";
-  adler_sum checksum;
-  for (std::size_t done = 0; done < total;) {
-    const auto size = std::min<std::size_t>(0xFFFF, total - done);
-    const auto end = done + size;
-    to += static_cast<char>(end == total);
-    for (const auto half : {size, ~size}) to += {static_cast<char>(half), static_cast<char>(half >> 8U)};
-    while (done < end) {
-      const auto y = done / (row_size + 1);
-      if (done == y * (row_size + 1)) {
-        to += '\0';
-        ++done;
-      }
-      const auto length = std::min(end, (y + 1) * (row_size + 1)) - done;
-      to.append(image.bytes, done - y - 1, length);
-      done += length;
-    }
-    checksum.add({to.data() + to.size() - size, size});
-  }
-  append_big_endian(to, checksum.value());
-}
-
-}  // namespace detail
-
-/// A PNG without compression, which needs no library.
-[[nodiscard]] inline std::string uncompressed_png(const bitmap& image) {
-  std::string png = "\x89PNG\r\n\x1A\n";
-  png.reserve(image.bytes.size() + image.height + ((image.bytes.size() + image.height) / 8192) + 128);
-  detail::append_png_chunk(png, "IHDR", [&] {
-    detail::append_big_endian(png, image.width);
-    detail::append_big_endian(png, image.height);
-    png += {8, "\0\4\2\6"[image.channels - 1], 0, 0, 0};  // Bits a channel, colour type, and no options.
-  });
-  detail::append_png_chunk(png, "IDAT", [&] { detail::append_stored_rows(png, image); });
-  detail::append_png_chunk(png, "IEND", [] {});
-  return png;
-}
+/// Encodes a PNG without compression, which needs no library.
+[[nodiscard]] std::string uncompressed_png(const bitmap& image);
 
 /// Chooses the encoder of every image in the process, and returns the one before. Null stands for uncompressed_png.
-inline png_encoder set_png_encoder(png_encoder encoder) noexcept {
-  return detail::chosen_png_encoder.exchange(encoder);
-}
+png_encoder set_png_encoder(png_encoder encoder) noexcept;
 
-[[nodiscard]] inline std::string encode_png(const bitmap& image) {
-  const auto chosen = detail::chosen_png_encoder.load();
-  return chosen != nullptr ? chosen(image) : uncompressed_png(image);
-}
+/// Encodes a PNG with the encoder that set_png_encoder chose.
+[[nodiscard]] std::string encode_png(const bitmap& image);
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/summary/kinds/impl/png.ipp>
+#endif

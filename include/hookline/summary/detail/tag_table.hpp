@@ -1,0 +1,60 @@
+#pragma once
+
+#include <hookline/summary/detail/short_text.hpp>
+#include <hookline/support/error.hpp>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+namespace hookline::detail {
+
+/// Keeps each tag to one plugin: with two, one of TensorBoard's loaders fails on the tag and the other drops values.
+class tag_table {
+ public:
+  tag_table() = default;
+  tag_table(const tag_table&) = delete;
+  tag_table& operator=(const tag_table&) = delete;
+
+  /// Throws if the tag has been used for another plugin. Allocates only for a new tag.
+  [[gnu::always_inline]] void claim(std::string_view tag, std::string_view plugin) {
+    // A training loop gives its tags in the same order at every step, so a guess usually saves the look-up.
+    if (auto* guess = last_->successor; equal_short(tag, guess->tag) && equal_short(plugin, guess->plugin)) [[likely]] {
+      last_ = guess;
+    } else {
+      look_up(tag, plugin);
+    }
+  }
+
+ private:
+  struct entry {
+    std::string tag;
+    std::string plugin;
+    entry* successor = this;
+  };
+
+  void look_up(std::string_view tag, std::string_view plugin) {
+    auto found = entries_.find(tag);
+    if (found == entries_.end()) {
+      auto added = std::make_unique<entry>();
+      added->tag = tag;
+      added->plugin = plugin;
+      const std::string_view key = added->tag;
+      found = entries_.emplace(key, std::move(added)).first;
+    }
+    auto& known = *found->second;
+    if (known.plugin != plugin) {
+      fail("the tag '{}' is in use for {}, so it cannot be used for {} too", tag, known.plugin, plugin);
+    }
+    last_->successor = &known;
+    last_ = &known;
+  }
+
+  entry none_;
+  entry* last_ = &none_;
+  std::unordered_map<std::string_view, std::unique_ptr<entry>> entries_;
+};
+
+}  // namespace hookline::detail

@@ -3,6 +3,9 @@
 // saves                                       times the copy of a matrix in each storage order
 
 #include <hookline/checkpoint/checkpoint.hpp>
+#include <hookline/support/detail/byte_buffer.hpp>
+#include <hookline/support/os/directory.hpp>
+#include <hookline/support/os/file.hpp>
 
 #include <atomic>
 #include <cstdio>

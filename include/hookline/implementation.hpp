@@ -7,6 +7,16 @@
 #ifndef HOOKLINE_SEPARATE_COMPILATION
 #error "hookline/implementation.hpp is for separate compilation: give every file -DHOOKLINE_SEPARATE_COMPILATION"
 #elif defined(HOOKLINE_CAN_COMPILE)
+#include <hookline/checkpoint/impl/directory.ipp>
+#include <hookline/checkpoint/impl/load.ipp>
+#include <hookline/checkpoint/impl/metadata.ipp>
+#include <hookline/checkpoint/impl/replica_entries.ipp>
+#include <hookline/checkpoint/impl/restore.ipp>
+#include <hookline/checkpoint/impl/retention.ipp>
+#include <hookline/checkpoint/impl/save.ipp>
+#include <hookline/checkpoint/impl/store.ipp>
+#include <hookline/checkpoint/impl/tensor_file.ipp>
+#include <hookline/checkpoint/impl/warm_start.ipp>
 #include <hookline/summary/detail/impl/encoders.ipp>
 #include <hookline/summary/impl/csv_row.ipp>
 #include <hookline/summary/impl/csv_writer.ipp>
@@ -37,6 +47,8 @@
 #include <hookline/support/impl/text.ipp>
 #include <hookline/support/os/impl/directory.ipp>
 #include <hookline/support/os/impl/file.ipp>
+#include <hookline/support/os/impl/file_lock.ipp>
+#include <hookline/support/os/impl/mapped_file.ipp>
 #include <hookline/support/os/impl/memory.ipp>
 #include <hookline/support/os/impl/process.ipp>
 #include <hookline/support/os/impl/signal.ipp>

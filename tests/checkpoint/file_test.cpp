@@ -1,7 +1,11 @@
+#include <hookline/support/os/file.hpp>
+
+#include <sys/stat.h>
 #include <nlohmann/json.hpp>
 
 #include <complex>
 #include <map>
+#include <numeric>
 
 #include "catch.hpp"
 #include "fixtures.hpp"
@@ -113,7 +117,7 @@ TEST_CASE("one flipped bit anywhere is damage, and leaves the state untouched", 
   save_steps(scratch.path(), {7});
   const auto path = hl::checkpoint_path(scratch.path(), 7);
   const auto good = read_file(path);
-  hl::detail::file file{path, O_WRONLY};
+  hl::detail::file file{path, hl::detail::open_mode::overwrite};
   auto model = model_at(1);
   for (std::size_t bit = 0; bit < 8 * good.size(); ++bit) {
     auto bytes = good;
@@ -182,6 +186,30 @@ TEST_CASE("a header that is too large, too deep or inconsistent is refused with 
         "accepted");
 }
 
+TEST_CASE("a malformed header's error says what was expected, and where", "[checkpoint]") {
+  const auto [header, expected] = GENERATE(table<const char*, const char*>({
+      {"", "the header is malformed: expected an object"},
+      {R"({"a" {}})", "entry 'a' is malformed: expected a colon at byte 6"},
+      {R"({"a":{"shape":[1 2]}})", "entry 'a' is malformed: expected a comma at byte 18"},
+      {R"({"a":{"shape":[-1]}})", "entry 'a' is malformed: expected a count at byte 17"},
+      {R"({"a":{"shape":1}})", "entry 'a' is malformed: expected a list at byte 15"},
+      {R"({"a":{"x":}})", "entry 'a' is malformed: expected a value at byte 11"},
+      {R"({"a":{"x":[[[[[[[[]]]]]]]]}})", "expected a dtype, a shape and two offsets"},
+      {R"({"a":{"x":[[[[[[[[[]]]]]]]]]}})", "expected less nesting (at most 8 levels) at byte 19"},
+      {R"({"__metadata__":{"a":"b",}})", "the metadata is malformed: expected a string at byte 26"},
+      {R"({"__metadata__":{})", "the header is malformed: expected a comma"},
+  }));
+  const scratch_directory scratch;
+  write_file(scratch / "f", file_with(header));
+  CHECK_THROWS_WITH(hl::tensor_file{scratch / "f"}, mentions(expected));
+}
+
+TEST_CASE("nothing after the metadata is parsed when only that is wanted", "[checkpoint]") {
+  const scratch_directory scratch;
+  write_file(scratch / "f", file_with(R"({"__metadata__":{"a":"b"} this is not JSON)"));
+  CHECK(hl::detail::read_metadata(scratch / "f") == hl::text_map{{"a", "b"}});
+}
+
 TEST_CASE("a newer format is refused as such, and is not damage", "[checkpoint]") {
   const scratch_directory scratch;
   hl::save_state(scratch / "m", model_at(1));
@@ -226,7 +254,7 @@ TEST_CASE("the kept checkpoint of format 1 still restores", "[checkpoint]") {
 
   REQUIRE(found);
   CHECK(found->step == 1200);
-  CHECK(found->record.settings.at("batch size") == "64");
+  CHECK(found->metadata.settings.at("batch size") == "64");
   CHECK(hl::best_checkpoint(test_file("format-1"), "accuracy")->value == 0.875);
   CHECK_FALSE(hl::first_difference(numbers, zero_one_minus_two()));
   CHECK(note == "première");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/checkpoint/checkpoint.hpp>
+#include <hookline/checkpoint/detail/header_reader.hpp>
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,6 +1,8 @@
 // A libFuzzer target: any bytes either load or are refused with an hl::error. Seed it with oracle/ and format-1/.
 
 #include <hookline/checkpoint/checkpoint.hpp>
+#include <hookline/checkpoint/detail/header_reader.hpp>
+#include <hookline/support/os/file.hpp>
 
 #include <sys/mman.h>
 
@@ -21,7 +23,7 @@ struct varied {
 
 void load_in_every_way(const std::filesystem::path& path) {
   const hl::tensor_file file{path};
-  static_cast<void>(hl::record_of(file.metadata()));
+  static_cast<void>(hl::checkpoint_metadata_of(file.metadata()));
   std::map<std::string, hl::host_tensor> tensors;
   hl::load_state(path, tensors);
   if (hl::first_difference(hl::snapshot::of(file.entries()), file.entries())) std::abort();
@@ -44,7 +46,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       hl::detail::seal(head, hl::detail::crc32c(std::as_bytes(std::span{bytes}).subspan(head.size())));
       bytes.replace(0, head.size(), head);
     }
-    hl::detail::file{path, O_WRONLY | O_TRUNC}.write(bytes);
+    hl::detail::file{path, hl::detail::open_mode::overwrite}.write(bytes);
     load_in_every_way(path);
   } catch (const hl::error&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer.
   }

@@ -198,7 +198,7 @@ TEST_CASE("a resume reports the settings and the thread count that changed", "[r
   const auto found = hl::restore_latest(scratch.path(), model, {.settings = {{"batch", "128"}, {"seed", "1"}}});
 
   CHECK(found->changed_settings.size() == 2);
-  CHECK(found->record.settings.contains("hardware threads"));
+  CHECK(found->metadata.settings.contains("hardware threads"));
   CHECK_THAT(log.text(), mentions("batch was 64, and is now 128") && mentions("OMP_NUM_THREADS was 77"));
 }
 

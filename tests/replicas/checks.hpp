@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/checkpoint/checkpoint.hpp>
+#include <hookline/checkpoint/detail/file_names.hpp>
 
 #include <atomic>
 #include <chrono>

@@ -43,5 +43,5 @@ for header in ours.keys() - {"hookline.hpp"}:
 assert reached_from("hookline.hpp") == {header for header in ours if not header.startswith("adapters/")}
 
 with_json = {header for header, names in includes.items() if any(name.startswith("nlohmann/") for name in names)}
-assert with_json == {"support/json.hpp"}
+assert with_json == {"support/detail/json_parser.hpp"}
 assert not with_json & reached_from("summary/summary.hpp")

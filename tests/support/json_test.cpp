@@ -1,9 +1,12 @@
 #include <hookline/support/detail/json.hpp>
+#include <hookline/support/detail/json_parser.hpp>
 
 #include <nlohmann/json.hpp>
 
+#include <array>
 #include <random>
 #include <string>
+#include <vector>
 
 #include "catch.hpp"
 
@@ -23,13 +26,13 @@ TEST_CASE("any bytes quote to JSON that a parser accepts, and UTF-8 comes back u
     for (auto& byte : text) byte = edges[random() % edges.size()];
     std::string json;
     const bool is_exact = hl::detail::append_json_quoted(json, text);
-    REQUIRE((hl::detail::json_reader{json}.text() == text) == is_exact);
+    REQUIRE((nlohmann::json::parse(json).get<std::string>() == text) == is_exact);
     exact += is_exact ? 1 : 0;
   }
   CHECK(exact > 100);
 }
 
-TEST_CASE("the reader passes over exactly what nlohmann's own parser accepts", "[support]") {
+TEST_CASE("a text has a malformed token exactly when nlohmann does not accept it", "[support]") {
   const std::array pieces{"{", "}", "[", "]", ",", ":", "\"a\"", "\"a\":", "1 ", "-2.5 ", "null"};
   std::mt19937 random{5};
   int accepted = 0;
@@ -38,15 +41,21 @@ TEST_CASE("the reader passes over exactly what nlohmann's own parser accepts", "
     for (auto count = random() % 5; count > 0; --count) json += pieces[random() % pieces.size()];
     json += trial % 2 == 0 ? ']' : '}';
     bool is_read = true;
-    try {
-      hl::detail::json_reader reader{json};
-      reader.skip(8);
-      reader.finish();
-    } catch (const hl::detail::json_error&) {
-      is_read = false;
-    }
+    hl::detail::parse_json(json, [&](const hl::detail::json_token& token) {
+      is_read = token.is != hl::detail::json_token::kind::malformed;
+      return true;
+    });
     if (is_read != nlohmann::json::accept(json)) FAIL(json);
     accepted += is_read ? 1 : 0;
   }
   CHECK(accepted > 1000);
+}
+
+TEST_CASE("each token says where it ends, and the visitor may stop at any", "[support]") {
+  std::vector<std::size_t> ends;
+  hl::detail::parse_json(R"({"a": [12, -1.5 ,true], "b": 0})", [&](const hl::detail::json_token& token) {
+    ends.push_back(token.end);
+    return token.is != hl::detail::json_token::kind::close_list;
+  });
+  CHECK(ends == std::vector<std::size_t>{1, 4, 7, 9, 15, 21, 22});
 }

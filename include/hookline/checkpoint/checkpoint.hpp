@@ -4,6 +4,8 @@
 
 #include <hookline/checkpoint/directory.hpp>
 #include <hookline/checkpoint/load.hpp>
+#include <hookline/checkpoint/metadata.hpp>
+#include <hookline/checkpoint/options.hpp>
 #include <hookline/checkpoint/restore.hpp>
 #include <hookline/checkpoint/retention.hpp>
 #include <hookline/checkpoint/save.hpp>
@@ -13,3 +15,4 @@
 #include <hookline/state/difference.hpp>
 #include <hookline/state/snapshot.hpp>
 #include <hookline/state/state.hpp>
+#include <hookline/support/log.hpp>

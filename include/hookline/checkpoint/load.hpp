@@ -1,32 +1,18 @@
 #pragma once
 
-#include <hookline/checkpoint/record.hpp>
-#include <hookline/checkpoint/replica_entries.hpp>
-#include <hookline/checkpoint/tensor_file.hpp>
+#include <hookline/checkpoint/format.hpp>
 #include <hookline/state/state.hpp>
 
 #include <filesystem>
 
 namespace hookline {
-namespace detail {
-
-/// Restores from a verified file, as this rank. With no_rank, members marked per_replica stay as they are.
-inline restore_outcome restore_from(const tensor_file& source, state_ref target, bool resize,
-                                                      int rank) {
-  const restore_rules rules{.resize = resize, .keep_per_replica = rank == no_rank};
-  const auto name = fmt::format("'{}'", source.path().native());
-  if (record_of(source.metadata()).replicas == 1) return restore_entries(source.entries(), target, rules, name);
-  return restore_entries(as_seen_by_rank(source.entries(), rank), target, rules, name);
-}
-
-}  // namespace detail
 
 /// Loads any safetensors file by name, all or nothing. Of a checkpoint it takes the model, and leaves the entries that
 /// start with "hookline/"; members marked per_replica get the first replica's values.
-inline void load_state(const std::filesystem::path& path, state_argument target) {
-  const tensor_file source{path};
-  source.verify();
-  detail::restore_from(source, target, false, 0);
-}
+void load_state(const std::filesystem::path& path, state_argument target);
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/checkpoint/impl/load.ipp>
+#endif

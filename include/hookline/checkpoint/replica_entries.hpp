@@ -3,10 +3,7 @@
 // With several replicas, an entry that is one replica's own is stored as "hookline/replicas/RANK/NAME".
 
 #include <hookline/state/entry.hpp>
-#include <hookline/state/detail/path.hpp>
 
-#include <algorithm>
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,51 +12,33 @@
 
 namespace hookline {
 
+/// Which replica this is, counting from 0, and how many there are.
 struct replica_id {
   int rank = 0;
   int count = 1;
 };
 
+/// Returns the prefix of the state_part under which a save is given another replica's own entries.
+[[nodiscard]] std::string replica_prefix(int rank);
+
 namespace detail {
-inline constexpr std::string_view replicas_prefix = "hookline/replicas/";
+
+/// The rank of a reader that takes only what the replicas share.
 inline constexpr int no_rank = -1;
-}  // namespace detail
 
-/// The prefix of the state_part under which a save is given another replica's own entries.
-[[nodiscard]] inline std::string replica_prefix(int rank) {
-  return fmt::format("{}{}/", detail::replicas_prefix, rank);
-}
-
-namespace detail {
-
-[[nodiscard]] inline std::optional<int> rank_in(std::string_view name) {
-  if (!name.starts_with(replicas_prefix)) return std::nullopt;
-  name.remove_prefix(replicas_prefix.size());
-  return parse_number<int>(name.substr(0, name.find('/')));
-}
+/// The replica whose own entry has this stored name, or nothing for a shared entry.
+[[nodiscard]] std::optional<int> rank_in(std::string_view name);
 
 /// Gives this replica's own entries their stored names, and returns the number of replicas that the entries are of.
-inline int file_under_rank(std::vector<state_entry>& entries, replica_id replica) {
-  for (const auto& entry : entries) replica.count = std::max(replica.count, rank_in(entry.name).value_or(0) + 1);
-  if (replica.count == 1) return 1;
-  for (auto& entry : entries) {
-    if (entry.placement == placement::per_replica && !rank_in(entry.name)) entry.name.insert(0, replica_prefix(replica.rank));
-  }
-  return replica.count;
-}
+int file_under_rank(std::vector<state_entry>& entries, replica_id replica);
 
 /// The shared entries, and this rank's own under their plain names.
-[[nodiscard]] inline std::vector<state_entry> as_seen_by_rank(std::span<const state_entry> stored,
-                                                                             int rank) {
-  std::vector<state_entry> seen;
-  for (const auto& entry : stored) {
-    const auto owner = rank_in(entry.name);
-    if (owner && owner != rank) continue;
-    seen.emplace_back() = entry;
-    if (owner) seen.back().name.erase(0, replica_prefix(*owner).size());
-  }
-  return seen;
-}
+[[nodiscard]] std::vector<state_entry> as_seen_by_rank(std::span<const state_entry> stored, int rank);
 
 }  // namespace detail
+
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/checkpoint/impl/replica_entries.ipp>
+#endif

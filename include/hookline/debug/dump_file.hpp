@@ -3,8 +3,10 @@
 // A dump is one safetensors file, step-<step>.safetensors. Later dumps of the same step are step-<step>.2.safetensors
 // and so on. Its header lists the tensors in order, and its metadata holds the rest of the record.
 
-#include <hookline/checkpoint/directory.hpp>
-#include <hookline/checkpoint/record.hpp>
+#include <hookline/checkpoint/detail/header_writer.hpp>
+#include <hookline/support/os/directory.hpp>
+#include <hookline/support/detail/parse_number.hpp>
+#include <hookline/checkpoint/metadata.hpp>
 #include <hookline/checkpoint/save.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/debug/debug_tensor.hpp>
@@ -84,7 +86,7 @@ class dump_contents {
     try {
       save_entries(claimed, entries_, metadata_);
     } catch (...) {
-      ::unlink(claimed.c_str());
+      remove_file(claimed);
       throw;
     }
   }
@@ -113,7 +115,7 @@ template <class IfUsed = void>
     const auto found = dump.metadata().find(key);
     return found == dump.metadata().end() ? std::string{} : found->second;
   };
-  step_record record{record_of(dump.metadata()).step.value_or(0), {}, text_under(metadata_key::thrown)};
+  step_record record{checkpoint_metadata_of(dump.metadata()).step.value_or(0), {}, text_under(metadata_key::thrown)};
   for (const auto& entry : dump.entries()) {
     record.tensors.push_back({entry.name, host_tensor::of(entry), text_under(metadata_key::source + entry.name),
                               !text_under(metadata_key::may_hold_nan + entry.name).empty()});

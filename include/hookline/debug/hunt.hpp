@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/checkpoint/load.hpp>
+#include <hookline/checkpoint/detail/restore_from.hpp>
 #include <hookline/debug/last_good_checkpoint.hpp>
 #include <hookline/debug/name_pattern.hpp>
 #include <hookline/debug/tensor_observer.hpp>

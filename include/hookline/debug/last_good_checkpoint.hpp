@@ -1,6 +1,8 @@
 #pragma once
 
+#include <hookline/checkpoint/detail/file_names.hpp>
 #include <hookline/checkpoint/directory.hpp>
+#include <hookline/state/detail/path.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/log.hpp>

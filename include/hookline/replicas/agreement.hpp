@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/checkpoint/record.hpp>
+#include <hookline/checkpoint/metadata.hpp>
 #include <hookline/replicas/contribution.hpp>
 #include <hookline/replicas/council.hpp>
 #include <hookline/replicas/shared_state.hpp>
@@ -49,7 +49,7 @@ class agreement : public replica_link {
     const bool is_chief = council_.rank() == 0;
     std::optional<tensor_file> file;
     if (council_.size() > 1 && !own.checkpoint.empty()) file.emplace(own.checkpoint);
-    const bool has_all = file && record_of(file->metadata()).replicas == council_.size();
+    const bool has_all = file && checkpoint_metadata_of(file->metadata()).replicas == council_.size();
     const auto& parts = session_->saved_state();
     auto live = is_chief && !has_all && council_.size() > 1 ? encode_entries(entries_of(parts)) : "";
 

@@ -102,7 +102,7 @@ class persistence : public session_control {
     // A run that began from another directory goes on from its own checkpoints, once it has some.
     if (auto own = store_ ? restore_from(store_dir_, replaces_live_state, true) : std::nullopt) {
       saved_step_ = own->step;
-      saved_scores_ = std::move(own->record.scores);
+      saved_scores_ = std::move(own->metadata.scores);
       return {own->step, own->path};
     }
     saved_step_.reset();

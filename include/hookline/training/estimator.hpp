@@ -55,7 +55,7 @@ checkpoint_info load_model(state_ref model, const std::filesystem::path& directo
                                              const std::filesystem::path& named) {
   if (!named.empty()) {
     load_state(named, model);
-    return {named, record_of(read_metadata(named)).step.value_or(0)};
+    return {named, checkpoint_metadata_of(read_metadata(named)).step.value_or(0)};
   }
   const auto found = restore_latest(directory, model, {.shared_only = true});
   if (!found) fail("there is no checkpoint in '{}': train first", directory.native());

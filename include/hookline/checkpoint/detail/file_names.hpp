@@ -1,0 +1,60 @@
+#pragma once
+
+#include <hookline/support/detail/parse_number.hpp>
+#include <hookline/support/format.hpp>
+#include <hookline/support/log.hpp>
+#include <hookline/support/os/directory.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+namespace hookline::detail {
+
+inline constexpr std::string_view checkpoint_start = "ckpt-";
+inline constexpr std::string_view checkpoint_end = ".safetensors";
+inline constexpr std::string_view damaged_suffix = ".damaged";
+
+/// The step that a checkpoint's name gives. Only the spelling that we write counts: "ckpt-007.safetensors" is somebody
+/// else's file.
+[[nodiscard]] inline std::optional<std::int64_t> step_in(std::string_view name) {
+  if (!name.starts_with(checkpoint_start) || !name.ends_with(checkpoint_end)) return std::nullopt;
+  name.remove_prefix(checkpoint_start.size());
+  name.remove_suffix(checkpoint_end.size());
+  const auto step = parse_number<std::int64_t>(name);
+  return step && fmt::format_int{*step}.c_str() == name ? step : std::nullopt;
+}
+
+/// The steps of a directory's checkpoints, in rising order.
+[[nodiscard]] inline std::vector<std::int64_t> list_steps(const std::filesystem::path& directory) {
+  std::vector<std::int64_t> steps;
+  for (const auto& name : names_in(directory)) {
+    if (const auto step = step_in(name)) steps.push_back(*step);
+  }
+  std::sort(steps.begin(), steps.end());
+  return steps;
+}
+
+[[nodiscard]] inline bool is_set_aside(std::string_view name) {
+  const auto suffix = name.find(damaged_suffix);
+  return suffix != std::string_view::npos && step_in(name.substr(0, suffix));
+}
+
+/// Renames a damaged checkpoint to a name that is not listed, not pruned and not yet in use.
+inline void set_aside(const std::filesystem::path& path) {
+  auto aside = fmt::format("{}{}", path.native(), damaged_suffix);
+  std::error_code ignored;
+  for (int copy = 2; std::filesystem::exists(aside, ignored); ++copy) {
+    aside = fmt::format("{}{}.{}", path.native(), damaged_suffix, copy);
+  }
+  if (const auto cause = rename_file(path, aside)) fail_io("set aside", path, cause);
+  log_warning("the damaged checkpoint is kept as '{}'", aside);
+}
+
+}  // namespace hookline::detail

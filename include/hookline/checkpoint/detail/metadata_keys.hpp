@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+namespace hookline::detail::metadata_key {
+
+// What every file of ours says of its own bytes.
+inline constexpr const char* header_crc = "hookline.header_crc32c";
+inline constexpr const char* data_crc = "hookline.data_crc32c";
+inline constexpr const char* format = "hookline.format";
+inline constexpr const char* data_bytes = "hookline.data_bytes";
+
+// What a checkpoint adds.
+inline constexpr const char* step = "hookline.step";
+inline constexpr const char* wall_time = "hookline.wall_time";
+inline constexpr const char* first_wall_time = "hookline.first_wall_time";
+inline constexpr const char* replicas = "hookline.replicas";
+inline constexpr std::string_view setting = "hookline.setting.";
+inline constexpr std::string_view score = "hookline.score.";
+
+}  // namespace hookline::detail::metadata_key

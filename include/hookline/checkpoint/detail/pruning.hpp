@@ -1,0 +1,114 @@
+#pragma once
+
+// What is kept follows from the files alone, so a restart changes nothing.
+
+#include <hookline/checkpoint/detail/file_names.hpp>
+#include <hookline/checkpoint/detail/metadata_keys.hpp>
+#include <hookline/checkpoint/directory.hpp>
+#include <hookline/checkpoint/metadata.hpp>
+#include <hookline/checkpoint/tensor_file.hpp>
+#include <hookline/tensor/scan.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace hookline::detail {
+
+/// A checkpoint's metadata, without its settings. There is none for a file that is damaged, foreign, newer, renamed or
+/// gone. Such a file is neither counted nor deleted.
+[[nodiscard]] inline std::optional<checkpoint_metadata> metadata_of_step(const std::filesystem::path& directory,
+                                                                         std::int64_t step) {
+  try {
+    const auto texts = read_metadata(checkpoint_path(directory, step));
+    auto metadata = checkpoint_metadata_of(texts);
+    if (!texts.contains(metadata_key::data_crc) || metadata.step.value_or(step) != step) return std::nullopt;
+    metadata.step = step;
+    metadata.settings.clear();
+    return metadata;
+  } catch (const error&) {
+    return std::nullopt;
+  }
+}
+
+/// The metadata of a directory's checkpoints, oldest first. Those in `known`, in the same order, are not read again.
+[[nodiscard]] inline std::vector<checkpoint_metadata> list_metadata(const std::filesystem::path& directory,
+                                                                    std::vector<checkpoint_metadata> known = {}) {
+  std::vector<checkpoint_metadata> checkpoints;
+  auto next = known.begin();
+  for (const auto step : list_steps(directory)) {
+    while (next != known.end() && next->step < step) ++next;
+    auto metadata = next != known.end() && next->step == step ? std::move(*next) : metadata_of_step(directory, step);
+    if (metadata) checkpoints.push_back(std::move(*metadata));
+  }
+  return checkpoints;
+}
+
+[[nodiscard]] inline const score* find_score(const checkpoint_metadata& metadata, std::string_view name) {
+  for (const auto& found : metadata.scores) {
+    if (found.name == name) return &found;
+  }
+  return nullptr;
+}
+
+/// The places of the best checkpoints by a score, best first. The newest that has the score says which way is better
+/// and how many to keep. Of equals, the older is better.
+[[nodiscard]] inline std::vector<std::size_t> best_by(std::span<const checkpoint_metadata> checkpoints,
+                                                      std::string_view name, std::size_t at_least = 0) {
+  struct candidate {
+    double cost;
+    std::size_t place;
+  };
+  std::vector<candidate> ranking;
+  const score* rule = nullptr;
+  for (auto place = checkpoints.size(); place-- > 0;) {
+    const auto* found = find_score(checkpoints[place], name);
+    if (found == nullptr || is_nan(found->value)) continue;
+    if (rule == nullptr) rule = found;
+    ranking.push_back({rule->higher_is_better ? -found->value : found->value, place});
+  }
+  std::sort(ranking.begin(), ranking.end(),
+            [](candidate a, candidate b) { return a.cost != b.cost ? a.cost < b.cost : a.place < b.place; });
+  std::vector<std::size_t> places;
+  for (const auto& one : ranking) {
+    if (places.size() < std::max(rule->keep, at_least)) places.push_back(one.place);
+  }
+  return places;
+}
+
+/// The steps to delete: all but the last few, the first of each period after the run's first, and the best.
+[[nodiscard]] inline std::vector<std::int64_t> steps_to_prune(std::span<const checkpoint_metadata> checkpoints,
+                                                              std::size_t last, double period) {
+  std::string is_kept(checkpoints.size(), 0);
+  std::vector<std::string> score_names;
+  double reached = 1;
+  for (std::size_t i = 0; i < checkpoints.size(); ++i) {
+    const double periods =
+        period > 0 ? std::ceil((checkpoints[i].wall_time - checkpoints[i].first_wall_time) / period) : 0;
+    is_kept[i] = static_cast<char>(checkpoints.size() - i <= last || periods > reached);
+    reached = std::max(reached, periods);
+    for (const auto& found : checkpoints[i].scores) {
+      if (std::find(score_names.begin(), score_names.end(), found.name) == score_names.end()) {
+        score_names.push_back(found.name);
+      }
+    }
+  }
+  for (const auto& name : score_names) {
+    for (const auto place : best_by(checkpoints, name)) is_kept[place] = 1;
+  }
+  std::vector<std::int64_t> steps;
+  for (std::size_t i = 0; i < checkpoints.size(); ++i) {
+    if (is_kept[i] == 0) steps.push_back(*checkpoints[i].step);
+  }
+  return steps;
+}
+
+}  // namespace hookline::detail

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <hookline/checkpoint/detail/open_latest.hpp>
+#include <hookline/checkpoint/detail/restore_from.hpp>
+#include <hookline/checkpoint/detail/thread_settings.hpp>
+#include <hookline/checkpoint/restore.hpp>
+#include <hookline/state/detail/path.hpp>
+#include <hookline/support/log.hpp>
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hookline {
+
+namespace detail {
+
+inline constexpr std::string_view hooks_prefix = "hookline/hooks/";
+
+/// A setting that only one side names is no change: an evaluator names none.
+[[nodiscard]] inline std::vector<std::string> changes_between(const text_map& saved, const text_map& present) {
+  std::vector<std::string> changes;
+  for (const auto& [name, value] : present) {
+    const auto before = saved.find(name);
+    if (before == saved.end() || before->second == value) continue;
+    changes.push_back(fmt::format("{} was {}, and is now {}", name, before->second, value));
+  }
+  return changes;
+}
+
+inline void require_resumable(const restored& found, const tensor_file& contents, const restore_options& options) {
+  const auto& file = found.path.native();
+  if (!contents.has_checksums()) {
+    fail<mismatch_error>(
+        "'{}': expected a hookline checkpoint, found another tool's file; use load_state or warm_start", file);
+  }
+  if (found.metadata.step.value_or(found.step) != found.step) {
+    fail<mismatch_error>("'{}' was renamed: expected step {}, found step {}", file, found.step, *found.metadata.step);
+  }
+  if (found.metadata.replicas != options.replica.count && !options.shared_only) {
+    fail<mismatch_error>(
+        "'{}' was saved by {} replicas, and this run has {}; set shared_only to restore what they share", file,
+        found.metadata.replicas, options.replica.count);
+  }
+}
+
+/// Fills in how the state and the settings differ from the checkpoint's.
+inline void note_differences(restored& found, state_ref target, const restore_outcome& outcome, text_map settings) {
+  std::vector<state_entry> entries;
+  list_entries(target, entries, &settings);
+  add_thread_settings(settings);
+  found.changed_settings = changes_between(found.metadata.settings, settings);
+  found.fresh_parts = outcome.absent_parts;
+  const auto is_reserved = [](const state_entry& entry) { return entry.name.starts_with(reserved_prefix); };
+  if (std::none_of(entries.begin(), entries.end(), is_reserved)) return;  // A bare model has no hooks to miss.
+  for (const auto& name : outcome.unused_reserved) {
+    const auto hook = name.substr(0, name.find('.'));
+    const bool is_new = found.skipped_hooks.empty() || found.skipped_hooks.back() != hook;
+    if (is_new && hook.starts_with(hooks_prefix)) found.skipped_hooks.push_back(hook);
+  }
+}
+
+inline void log_differences(const restored& found, const restore_options& options) {
+  for (const auto& damage : found.damaged) log_warning("{}; falling back to step {}", damage, found.step);
+  for (const auto& part : found.fresh_parts) log_info("'{}' is not in the checkpoint, and starts fresh", part);
+  for (const auto& hook : found.skipped_hooks) log_info("'{}' is not in this run, and is skipped", hook);
+  for (const auto& change : found.changed_settings) log_warning("since step {} was saved: {}", found.step, change);
+  if (found.metadata.replicas != options.replica.count) {
+    log_info("step {} was saved by {} replicas: only what they share is restored", found.step, found.metadata.replicas);
+  }
+}
+
+}  // namespace detail
+
+HOOKLINE_INLINE std::optional<restored> restore_latest(const std::filesystem::path& directory, state_argument target,
+                                                       const restore_options& options) {
+  const auto opened = detail::open_latest(directory);
+  if (!opened) return std::nullopt;
+  const auto& contents = opened->contents;
+  restored found{.step = opened->step,
+                 .path = contents.path(),
+                 .metadata = checkpoint_metadata_of(contents.metadata()),
+                 .damaged = opened->damage};
+  detail::require_resumable(found, contents, options);
+  const int rank = found.metadata.replicas == options.replica.count ? options.replica.rank : detail::no_rank;
+  const auto outcome = detail::restore_from(contents, target, options.resize, rank);
+  detail::note_differences(found, target, outcome, options.settings);
+  detail::log_differences(found, options);
+  if (options.set_damaged_aside) {
+    for (const auto step : opened->damaged_steps) detail::set_aside(checkpoint_path(directory, step));
+  }
+  return found;
+}
+
+}  // namespace hookline

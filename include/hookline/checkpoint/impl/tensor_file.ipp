@@ -1,0 +1,117 @@
+#pragma once
+
+#include <hookline/checkpoint/detail/header_reader.hpp>
+#include <hookline/checkpoint/tensor_file.hpp>
+#include <hookline/support/detail/crc32c.hpp>
+#include <hookline/support/detail/parallel.hpp>
+#include <hookline/support/os/mapped_file.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace hookline {
+
+namespace detail {
+
+/// Reads in a file's length field and header.
+[[nodiscard]] inline std::string_view fetch_head(const mapped_file& mapped) {
+  mapped.fetch(mapped.bytes().substr(0, length_field));
+  const auto head = head_of(mapped.bytes(), mapped.path().native());
+  mapped.fetch(head);
+  return head;
+}
+
+/// Reads in a part of a file, on several threads if it is large, and returns its checksum.
+[[nodiscard]] inline std::uint32_t fetch_crc(const mapped_file& mapped, std::string_view data) {
+  constexpr std::size_t chunk_size = 2 << 20;
+  const auto chunk = [&](std::size_t i) { return data.substr(i * chunk_size, chunk_size); };
+  std::vector<std::size_t> crcs((data.size() + chunk_size - 1) / chunk_size);
+  in_parallel(crcs.size(), [&](std::size_t i) {
+    const auto part = chunk(i);
+    mapped.fetch(part);
+    crcs[i] = crc32c(std::as_bytes(std::span{part}));
+  });
+  std::uint32_t crc = 0;
+  for (std::size_t i = 0; i < crcs.size(); ++i) {
+    crc = crc32c_join(crc, static_cast<std::uint32_t>(crcs[i]), chunk(i).size());
+  }
+  return crc;
+}
+
+/// Any other byte in a bool is undefined behaviour, and without a checksum nothing else vouches for them.
+inline void require_true_or_false(const mapped_file& mapped, const state_entry& entry) {
+  if (entry.view.type != dtype::boolean) return;
+  const std::string_view bytes{static_cast<const char*>(entry.view.data), entry.view.size()};
+  mapped.fetch(bytes);
+  if (std::any_of(bytes.begin(), bytes.end(), [](char byte) { return byte != 0 && byte != 1; })) {
+    fail_damaged(mapped.path().native(), "'{}' is not all true or false", printable(entry.name));
+  }
+}
+
+HOOKLINE_INLINE text_map read_metadata(const std::filesystem::path& path) {
+  const mapped_file mapped{path};
+  const auto head = fetch_head(mapped);
+  return decode_head(head, mapped.bytes().size() - head.size(), path.native(), true).metadata;
+}
+
+}  // namespace detail
+
+struct tensor_file::contents {
+  explicit contents(std::filesystem::path path) : mapped{std::move(path)} {}
+
+  detail::mapped_file mapped;
+  std::string_view data;
+  detail::file_header header;
+};
+
+HOOKLINE_INLINE tensor_file::tensor_file(std::filesystem::path path)
+    : contents_{std::make_unique<contents>(std::move(path))} {
+  auto& [mapped, data, header] = *contents_;
+  const auto head = detail::fetch_head(mapped);
+  data = mapped.bytes().substr(head.size());
+  header = detail::decode_head(head, data.size(), mapped.path().native());
+  const auto ranges = std::move(header.ranges);
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    header.entries[i].view.data = data.data() + ranges[i].begin;
+    header.entries[i].access.read_only = true;
+  }
+}
+
+HOOKLINE_INLINE tensor_file::tensor_file(tensor_file&& other) noexcept = default;
+HOOKLINE_INLINE tensor_file& tensor_file::operator=(tensor_file&& other) noexcept = default;
+HOOKLINE_INLINE tensor_file::~tensor_file() = default;
+
+HOOKLINE_INLINE const std::filesystem::path& tensor_file::path() const noexcept { return contents_->mapped.path(); }
+
+HOOKLINE_INLINE const text_map& tensor_file::metadata() const noexcept { return contents_->header.metadata; }
+
+HOOKLINE_INLINE const std::vector<state_entry>& tensor_file::entries() const noexcept {
+  return contents_->header.entries;
+}
+
+HOOKLINE_INLINE bool tensor_file::has_checksums() const { return metadata().contains(detail::metadata_key::data_crc); }
+
+HOOKLINE_INLINE const state_entry* tensor_file::find(std::string_view name) const {
+  auto& index = contents_->header.index;
+  const auto found = detail::first_not_before(index, name);
+  return found != index.end() && found->name == name ? found->entry : nullptr;
+}
+
+HOOKLINE_INLINE void tensor_file::verify() const {
+  const auto& [mapped, data, header] = *contents_;
+  if (!has_checksums()) {
+    for (const auto& entry : header.entries) detail::require_true_or_false(mapped, entry);
+    mapped.fetch(data);
+  } else if (detail::crc_text(detail::fetch_crc(mapped, data)) != header.metadata.at(detail::metadata_key::data_crc)) {
+    detail::fail_damaged(path().native(), "the checksum of its data does not match");
+  }
+}
+
+}  // namespace hookline

@@ -17,7 +17,6 @@
 #include <hookline/state/lerp.hpp>
 #include <hookline/hooks/log_values.hpp>
 #include <hookline/hooks/mean_summary.hpp>
-#include <hookline/hooks/metric_watch.hpp>
 #include <hookline/hooks/metrics.hpp>
 #include <hookline/hooks/monitor.hpp>
 #include <hookline/hooks/monitor_adapter.hpp>
@@ -42,9 +41,8 @@
 #include <hookline/session/monitored_session.hpp>
 #include <hookline/summary/summary.hpp>
 #include <hookline/support/manual_clock.hpp>
+#include <hookline/support/signal_watch.hpp>
 #include <hookline/training/estimator.hpp>
-#include <hookline/training/estimator_hooks.hpp>
 #include <hookline/training/monitored_training_session.hpp>
-#include <hookline/training/predictions.hpp>
 #include <hookline/training/verify_resume.hpp>
 #endif

@@ -2,7 +2,7 @@
 
 #include <hookline/debug/debug_prompt.hpp>
 #include <hookline/debug/tensor_observer.hpp>
-#include <hookline/session/control.hpp>
+#include <hookline/session/session.hpp>
 
 #include <algorithm>
 #include <cstdint>

@@ -4,7 +4,7 @@
 #include <hookline/debug/name_pattern.hpp>
 #include <hookline/debug/output_directory.hpp>
 #include <hookline/debug/tensor_observer.hpp>
-#include <hookline/session/control.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/support/count.hpp>
 #include <hookline/support/log.hpp>
 

@@ -4,7 +4,7 @@
 #include <hookline/debug/output_directory.hpp>
 #include <hookline/debug/time_table.hpp>
 #include <hookline/debug/zone_recorder.hpp>
-#include <hookline/session/control.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/session/probes.hpp>
 #include <hookline/support/os/file.hpp>
 #include <hookline/support/log.hpp>

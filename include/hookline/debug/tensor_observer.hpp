@@ -1,7 +1,7 @@
 #pragma once
 
 #include <hookline/debug/debug_tensor.hpp>
-#include <hookline/session/control.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/session/keys.hpp>
 #include <hookline/session/probes.hpp>
 #include <hookline/support/detail/utf8.hpp>

@@ -1,15 +1,16 @@
 #pragma once
 
-#include <hookline/hooks/metric_watch.hpp>
-#include <hookline/session/control.hpp>
-#include <hookline/support/log.hpp>
+#include <hookline/hooks/detail/metric_watch.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/state/snapshot.hpp>
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 namespace hookline {
 
+/// When early_stopping gives up, and what it puts back.
 struct early_stopping_options {
   count patience = 3;                  ///< The run stops at this many evaluations in a row with no improvement.
   double min_delta = 0;                ///< An improvement is a gain of more than this on the last one.
@@ -17,14 +18,13 @@ struct early_stopping_options {
   std::optional<state_ref> weights{};  ///< What is copied. By default, the session's whole state.
 };
 
+/// A metric's best value, and the step that had it.
 struct best_evaluation {
   BOOST_HANA_DEFINE_STRUCT(best_evaluation, (double, value), (std::int64_t, step));
 };
 
-/// Stops the run when a metric has stopped improving. However the run ends, unless by an exception, the best weights
-/// are put back after the final save: no checkpoint pairs them with a later step's optimizer.
-template <key_name Metric>
-class early_stopping : public detail::metric_watch<Metric> {
+/// All of early_stopping that does not depend on the metric's key.
+class basic_early_stopping : public detail::metric_watch {
  public:
   struct progress {
     BOOST_HANA_DEFINE_STRUCT(progress, (detail::plateau, plateau), (std::optional<best_evaluation>, best),
@@ -33,51 +33,25 @@ class early_stopping : public detail::metric_watch<Metric> {
 
   progress state{};
 
-  explicit early_stopping(better direction, const early_stopping_options& options = {})
-      : detail::metric_watch<Metric>{"early_stopping", direction},
-        patience_{options.patience.at_least(1, "early_stopping's patience")},
-        min_delta_{detail::finite_and_not_negative(options.min_delta, "early_stopping's min_delta")},
-        restores_best_{options.restore_best},
-        weights_{options.weights} {}
+  void after_create_session(session_control& session, coordinator& coord);
 
-  void after_create_session(session_control& session, coordinator& coord) {
-    detail::metric_watch<Metric>::after_create_session(session, coord);
-    stop_if_out_of_patience(session);
-  }
-
-  void after_evaluation(auto& session, const auto& means) {
-    const double value = this->value_in(means, session.global_step());
-    state.plateau.note(value, this->direction_, min_delta_);
-    if (is_finite(value) && (!state.best || detail::beats(this->direction_, value, state.best->value))) {
-      state.best = {value, session.global_step()};
-      state.weights.assign(restores_best_ ? weights_in(session) : state_ref{});
-    }
-    stop_if_out_of_patience(session);
-  }
-
-  void end(auto& session) const {
-    if (!restores_best_ || state.weights.empty()) return;
-    state.weights.restore_into(weights_in(session));
-    if (!session.is_chief()) return;
-    detail::log_info("restored the weights of step {}, where {} = {:.6g}", state.best->step, Metric.view(),
-                     state.best->value);
-  }
+  void end(session_control& session) const;
 
   /// The first of the best evaluations, in this launch or an earlier one. Nothing until the metric has been finite.
   [[nodiscard]] const std::optional<best_evaluation>& best() const noexcept { return state.best; }
+
+  /// Whether its patience has run out, in this launch or an earlier one.
   [[nodiscard]] bool has_stopped() const noexcept { return state.plateau.evaluations >= patience_; }
 
- private:
-  [[nodiscard]] state_ref weights_in(auto& session) const { return weights_ ? *weights_ : state_ref{session.state()}; }
+ protected:
+  basic_early_stopping(std::string_view metric, better direction, const early_stopping_options& options);
 
-  void stop_if_out_of_patience(session_control& session) const {
-    if (!has_stopped()) return;
-    session.request_stop();
-    if (!session.is_chief()) return;
-    const auto margin = min_delta_ > 0 ? fmt::format(" by more than {}", min_delta_) : "";
-    detail::log_info("stopping early at step {}: {} has not improved{} in {} evaluations", session.global_step(),
-                     Metric.view(), margin, state.plateau.evaluations);
-  }
+  void note(session_control& session, double value);
+
+ private:
+  [[nodiscard]] state_ref weights_in(const session_control& session) const;
+
+  void stop_if_out_of_patience(session_control& session) const;
 
   std::int64_t patience_;
   double min_delta_;
@@ -85,4 +59,21 @@ class early_stopping : public detail::metric_watch<Metric> {
   std::optional<state_ref> weights_;
 };
 
+/// Stops the run when a metric has stopped improving. However the run ends, unless by an exception, the best weights
+/// are put back after the final save: no checkpoint pairs them with a later step's optimizer.
+template <key_name Metric>
+class early_stopping : public basic_early_stopping {
+ public:
+  using watches = keys<Metric>;
+
+  explicit early_stopping(better direction, const early_stopping_options& options = {})
+      : basic_early_stopping{Metric.view(), direction, options} {}
+
+  void after_evaluation(session_control& session, const auto& means) { note(session, means[key<Metric>{}]); }
+};
+
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/hooks/impl/early_stopping.ipp>
+#endif

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <hookline/session/control.hpp>
 #include <hookline/session/keyed_values.hpp>
+#include <hookline/session/session.hpp>
 
 #include <concepts>
 #include <optional>
@@ -16,14 +16,14 @@ class final_values {
  public:
   explicit final_values(Compute compute) : compute_{std::move(compute)} {}
 
-  void end(session_control& /*session*/) { values_.emplace(detail::own(compute_())); }
+  void end(session_control& /*session*/) { values_.emplace(to_owned(compute_())); }
 
   /// Nothing until `end` has run.
   [[nodiscard]] const auto& values() const noexcept { return values_; }
 
  private:
   Compute compute_;
-  std::optional<detail::owned<std::invoke_result_t<Compute&>>> values_;
+  std::optional<owned<std::invoke_result_t<Compute&>>> values_;
 };
 
 }  // namespace hookline

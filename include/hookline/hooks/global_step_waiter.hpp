@@ -1,7 +1,6 @@
 #pragma once
 
-#include <hookline/session/control.hpp>
-#include <hookline/session/replica_link.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/support/count.hpp>
 
 #include <cstdint>
@@ -19,13 +18,7 @@ class global_step_waiter {
 
   explicit constexpr global_step_waiter(count step) noexcept : step_{step} {}
 
-  void after_create_session(session_control& session, coordinator& /*coord*/) const {
-    if (session.global_step() >= step_) return;
-    if (auto* replicas = session.replicas()) return replicas->sit_out_until(step_);
-    if (session.is_chief()) detail::fail("the chief cannot wait for step {}: only it writes checkpoints", step_);
-    if (session.options().checkpoint_dir.empty()) detail::fail("a global_step_waiter needs a checkpoint_dir to watch");
-    session.wake_at(session.global_step() + 1);
-  }
+  void after_create_session(session_control& session, coordinator& /*coord*/) const;
 
   void before_run(auto& step) const {
     session_control& session = step.session();
@@ -38,3 +31,7 @@ class global_step_waiter {
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/hooks/impl/global_step_waiter.ipp>
+#endif

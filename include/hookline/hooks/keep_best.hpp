@@ -1,46 +1,45 @@
 #pragma once
 
-#include <hookline/hooks/metric_watch.hpp>
-#include <hookline/session/control.hpp>
+#include <hookline/hooks/detail/metric_watch.hpp>
+#include <hookline/session/session.hpp>
 
-#include <algorithm>
 #include <cstddef>
-#include <string>
+#include <string_view>
 #include <vector>
 
 namespace hookline {
 
-/// Saves a checkpoint whenever a metric is among the best so far, and keeps those beyond `max_to_keep`.
-/// `best_checkpoint(directory, metric)` finds the best of them.
-template <key_name Metric>
-class keep_best : public detail::metric_watch<Metric> {
+/// All of keep_best that does not depend on the metric's key.
+class basic_keep_best : public detail::metric_watch {
  public:
   std::vector<double> state;  ///< The values of the kept checkpoints, best first.
 
-  explicit keep_best(better direction, count checkpoints = 1)
-      : detail::metric_watch<Metric>{"keep_best", direction},
-        keep_{static_cast<std::size_t>(checkpoints.at_least(1, "the number of best checkpoints to keep"))} {}
+  void after_create_session(session_control& session, coordinator& coord);
 
-  void after_create_session(session_control& session, coordinator& coord) {
-    detail::metric_watch<Metric>::after_create_session(session, coord);
-    if (session.is_chief() && session.options().checkpoint_dir.empty()) {
-      detail::fail("keep_best has nowhere to keep a checkpoint: give the session a checkpoint_dir");
-    }
-  }
+ protected:
+  basic_keep_best(std::string_view metric, better direction, count checkpoints);
 
-  void after_evaluation(session_control& session, const auto& means) {
-    const double value = this->value_in(means, session.global_step());
-    if (!is_finite(value)) return;
-    const auto place = std::find_if(state.begin(), state.end(),
-                                    [&](double kept) { return detail::beats(this->direction_, value, kept); });
-    if (static_cast<std::size_t>(place - state.begin()) >= keep_) return;
-    state.insert(place, value);
-    state.resize(std::min(state.size(), keep_));
-    session.request_save({std::string{Metric.view()}, value, this->direction_ == better::higher, keep_});
-  }
+  void note(session_control& session, double value);
 
  private:
   std::size_t keep_;
 };
 
+/// Saves a checkpoint whenever a metric is among the best so far, and keeps those beyond `max_to_keep`.
+/// `best_checkpoint(directory, metric)` finds the best of them.
+template <key_name Metric>
+class keep_best : public basic_keep_best {
+ public:
+  using watches = keys<Metric>;
+
+  explicit keep_best(better direction, count checkpoints = 1)
+      : basic_keep_best{Metric.view(), direction, checkpoints} {}
+
+  void after_evaluation(session_control& session, const auto& means) { note(session, means[key<Metric>{}]); }
+};
+
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/hooks/impl/keep_best.ipp>
+#endif

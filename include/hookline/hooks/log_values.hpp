@@ -1,14 +1,14 @@
 #pragma once
 
-#include <hookline/hooks/value_text.hpp>
-#include <hookline/session/control.hpp>
+#include <hookline/hooks/detail/value_text.hpp>
 #include <hookline/session/keyed_values.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/support/log.hpp>
 
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace hookline {
@@ -21,6 +21,15 @@ using logged_numbers = keyed_values<keyed<Names, double>...>;
 template <key_name... Names>
 using log_formatter = std::function<std::string(std::int64_t step, const logged_numbers<Names...>& values)>;
 
+/// Logs a step's values, with the time since the line before.
+class timed_log {
+ public:
+  void write(std::int64_t step, std::string_view values, seconds now);
+
+ private:
+  seconds last_time_ = forever;
+};
+
 }  // namespace detail
 
 /// Logs these outputs on a cadence, and on a run's first step.
@@ -31,6 +40,7 @@ class log_values {
 
   hookline::cadence cadence;
 
+  /// A formatter makes the whole line, from the step and the values as doubles.
   explicit log_values(hookline::cadence when = every_steps{100}, detail::log_formatter<Names...> formatter = {})
       : cadence{when}, formatter_{std::move(formatter)} {}
 
@@ -45,15 +55,12 @@ class log_values {
     } else if (formatter_) {
       detail::fail("a log_values with a formatter can log only numbers");
     }
-    const auto now = step.session().clock().now();
-    const auto since = last_time_ ? fmt::format(" ({:.3f} sec)", (now - *last_time_).count()) : std::string{};
-    last_time_ = now;
-    detail::log_info("step {}: {}{}", step.number(), detail::values_text<Names...>(values), since);
+    log_.write(step.number(), detail::values_text<Names...>(values), step.session().clock().now());
   }
 
  private:
   detail::log_formatter<Names...> formatter_;
-  std::optional<seconds> last_time_;
+  detail::timed_log log_;
 };
 
 /// Logs the last step's values of these scalar outputs when the run ends. Any step may be the last, so it reads them
@@ -84,3 +91,7 @@ class log_last_values {
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/hooks/impl/log_values.ipp>
+#endif

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <hookline/session/keys.hpp>
-#include <hookline/tensor/host_tensor.hpp>
 #include <hookline/state/state.hpp>
+#include <hookline/tensor/host_tensor.hpp>
 
 #include <cstdint>
 #include <string>

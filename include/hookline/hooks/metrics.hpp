@@ -21,7 +21,7 @@ struct metric_means : keyed_values<keyed<Names, double>...> {
 /// One batch's means, as in `metrics(batch.size(), "loss"_k = loss)`. Each is a number, or a tensor that holds one.
 template <key_name... Names, tensor... Ts>
 [[nodiscard]] metric_means<Names...> metrics(count examples, const keyed<Names, Ts>&... means) {
-  static_assert(detail::are_distinct<Names...>(), "hookline: a metric is given twice; rename or remove one");
+  static_assert(keys<Names...>::are_distinct(), "hookline: a metric is given twice; rename or remove one");
   return {{{scalar_value(means.value)}...}, examples.at_least(0, "the number of examples in a batch")};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <hookline/state/lerp.hpp>
-#include <hookline/session/control.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/tensor/scan.hpp>
 #include <hookline/state/snapshot.hpp>
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <hookline/session/control.hpp>
-#include <hookline/support/log.hpp>
+#include <hookline/session/session.hpp>
 
 #include <cstdint>
 
@@ -13,32 +12,25 @@ class step_counter {
  public:
   hookline::cadence cadence;
 
-  explicit step_counter(hookline::cadence when = every_steps{100}) : cadence{when} {}
+  explicit step_counter(hookline::cadence when = every_steps{100});
 
-  void after_create_session(session_control& session, coordinator& /*coord*/) {
-    last_step_ = no_step;
-    last_logged_ = session.clock().now();
-    if (!cadence.is_never()) session.wake_at(session.global_step() + 1);
-  }
+  void after_create_session(session_control& session, coordinator& /*coord*/);
 
   void between_runs(auto& session) {
-    const auto now = session.clock().now();
-    if (session.global_step() > last_step_ && now > last_time_) {
-      const double rate = static_cast<double>(session.global_step() - last_step_) / (now - last_time_).count();
-      session.summary().scalar("global_step/sec", rate);
-      if (now - last_logged_ >= seconds{60}) {
-        detail::log_info("global_step/sec: {:.4g}", rate);
-        last_logged_ = now;
-      }
-    }
-    last_step_ = session.global_step();
-    last_time_ = now;
+    if (const double rate = measure(session); rate > 0) session.summary().scalar("global_step/sec", rate);
   }
 
  private:
+  /// The steps a second since the call before, or 0 if no step or no time has passed.
+  [[nodiscard]] double measure(const session_control& session);
+
   std::int64_t last_step_ = no_step;
   seconds last_time_{};
   seconds last_logged_{};
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/hooks/impl/step_counter.ipp>
+#endif

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/session/control.hpp>
+#include <hookline/session/session.hpp>
 
 namespace hookline {
 
@@ -11,9 +11,9 @@ class stop_after {
 
   explicit constexpr stop_after(seconds limit) : limit_{every{limit}.period()} {}
 
-  void begin(session_control& session) { deadline_ = session.clock().now() + limit_; }
-  void after_create_session(session_control& session, coordinator& /*coord*/) const { session.wake_at(deadline_); }
-  static void between_runs(session_control& session) { session.request_stop(stop_reason::time_limit); }
+  void begin(session_control& session);
+  void after_create_session(session_control& session, coordinator& /*coord*/) const;
+  static void between_runs(session_control& session);
 
  private:
   seconds limit_;
@@ -21,3 +21,7 @@ class stop_after {
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/hooks/impl/stop_after.ipp>
+#endif

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/session/control.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/support/count.hpp>
 
 #include <cstdint>
@@ -15,12 +15,9 @@ class stop_at_step {
 
   explicit constexpr stop_at_step(count last_step) : last_step_{last_step.at_least(0, "stop_at_step's last step")} {}
 
-  void after_create_session(session_control& session, coordinator& /*coord*/) const {
-    session.announce_last_step(last_step_);
-    session.wake_at(last_step_);
-  }
+  void after_create_session(session_control& session, coordinator& /*coord*/) const;
 
-  static void between_runs(session_control& session) { session.request_stop(stop_reason::step_limit); }
+  static void between_runs(session_control& session);
 
  private:
   std::int64_t last_step_;
@@ -37,14 +34,9 @@ class stop_after_steps {
 
   explicit constexpr stop_after_steps(count steps) : steps_{steps.at_least(0, "stop_after_steps's count")} {}
 
-  void after_create_session(session_control& session, coordinator& coord) {
-    const auto step = session.global_step();
-    if (target_ < 0) target_ = state > step ? state : step + std::min(steps_, no_step - step);
-    state = target_;
-    stop_at_step{target_}.after_create_session(session, coord);
-  }
+  void after_create_session(session_control& session, coordinator& coord);
 
-  static void between_runs(session_control& session) { stop_at_step::between_runs(session); }
+  static void between_runs(session_control& session);
 
  private:
   std::int64_t steps_;
@@ -52,3 +44,7 @@ class stop_after_steps {
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/hooks/impl/stop_at_step.ipp>
+#endif

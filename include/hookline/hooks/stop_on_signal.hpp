@@ -1,12 +1,9 @@
 #pragma once
 
-#include <hookline/session/control.hpp>
-#include <hookline/support/signal_watch.hpp>
+#include <hookline/session/session.hpp>
 
 #include <csignal>
-#include <forward_list>
 #include <initializer_list>
-#include <memory>
 #include <vector>
 
 namespace hookline {
@@ -15,17 +12,17 @@ namespace hookline {
 /// A second Ctrl-C kills. The program's own handlers are back once the run ends.
 class stop_on_signal {
  public:
-  stop_on_signal() = default;
-  stop_on_signal(std::initializer_list<int> signals) : signals_{signals} {}
+  stop_on_signal();
+  stop_on_signal(std::initializer_list<int> signals);
 
-  void begin(auto& session) const {
-    const auto watches = std::make_shared<std::forward_list<signal_watch>>();
-    session.on_close([watches] { watches->clear(); });
-    for (const int signal : signals_) watches->emplace_front(signal, [&session, signal] { session.interrupt(signal); });
-  }
+  void begin(session_control& session) const;
 
  private:
-  std::vector<int> signals_{SIGINT, SIGTERM};
+  std::vector<int> signals_;
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/hooks/impl/stop_on_signal.ipp>
+#endif

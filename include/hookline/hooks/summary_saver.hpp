@@ -1,9 +1,11 @@
 #pragma once
 
-#include <hookline/session/control.hpp>
 #include <hookline/session/keys.hpp>
 #include <hookline/session/probes.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/tensor/traits.hpp>
+
+#include <type_traits>
 
 namespace hookline {
 
@@ -27,9 +29,19 @@ class summary_saver : public summary_trigger {
 
   static void after_run(auto& step, const auto& values) {
     values.for_each([&](auto key, const auto& value) {
-      const auto view = view_of(value);
-      if (view.size() == 1 && view.type != dtype::c64) step.summary().scalar(key.name, value);
+      if (is_one_real(value)) step.summary().scalar(key.name, value);
     });
+  }
+
+ private:
+  template <tensor T>
+  [[nodiscard]] static bool is_one_real([[maybe_unused]] const T& value) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      return true;
+    } else {
+      const auto view = view_of(value);
+      return view.size() == 1 && view.type != dtype::c64;
+    }
   }
 };
 

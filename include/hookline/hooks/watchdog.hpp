@@ -1,13 +1,11 @@
 #pragma once
 
-#include <hookline/session/control.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/support/clock.hpp>
-#include <hookline/support/log.hpp>
 
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <utility>
 
 namespace hookline {
 
@@ -15,40 +13,18 @@ namespace hookline {
 /// the loop nothing. `on_hang(step)` runs on that thread, and may abort the process for a supervisor to restart.
 class watchdog {
  public:
-  explicit watchdog(seconds limit, std::function<void(std::int64_t step)> on_hang = {})
-      : limit_{every{limit}.period()}, on_hang_{std::move(on_hang)} {}
+  explicit watchdog(seconds limit, std::function<void(std::int64_t step)> on_hang = {});
 
-  void begin(session_control& session) {
-    session.on_close([this] { alarm_.reset(); });
-  }
+  void begin(session_control& session);
 
-  void after_create_session(session_control& session, coordinator& /*coord*/) {
-    alarm_.reset();
-    note_progress(session);
-    alarm_ = session.clock().make_alarm([this, &session] { look(session); });
-    next_look_ = alarm_.get();
-    next_look_->set(since_ + (limit_ / looks_per_limit));
-  }
+  void after_create_session(session_control& session, coordinator& /*coord*/);
 
  private:
   static constexpr int looks_per_limit = 8;
 
-  void note_progress(const session_control& session) {
-    step_ = session.global_step();
-    since_ = session.clock().now();
-    reported_ = false;
-  }
+  void note_progress(const session_control& session);
 
-  void look(const session_control& session) {
-    const auto now = session.clock().now();
-    if (session.global_step() != step_) {
-      note_progress(session);
-    } else if (now - since_ >= limit_ && !std::exchange(reported_, true)) {
-      detail::log_warning("step {} has not finished after {:.3g} s", step_ + 1, (now - since_).count());
-      if (on_hang_) on_hang_(step_ + 1);
-    }
-    next_look_->set(now + (limit_ / looks_per_limit));
-  }
+  void look(const session_control& session);
 
   seconds limit_;
   std::function<void(std::int64_t)> on_hang_;
@@ -60,3 +36,7 @@ class watchdog {
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/hooks/impl/watchdog.ipp>
+#endif

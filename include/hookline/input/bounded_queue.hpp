@@ -60,11 +60,13 @@ class bounded_queue {
     cause_ = nullptr;
   }
 
+  /// Whether `close` has been called, and `reopen` has not since.
   [[nodiscard]] bool is_closed() const {
     const std::lock_guard lock{mutex_};
     return closed_;
   }
 
+  /// The number of items that wait.
   [[nodiscard]] std::size_t size() const {
     const std::lock_guard lock{mutex_};
     return items_.size();

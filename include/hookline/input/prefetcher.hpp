@@ -1,7 +1,7 @@
 #pragma once
 
-#include <hookline/input/batch_iterator.hpp>
 #include <hookline/input/bounded_queue.hpp>
+#include <hookline/input/detail/batch_iterator.hpp>
 #include <hookline/input/queue_runner.hpp>
 #include <hookline/session/cadence.hpp>
 #include <hookline/session/coordinator.hpp>
@@ -20,6 +20,7 @@
 
 namespace hookline {
 
+/// How far ahead a prefetcher loads, and on how many threads.
 struct prefetch_options {
   count threads = 1;
   count capacity = 8;       ///< The most batches that wait or are being loaded.

@@ -2,8 +2,8 @@
 
 #include <hookline/replicas/contribution.hpp>
 #include <hookline/replicas/messenger.hpp>
-#include <hookline/support/log.hpp>
 #include <hookline/support/detail/thread.hpp>
+#include <hookline/support/log.hpp>
 
 #include <algorithm>
 #include <atomic>

@@ -4,7 +4,9 @@
 #include <hookline/replicas/contribution.hpp>
 #include <hookline/replicas/council.hpp>
 #include <hookline/replicas/shared_state.hpp>
-#include <hookline/session/replica_link.hpp>
+#include <hookline/session/consensus.hpp>
+#include <hookline/session/errors.hpp>
+#include <hookline/support/log.hpp>
 
 #include <cstdint>
 #include <exception>
@@ -19,18 +21,17 @@ namespace hookline::detail {
 /// A replica that needs a decision flags its next gradient, and all of them meet at the boundary after that update. One
 /// that cannot take another step reports its trouble to whichever vote the others enter next.
 template <class IfUsed = void>
-class agreement : public replica_link {
+class agreement : public consensus {
  public:
   virtual ~agreement() = default;
 
-  [[nodiscard]] bool serves(const session_control& session) const noexcept { return session_ == &session; }
+  [[nodiscard]] bool has_joined() const noexcept { return run_.has_value(); }
 
-  void join(session_control& session) {
-    if (session_ != nullptr) fail("a sync_replicas_optimizer serves one session at a time, through one hook");
-    session.join_replicas(*this);
-    session_ = &session;
+  void join(const local_run& run) final {
+    if (run_) fail("a sync_replicas_optimizer serves one session at a time, through one hook");
+    run_.emplace(run);
     has_started_ = has_stopped_ = has_failed_ = false;
-    council_.limit_waits(session.options().max_wait, "max_wait");
+    council_.limit_waits(run.options.max_wait, "max_wait");
   }
 
   /// Returns the global step that the replica has reached.
@@ -50,7 +51,7 @@ class agreement : public replica_link {
     std::optional<tensor_file> file;
     if (council_.size() > 1 && !own.checkpoint.empty()) file.emplace(own.checkpoint);
     const bool has_all = file && checkpoint_metadata_of(file->metadata()).replicas == council_.size();
-    const auto& parts = session_->saved_state();
+    const auto& parts = run_->state;
     auto live = is_chief && !has_all && council_.size() > 1 ? encode_entries(entries_of(parts)) : "";
 
     auto purpose = purpose_of(occasion::start);
@@ -66,24 +67,24 @@ class agreement : public replica_link {
     has_started_ = meeting_is_due_ = true;
     has_failed_ = false;
     restart();
-    if (!is_chief && rest.empty() && session_->options().initialise) session_->options().initialise();
+    if (!is_chief && rest.empty() && run_->options.initialise) run_->options.initialise();
     if (!is_chief) state.restore_into(state_ref{parts}, resize);
     return {step_, rest};
   }
 
-  [[nodiscard]] meeting meet(bool can_save) final {
+  [[nodiscard]] decision decide(bool can_save) final {
     if (!has_stopped_) {
-      if (!is_sound(session_->reason())) {
+      if (!is_sound(run_->status.reason())) {
         leave();
-        return meeting::none;
+        return decision::postponed;
       }
       if (bad_gradient_) std::rethrow_exception(bad_gradient_);
-      if (session_->global_step() != step_) refuse_step();
+      if (run_->status.global_step() != step_) refuse_step();
       if (!meeting_is_due_ && is_sitting_out()) await_meeting();
-      if (!std::exchange(meeting_is_due_, false)) return meeting::none;
+      if (!std::exchange(meeting_is_due_, false)) return decision::postponed;
     }
     auto mine = own_ballot(occasion::meeting);
-    mine.set(ballot::wants_save, wants_save(*session_));
+    mine.set(ballot::wants_save, run_->status.wants_save());
     mine.set(ballot::can_save, can_save);
     const auto votes = council_.vote(mine, [] { return "is between two steps"; });
     council_.limit_waits(timeout_, "timeout");
@@ -91,11 +92,11 @@ class agreement : public replica_link {
     align();
     if (has_stopped_) withdraw();
     const bool saves = votes.has(ballot::wants_save) && votes.has(ballot::can_save) && is_sound(votes.reason);
-    return saves ? meeting::with_save : meeting::without_save;
+    return saves ? decision::save : decision::no_save;
   }
 
   [[nodiscard]] state_parts gather_own_state() final {
-    auto own = council_.rank() == 0 ? "" : encode_own_entries(session_->saved_state());
+    auto own = council_.rank() == 0 ? "" : encode_own_entries(run_->state);
     adopt(council_.vote(own_ballot(occasion::save), [] { return "is saving"; }));
     return gathered_.gather(council_, std::move(own));
   }
@@ -111,7 +112,7 @@ class agreement : public replica_link {
   [[nodiscard]] std::exception_ptr share_error(const std::exception_ptr& thrown) noexcept final {
     if (thrown == std::exchange(already_shared_, nullptr)) return thrown;
     const auto bad_gradient = std::exchange(bad_gradient_, nullptr);
-    const bool hides_bad_gradient = bad_gradient && holds<end_of_input>(thrown) && is_sound(session_->reason());
+    const bool hides_bad_gradient = bad_gradient && holds<end_of_input>(thrown) && is_sound(run_->status.reason());
     auto own = hides_bad_gradient ? bad_gradient : thrown;
     const auto what = trouble_in(own);
     may_recover_ = false;
@@ -148,7 +149,7 @@ class agreement : public replica_link {
       heard = std::current_exception();
     }
     retire();
-    session_ = nullptr;
+    run_.reset();
     if (heard && !own_error) std::rethrow_exception(heard);
   }
 
@@ -169,19 +170,19 @@ class agreement : public replica_link {
   virtual void withdraw() {}
   virtual void retire() noexcept {}
 
-  [[nodiscard]] bool holds_request() const noexcept { return wants_save(*session_) || session_->stop_requested(); }
+  [[nodiscard]] bool holds_request() const noexcept { return run_->status.wants_save() || run_->status.is_stopping(); }
   void call_meeting() noexcept {
     meeting_is_due_ = true;
-    session_->wake();
+    run_->status.wake();
   }
   /// The error waits for the end of the step, so that a guard on the loss can choose another response first.
   void refuse_gradient(const contribution<>& given) {
     bad_gradient_ = given.non_finite(step_ + 1, council_.rank());
-    session_->wake();
+    run_->status.wake();
   }
 
   council<>& council_;
-  session_control* session_ = nullptr;
+  std::optional<local_run> run_;
   seconds timeout_;
   std::int64_t step_ = 0;  ///< Of the last update applied here.
 
@@ -192,29 +193,29 @@ class agreement : public replica_link {
 
   [[nodiscard]] ballot own_ballot(occasion what) const noexcept {
     ballot mine{purpose_of(what)};
-    mine.reason = session_->reason();
-    mine.signal = static_cast<std::uint8_t>(signal_of(*session_));
+    mine.reason = run_->status.reason();
+    mine.signal = static_cast<std::uint8_t>(run_->status.signal());
     return mine;
   }
 
   void adopt(const ballot& votes) noexcept {
     if (votes.reason == stop_reason::none) return;
-    if (votes.signal != 0) session_->interrupt(votes.signal);
-    session_->request_stop(votes.reason);
+    if (votes.signal != 0) run_->status.interrupt(votes.signal);
+    run_->status.request_stop(votes.reason);
     has_stopped_ = true;
   }
 
   [[nodiscard]] trouble trouble_in(const std::exception_ptr& thrown) const {
     if (holds<end_of_input>(thrown) && has_started_) {
-      return is_sound(session_->reason()) ? trouble::stop : trouble::failed_stop;
+      return is_sound(run_->status.reason()) ? trouble::stop : trouble::failed_stop;
     }
     return holds<recoverable_error>(thrown) ? trouble::recoverable : trouble::error;
   }
 
   [[nodiscard]] verdict report(const std::exception_ptr& own, trouble what) {
-    if (what == trouble::stop && !holds<run_stopped>(own)) session_->request_stop(stop_reason::end_of_input);
-    if (what == trouble::stop && !session_->stop_requested()) session_->request_stop();
-    const auto message = what == trouble::failed_stop ? failure_message_of(*session_) : message_of(own);
+    if (what == trouble::stop && !holds<run_stopped>(own)) run_->status.request_stop(stop_reason::end_of_input);
+    if (what == trouble::stop && !run_->status.is_stopping()) run_->status.request_stop();
+    const auto message = what == trouble::failed_stop ? run_->status.message() : message_of(own);
     return council_.report(own_ballot(occasion::trouble), what, message, own);
   }
 
@@ -224,9 +225,9 @@ class agreement : public replica_link {
     has_failed_ = worst == trouble::recoverable || worst == trouble::error;
     may_recover_ = worst == trouble::recoverable && heard.votes.reason == stop_reason::none;
     if (has_failed_) return;
-    set_global_step(*session_, step_);
+    run_->status.set_global_step(step_);
     if (worst == trouble::stop) return align();
-    if (failure_message_of(*session_).empty()) failure_message_of(*session_) = heard.message;
+    run_->status.fail(heard.message);
   }
 
   /// Votes until every replica is closing, and returns the first error of another that came up meanwhile.

@@ -3,8 +3,8 @@
 // Sums follow one binary tree over the ranks, whatever the transport, the size and the timing, so every replica gets
 // the same bits, run after run. The ranks beyond the largest power of two first hand their terms to a rank within it.
 
-#include <hookline/replicas/detail/arithmetic.hpp>
 #include <hookline/replicas/ballot.hpp>
+#include <hookline/replicas/detail/arithmetic.hpp>
 #include <hookline/replicas/messenger.hpp>
 #include <hookline/state/detail/packing.hpp>
 #include <hookline/state/detail/path.hpp>

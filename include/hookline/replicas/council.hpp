@@ -1,11 +1,11 @@
 #pragma once
 
 #include <hookline/replicas/collectives.hpp>
-#include <hookline/session/hook_slot.hpp>
+#include <hookline/session/errors.hpp>
+#include <hookline/state/detail/path.hpp>
 #include <hookline/support/detail/function_ref.hpp>
 #include <hookline/support/text.hpp>
 #include <hookline/tensor/scan.hpp>
-#include <hookline/state/detail/path.hpp>
 
 #include <algorithm>
 #include <exception>
@@ -52,8 +52,7 @@ class council : public collectives<> {
   }
 
   /// Joins whichever vote the others enter next. The verdict may be about worse trouble elsewhere.
-  [[nodiscard]] verdict report(ballot mine, trouble what, std::string_view message,
-                                              const std::exception_ptr& cause) {
+  [[nodiscard]] verdict report(ballot mine, trouble what, std::string_view message, const std::exception_ptr& cause) {
     mine.report(what, rank());
     return hear_trouble(merge_ballots(mine, {}), non_finite_lines(cause).append(message));
   }

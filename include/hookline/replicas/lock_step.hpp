@@ -21,7 +21,7 @@ class lock_step final : public agreement<> {
         share_{(terms + group.size() - 1 - group.rank()) / group.size()},
         scale_{1 / static_cast<double>(terms)} {}
 
-  void sit_out_until(std::int64_t step) override {
+  [[nodiscard]] bool sit_out_until(std::int64_t step) override {
     fail("rank {} cannot wait for step {}: every update needs it; lower replicas_to_aggregate", council_.rank(), step);
   }
   [[nodiscard]] bool is_sitting_out() const noexcept override { return false; }
@@ -65,7 +65,7 @@ class lock_step final : public agreement<> {
     const auto doubles = numbers.doubles.subspan(given.metrics.size());
     std::copy(given.metrics.begin(), given.metrics.end(), numbers.doubles.begin());
     ballot mine{given.purpose().add(step_)};
-    mine.set(ballot::wants_meeting, has_boundary_after(*session_, step_ + 1) || holds_request());
+    mine.set(ballot::wants_meeting, run_->status.has_boundary_after(step_ + 1) || holds_request());
     if (are_few) {
       gradients.doubles.copy_to(doubles.data());
       gradients.floats.copy_to(numbers.floats.data());

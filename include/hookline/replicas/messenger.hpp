@@ -1,9 +1,9 @@
 #pragma once
 
-#include <hookline/support/detail/wait.hpp>
-#include <hookline/support/detail/thread.hpp>
 #include <hookline/replicas/transport.hpp>
 #include <hookline/support/clock.hpp>
+#include <hookline/support/detail/thread.hpp>
+#include <hookline/support/detail/wait.hpp>
 #include <hookline/support/error.hpp>
 
 #include <algorithm>

@@ -25,9 +25,10 @@ class quorum final : public agreement<> {
 
   [[nodiscard]] std::int64_t dropped_gradients() const noexcept override { return dropped_; }
 
-  void sit_out_until(std::int64_t step) override {
+  [[nodiscard]] bool sit_out_until(std::int64_t step) override {
     joins_at_ = std::max(joins_at_, step);
-    gives_up_at_ = steady_now() + session_->options().max_wait;
+    gives_up_at_ = steady_now() + run_->options.max_wait;
+    return true;
   }
   [[nodiscard]] bool is_sitting_out() const noexcept override { return step_ < joins_at_ && !has_stopped(); }
 
@@ -106,12 +107,11 @@ class quorum final : public agreement<> {
 
   void await_meeting() override {
     council_.limit_waits(forever, "max_wait");
-    council_.wait_for(0, [&] { return has_mail() || session_->stop_requested() || steady_now() >= gives_up_at_; });
+    council_.wait_for(0, [&] { return has_mail() || run_->status.is_stopping() || steady_now() >= gives_up_at_; });
     council_.limit_waits(timeout_, "timeout");
-    if (session_->stop_requested()) return leave();
+    if (run_->status.is_stopping()) return leave();
     if (!has_mail()) {
-      fail("waited {} s (max_wait) for the other replicas to reach step {}", session_->options().max_wait.count(),
-           joins_at_);
+      fail("waited {} s (max_wait) for the other replicas to reach step {}", run_->options.max_wait.count(), joins_at_);
     }
     if (receive().what == kind::halt) learn_why_halted(purpose_of(occasion::meeting), [] { return "is waiting"; });
     call_meeting();
@@ -119,7 +119,7 @@ class quorum final : public agreement<> {
 
   /// A replica that sat out, or stopped with updates unread, takes the state of the one that has got furthest.
   void align() override {
-    const auto last_step = session_->last_step().value_or(no_step);
+    const auto last_step = run_->status.last_step().value_or(no_step);
     const auto reports = council_.gather(fmt::format("{}\n{}\n{}", step_, joins_at_, last_step));
     const auto plan = council_.broadcast(0, reports.empty() ? "" : plan_for(reports));
     std::string_view rest = plan;
@@ -130,11 +130,11 @@ class quorum final : public agreement<> {
       has_read_halt_ = false;
     }
     if (source != no_rank) {
-      const auto model = session_->saved_state().front().state;
+      const auto model = run_->state.front().state;
       const received_state<> state{
           council_.broadcast(source, source == council_.rank() ? encode_entries(entries_of(model)) : "")};
       if (step_ < furthest) state.restore_into(model, true);
-      set_global_step(*session_, step_ = furthest);
+      run_->status.set_global_step(step_ = furthest);
     }
     if (!rest.empty() && is_sitting_out()) fail("{}", rest);
   }
@@ -154,8 +154,8 @@ class quorum final : public agreement<> {
     auto plan = fmt::format("{}\n{}\n", *furthest, are_level ? no_rank : furthest - steps.begin());
     const auto active = std::count_if(joins_at.begin(), joins_at.end(), [&](auto step) { return step <= *furthest; });
     if (active < rules_.quorum) {
-      plan +=
-          fmt::format("this replica cannot wait: an update needs {} replicas, and that leaves {}", rules_.quorum, active);
+      plan += fmt::format("this replica cannot wait: an update needs {} replicas, and that leaves {}", rules_.quorum,
+                          active);
     }
     if (is_starting_) {
       if (aggregator_) council_.wait_for(0, [this] { return aggregator_->is_over(); });

@@ -33,8 +33,7 @@ struct received_state {
 
 /// Hands out the checkpoint that the chief has open, so that the others need not see its directory.
 template <class IfUsed = void>
-[[nodiscard]] received_state<> scatter_checkpoint(collectives<>& group,
-                                                                 std::span<const state_entry> stored) {
+[[nodiscard]] received_state<> scatter_checkpoint(collectives<>& group, std::span<const state_entry> stored) {
   received_state<> mine{group.broadcast(0, encode_entries(as_seen_by_rank(stored, no_rank))), {}, true};
   if (group.rank() != 0) {
     mine.own = group.receive_text(0);

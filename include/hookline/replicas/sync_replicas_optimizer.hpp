@@ -5,6 +5,7 @@
 #include <hookline/replicas/quorum.hpp>
 #include <hookline/replicas/replica_group.hpp>
 #include <hookline/session/keyed_values.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/support/count.hpp>
 
 #include <array>
@@ -33,7 +34,7 @@ class sync_replicas_hook {
 
   void begin(session_control& session) {
     has_begun_ = true;
-    link_->join(session);
+    session.join(*link_);
     if (const int rank = link_->id().rank; session.is_chief() != (rank == 0)) {
       detail::fail("rank {} has is_chief = {}; pass `.is_chief = group.is_chief()`", rank, session.is_chief());
     }
@@ -41,7 +42,7 @@ class sync_replicas_hook {
 
   /// If an earlier hook's `begin` has thrown, the other replicas must still hear of it.
   void on_error(session_control& session, const failure& /*what*/) {
-    if (!std::exchange(has_begun_, true)) link_->join(session);
+    if (!std::exchange(has_begun_, true)) session.join(*link_);
   }
 
  private:
@@ -52,9 +53,8 @@ class sync_replicas_hook {
 namespace detail {
 
 template <class IfUsed = void>
-[[nodiscard]] std::shared_ptr<agreement<>> make_agreement(council<>& group,
-                                                                         const replica_options& options,
-                                                                         count num_tokens) {
+[[nodiscard]] std::shared_ptr<agreement<>> make_agreement(council<>& group, const replica_options& options,
+                                                          count num_tokens) {
   const quorum_rules rules{options.replicas_to_aggregate.value_or(group.size()).at_least(1, "replicas_to_aggregate"),
                            num_tokens.at_least(0, "num_tokens"), options.max_lag.at_least(1, "max_lag")};
   if (!is_finite(options.timeout.count()) || options.timeout.count() <= 0) {
@@ -127,7 +127,7 @@ class sync_replicas_optimizer {
     if constexpr (!needs_copy<given>()) {
       step.jump_to(contribute(step, gradients, metrics...));
     } else {
-      auto copy = detail::own(gradients);
+      auto copy = to_owned(gradients);
       step.jump_to(contribute(step, copy, metrics...));
     }
   }
@@ -146,7 +146,7 @@ class sync_replicas_optimizer {
     static_assert(detail::applies<Apply, Gradients>,
                   "hookline: the optimizer's function cannot take these gradients; declare it as (const auto& mean) or "
                   "(const auto& mean, std::int64_t step)");
-    if (!link_ || !link_->serves(step.session())) {
+    if (!link_ || !link_->has_joined()) {
       detail::fail("apply_gradients needs a session that has the hook from make_session_run_hook");
     }
     [[maybe_unused]] const auto zone = step.trace("apply_gradients");

@@ -4,8 +4,8 @@
 #include <hookline/replicas/transport.hpp>
 #include <hookline/support/count.hpp>
 #include <hookline/support/detail/function_ref.hpp>
-#include <hookline/support/log.hpp>
 #include <hookline/support/detail/thread.hpp>
+#include <hookline/support/log.hpp>
 
 #include <algorithm>
 #include <array>

@@ -2,8 +2,6 @@
 
 #include <hookline/support/clock.hpp>
 #include <hookline/support/count.hpp>
-#include <hookline/support/error.hpp>
-#include <hookline/tensor/scan.hpp>
 
 #include <cstdint>
 #include <limits>
@@ -21,8 +19,11 @@ class every_steps {
       : period_{period.at_least(1, "a period in steps")}, offset_{offset % period_} {}
 
   [[nodiscard]] constexpr std::int64_t period() const noexcept { return period_; }
+
+  /// Whether this is one of the steps on which it is due.
   [[nodiscard]] constexpr bool includes(std::int64_t step) const noexcept { return (step - offset_) % period_ == 0; }
 
+  /// The next step on which it is due, or no_step if that would overflow.
   [[nodiscard]] constexpr std::int64_t first_after(std::int64_t step) const noexcept {
     const auto past = (step - offset_) % period_;
     const auto ahead = past < 0 ? -past : period_ - past;
@@ -34,22 +35,24 @@ class every_steps {
   std::int64_t offset_;
 };
 
-/// Due once this long has passed since it was last due, or since the session was created.
+/// Due once this much time has passed since the hook last ran, or since the session started.
 class every {
  public:
   explicit constexpr every(seconds period) : period_{period} {
-    if (period.count() <= 0 || (!std::is_constant_evaluated() && !is_finite(period.count()))) {
-      detail::fail("a period in time must be more than 0, and is {} s", period.count());
-    }
+    if (period.count() <= 0 || !std::is_constant_evaluated()) check();
   }
 
   [[nodiscard]] constexpr seconds period() const noexcept { return period_; }
 
  private:
+  void check() const;
+
   seconds period_;
 };
 
 struct never_t {};
+
+/// The cadence of a hook that is due only when it asks, with `wake_at`.
 inline constexpr never_t never{};
 
 /// Any of `every_steps{n}`, `every(duration)` and `never`.
@@ -81,3 +84,7 @@ class cadence {
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/session/impl/cadence.ipp>
+#endif

@@ -1,16 +1,19 @@
 #pragma once
 
-// The hook contract: what a hook declares, and the mistakes in it that must not compile.
+// The hook contract: what a hook declares, how each callback is called, and the mistakes that must not compile.
 
 #include <hookline/session/cadence.hpp>
-#include <hookline/session/keys.hpp>
+#include <hookline/session/detail/hook_keys.hpp>
+#include <hookline/session/detail/type_name.hpp>
+#include <hookline/session/errors.hpp>
+#include <hookline/session/keyed_values.hpp>
 #include <hookline/session/probes.hpp>
 
 #include <concepts>
+#include <cstddef>
 #include <functional>
 #include <string_view>
 #include <type_traits>
-#include <utility>
 
 namespace hookline {
 
@@ -25,53 +28,274 @@ chief_only(Hook) -> chief_only<Hook>;
 
 namespace detail {
 
-template <class Held>
-inline constexpr bool is_chief_only = false;
-template <class Hook>
-inline constexpr bool is_chief_only<chief_only<Hook>> = true;
-template <class Held>
-inline constexpr bool is_chief_only<std::reference_wrapper<Held>> = is_chief_only<std::remove_const_t<Held>>;
+class core;
 
-/// The hook itself, out of any std::ref or chief_only.
-template <class Held>
-[[nodiscard]] constexpr auto& unwrap(Held& held) noexcept {
-  using plain = std::remove_const_t<Held>;
-  if constexpr (!std::same_as<std::unwrap_reference_t<plain>, plain>) {
-    return unwrap(held.get());
-  } else if constexpr (is_chief_only<plain>) {
-    return unwrap(held.hook);
-  } else {
-    return held;
+/// Only the step and before_run feed training, so only they can end its input.
+[[noreturn]] void refuse_end_of_input(std::string_view hook);
+
+// Each callback is one descriptor: its name, a test for that name, and how it is called. A callback that is declared
+// and cannot be called does not compile. To add one, describe it, list it in `callbacks`, and call it from the core.
+namespace callback {
+
+/// Once, before the state is restored.
+struct begin {
+  struct name {
+    int begin;
+  };
+  template <class Probe>
+  static constexpr bool is_ambiguous_in = !requires { &Probe::begin; };
+
+  template <class Hook>
+  static void call(Hook& hook, [[maybe_unused]] auto& session) {
+    if constexpr (requires { hook.begin(session); }) {
+      hook.begin(session);
+    } else if constexpr (requires { hook.begin(); }) {
+      hook.begin();
+    } else {
+      static_assert(std::is_void_v<Hook>,
+                    "hookline: this hook's begin would never be called; declare it public, as "
+                    "begin()");
+    }
   }
-}
-
-template <class Held>
-using unwrapped = std::remove_reference_t<decltype(unwrap(std::declval<Held&>()))>;
-
-// A name is ambiguous in name_probe exactly when the hook declares it, whatever its signature or access.
-struct contract_names {
-  int begin, after_create_session, before_run, after_run, between_runs, after_evaluation, before_save, after_save,
-      on_error, end, cadence, state, fetches;
 };
 
-template <class Hook>
-struct name_probe : std::remove_const_t<Hook>, contract_names {};
+/// Once the state is restored or fresh, and again after each recovery.
+struct after_create_session {
+  struct name {
+    int after_create_session;
+  };
+  template <class Probe>
+  static constexpr bool is_ambiguous_in = !requires { &Probe::after_create_session; };
 
-// clang-format off
-template <class H> concept declares_begin = !requires { &name_probe<H>::begin; };
-template <class H> concept declares_after_create_session = !requires { &name_probe<H>::after_create_session; };
-template <class H> concept declares_before_run = !requires { &name_probe<H>::before_run; };
-template <class H> concept declares_after_run = !requires { &name_probe<H>::after_run; };
-template <class H> concept declares_between_runs = !requires { &name_probe<H>::between_runs; };
-template <class H> concept declares_after_evaluation = !requires { &name_probe<H>::after_evaluation; };
-template <class H> concept declares_before_save = !requires { &name_probe<H>::before_save; };
-template <class H> concept declares_after_save = !requires { &name_probe<H>::after_save; };
-template <class H> concept declares_on_error = !requires { &name_probe<H>::on_error; };
-template <class H> concept declares_end = !requires { &name_probe<H>::end; };
-template <class H> concept declares_cadence = !requires { &name_probe<H>::cadence; };
-template <class H> concept declares_state = !requires { &name_probe<H>::state; };
-template <class H> concept declares_fetches = !requires { &name_probe<H>::fetches; };
-// clang-format on
+  template <class Hook>
+  static void call(Hook& hook, auto& session) {
+    if constexpr (requires { hook.after_create_session(session, session.coordinator()); }) {
+      hook.after_create_session(session, session.coordinator());
+    } else {
+      static_assert(std::is_void_v<Hook>,
+                    "hookline: this hook's after_create_session would never be called; declare it public, as "
+                    "after_create_session(auto& session, auto& coord)");
+    }
+  }
+};
+
+/// Before each step on which the hook is due. It returns what the hook feeds, which may be nothing.
+struct before_run {
+  struct name {
+    int before_run;
+  };
+  template <class Probe>
+  static constexpr bool is_ambiguous_in = !requires { &Probe::before_run; };
+  using argument = core*;
+
+  template <class Hook>
+  [[nodiscard, gnu::always_inline]] static auto call(Hook& hook, auto step) {
+    if constexpr (!requires { hook.before_run(step); }) {
+      static_assert(std::is_void_v<Hook>,
+                    "hookline: this hook's before_run would never be called; declare it public, as "
+                    "before_run(auto& step)");
+      return keyed_values<>{};
+    } else if constexpr (std::is_void_v<decltype(hook.before_run(step))>) {
+      hook.before_run(step);
+      return keyed_values<>{};
+    } else if constexpr (is_keyed_values<decltype(hook.before_run(step))>) {
+      return hook.before_run(step);
+    } else {
+      static_assert(std::is_void_v<Hook>, "hookline: before_run must return nothing, or hookline::feeds(...)");
+      return keyed_values<>{};
+    }
+  }
+};
+
+/// After each step on which the hook is due, with the outputs that it fetches.
+struct after_run {
+  struct name {
+    int after_run;
+  };
+  template <class Probe>
+  static constexpr bool is_ambiguous_in = !requires { &Probe::after_run; };
+
+  template <class Hook, class Outputs>
+  [[gnu::always_inline]] static void call(Hook& hook, auto& step, const Outputs& outputs) {
+    const fetched_values<fetches_of<Hook>, Outputs> values{outputs};
+    if constexpr (requires { hook.after_run(step, values); }) {
+      try {
+        hook.after_run(step, values);
+      } catch (const end_of_input&) {
+        refuse_end_of_input(bare_type_name<Hook>);
+      }
+    } else {
+      static_assert(std::is_void_v<Hook>,
+                    "hookline: this hook's after_run would never be called; declare it public, as "
+                    "after_run(auto& step, const auto& values)");
+    }
+  }
+};
+
+/// At each boundary where the hook is due.
+struct between_runs {
+  struct name {
+    int between_runs;
+  };
+  template <class Probe>
+  static constexpr bool is_ambiguous_in = !requires { &Probe::between_runs; };
+
+  template <class Hook>
+  static void call(Hook& hook, auto& session) {
+    if constexpr (requires { hook.between_runs(session); }) {
+      hook.between_runs(session);
+    } else {
+      static_assert(std::is_void_v<Hook>,
+                    "hookline: this hook's between_runs would never be called; declare it public, as "
+                    "between_runs(auto& session)");
+    }
+  }
+};
+
+/// When an evaluation has reported the keys that the hook watches.
+struct after_evaluation {
+  struct name {
+    int after_evaluation;
+  };
+  template <class Probe>
+  static constexpr bool is_ambiguous_in = !requires { &Probe::after_evaluation; };
+
+  template <class Hook>
+  static void call(Hook& hook, auto& session, const reported_metrics& reported) {
+    const auto metrics = pick_metrics(watches_of<Hook>{}, reported);
+    if constexpr (requires { hook.after_evaluation(session, *metrics); }) {
+      if (metrics) hook.after_evaluation(session, *metrics);
+    } else {
+      static_assert(std::is_void_v<Hook>,
+                    "hookline: this hook's after_evaluation would never be called; declare it public, as "
+                    "after_evaluation(auto& session, const auto& metrics)");
+    }
+  }
+  using argument = reported_metrics;
+};
+
+/// Before the state is copied for a checkpoint.
+struct before_save {
+  struct name {
+    int before_save;
+  };
+  template <class Probe>
+  static constexpr bool is_ambiguous_in = !requires { &Probe::before_save; };
+
+  template <class Hook>
+  static void call(Hook& hook, auto& session) {
+    if constexpr (requires { hook.before_save(session); }) {
+      hook.before_save(session);
+    } else {
+      static_assert(std::is_void_v<Hook>,
+                    "hookline: this hook's before_save would never be called; declare it public, as "
+                    "before_save(auto& session)");
+    }
+  }
+};
+
+/// Once that checkpoint is durable.
+struct after_save {
+  struct name {
+    int after_save;
+  };
+  template <class Probe>
+  static constexpr bool is_ambiguous_in = !requires { &Probe::after_save; };
+
+  template <class Hook>
+  static void call(Hook& hook, auto& session) {
+    if constexpr (requires { hook.after_save(session); }) {
+      hook.after_save(session);
+    } else {
+      static_assert(std::is_void_v<Hook>,
+                    "hookline: this hook's after_save would never be called; declare it public, as "
+                    "after_save(auto& session)");
+    }
+  }
+};
+
+/// When a step or a hook has thrown.
+struct on_error {
+  struct name {
+    int on_error;
+  };
+  template <class Probe>
+  static constexpr bool is_ambiguous_in = !requires { &Probe::on_error; };
+
+  template <class Hook>
+  static void call(Hook& hook, auto& session, const failure& what) {
+    if constexpr (requires { hook.on_error(session, what); }) {
+      hook.on_error(session, what);
+    } else {
+      static_assert(std::is_void_v<Hook>,
+                    "hookline: this hook's on_error would never be called; declare it public, as "
+                    "on_error(auto& session, const auto& error)");
+    }
+  }
+  using argument = failure;
+};
+
+/// When the run ends without an error, after the final save.
+struct end {
+  struct name {
+    int end;
+  };
+  template <class Probe>
+  static constexpr bool is_ambiguous_in = !requires { &Probe::end; };
+
+  template <class Hook>
+  static void call(Hook& hook, auto& session) {
+    if constexpr (requires { hook.end(session); }) {
+      hook.end(session);
+    } else {
+      static_assert(std::is_void_v<Hook>,
+                    "hookline: this hook's end would never be called; declare it public, as "
+                    "end(auto& session)");
+    }
+  }
+};
+
+}  // namespace callback
+
+template <class... Callbacks>
+struct callback_list {
+  static constexpr std::size_t size = sizeof...(Callbacks);
+
+  template <class Callback>
+  [[nodiscard]] static consteval std::size_t index_of() {
+    std::size_t index = 0;
+    static_cast<void>(((std::same_as<Callback, Callbacks> || (++index, false)) || ...));
+    return index;
+  }
+
+  /// A name is ambiguous in this exactly when the hook declares it, whatever its signature or access.
+  template <class Hook>
+  struct probe : std::remove_const_t<Hook>, Callbacks::name... {};
+
+  template <class Hook>
+  static constexpr bool is_any_declared_by = (Callbacks::template is_ambiguous_in<probe<Hook>> || ...);
+};
+
+using callbacks = callback_list<callback::begin, callback::after_create_session, callback::before_run,
+                                callback::after_run, callback::between_runs, callback::after_evaluation,
+                                callback::before_save, callback::after_save, callback::on_error, callback::end>;
+
+template <class Hook, class Callback>
+concept declares = Callback::template is_ambiguous_in<callbacks::probe<Hook>>;
+
+// The rest of the contract is found in the same way.
+struct member_names {
+  int cadence, state, fetches;
+};
+template <class Hook>
+struct member_probe : std::remove_const_t<Hook>, member_names {};
+
+template <class Hook>
+concept declares_cadence = !requires { &member_probe<Hook>::cadence; };
+template <class Hook>
+concept declares_state = !requires { &member_probe<Hook>::state; };
+template <class Hook>
+concept declares_fetches = !requires { &member_probe<Hook>::fetches; };
 
 template <class Hook>
 concept is_probe = std::derived_from<Hook, zone_sink> || std::derived_from<Hook, watch_sink> ||
@@ -81,12 +305,10 @@ template <class Hook>
 concept narrows_fetches = requires(const Hook& hook, std::string_view output) { hook.fetches_now(output); };
 
 template <class Hook>
-concept sees_steps = declares_before_run<Hook> || declares_after_run<Hook> || is_probe<Hook>;
+concept sees_steps = declares<Hook, callback::before_run> || declares<Hook, callback::after_run> || is_probe<Hook>;
 
 template <class Hook>
-concept has_a_callback = sees_steps<Hook> || declares_begin<Hook> || declares_after_create_session<Hook> ||
-                         declares_between_runs<Hook> || declares_after_evaluation<Hook> || declares_before_save<Hook> ||
-                         declares_after_save<Hook> || declares_on_error<Hook> || declares_end<Hook>;
+concept has_a_callback = callbacks::is_any_declared_by<Hook> || is_probe<Hook>;
 
 /// Checks what can be checked from the type alone. Each later check runs only if this one passes, so that a mistake
 /// gives one error.
@@ -115,99 +337,10 @@ template <class Hook>
   }
 }
 
-template <class Hook>
-struct declared_keys {
-  static auto fetches() {
-    if constexpr (requires { typename Hook::fetches; }) {
-      return typename Hook::fetches{};
-    } else {
-      return keys<>{};
-    }
-  }
-  static auto watches() {
-    if constexpr (requires { typename Hook::watches; }) {
-      return typename Hook::watches{};
-    } else {
-      return keys<>{};
-    }
-  }
-  static auto reports() {
-    if constexpr (requires { typename Hook::reports; }) {
-      return typename Hook::reports{};
-    } else {
-      return keys<>{};
-    }
-  }
-};
-
-template <class Hook>
-using fetches_of = decltype(declared_keys<Hook>::fetches());
-template <class Hook>
-using watches_of = decltype(declared_keys<Hook>::watches());
-template <class Hook>
-using reports_of = decltype(declared_keys<Hook>::reports());
-
-// These two take one key at a time, so that the compiler's note names it.
-
-template <key_name Name, class Outputs>
-consteval bool check_fetched_key() {
-  static_assert(Outputs::contains(key<Name>{}),
-                "hookline: a hook fetches a key that the step does not output; return it in step.outputs(...), or "
-                "correct the key");
-  return Outputs::contains(key<Name>{});
-}
-
-template <key_name Name, bool IsReported>
-consteval bool check_watched_key() {
-  static_assert(IsReported,
-                "hookline: a hook watches a metric that no evaluation reports; return it from one, or correct the key");
-  return IsReported;
-}
-
-template <class Outputs, key_name... Names>
-[[nodiscard]] consteval bool check_fetches(keys<Names...> /*required*/) {
-  return (check_fetched_key<Names, Outputs>() && ... && true);
-}
-
-template <class Reports, key_name... Names>
-inline constexpr bool reports_all = (Reports::template wants<Names> && ...);
-
-/// The number of hooks that report every one of these keys.
-template <class Keys, class... Hooks>
-inline constexpr int reporters = 0;
-template <key_name... Names, class... Hooks>
-inline constexpr int reporters<keys<Names...>, Hooks...> = (0 + ... + int{reports_all<reports_of<Hooks>, Names...>});
-
-template <class... Hooks, key_name... Names>
-consteval void check_watches(keys<Names...> /*watched*/) {
-  if constexpr ((check_watched_key<Names, (reporters<keys<Names>, Hooks...> > 0)>() && ...) && sizeof...(Names) > 0) {
-    static_assert(reporters<keys<Names...>, Hooks...> > 0,
-                  "hookline: a hook watches metrics of different evaluations; have one evaluation report them all");
-  }
-}
-
-/// Only the step and before_run feed training, so only they can end its input.
-[[noreturn]] inline void refuse_end_of_input(std::string_view hook) {
-  fail("the hook '{}' ran out of input", hook);
-}
-
-/// A type's name with no namespace and no template arguments, which is the part that compilers spell alike.
-template <class T>
-[[nodiscard]] consteval std::string_view bare_type_name() {
-  std::string_view rest = __PRETTY_FUNCTION__;
-  rest.remove_prefix(rest.find("T = ") + 4);
-  if (rest.starts_with("const ")) rest.remove_prefix(6);
-  std::size_t start = 0;
-  std::size_t stop = 0;
-  int depth = 0;
-  for (std::size_t i = 0; depth > 0 || (rest[i] != ';' && rest[i] != ']'); ++i) {
-    if (rest[i] == '<' || rest[i] == '(') ++depth;
-    if (depth == 0 && rest[i] == ':') start = i + 1;
-    if (depth == 0) stop = i + 1;
-    if (rest[i] == '>' || rest[i] == ')') --depth;
-  }
-  return rest.substr(start, stop - start);
-}
-
 }  // namespace detail
+
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/session/impl/hook.ipp>
+#endif

@@ -1,36 +1,17 @@
 #pragma once
 
 #include <hookline/session/keys.hpp>
+#include <hookline/session/owned.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 
 #include <concepts>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
 namespace hookline {
 namespace detail {
-
-/// A value that outlives the step's locals: an expression is evaluated, and a view is copied.
-template <class T>
-[[nodiscard]] constexpr auto own(T&& value) {
-  using plain = std::remove_cvref_t<T>;
-  if constexpr (requires { tensor_traits<plain>::own(value); }) {
-    return tensor_traits<plain>::own(value);
-  } else if constexpr (std::convertible_to<T, std::string_view>) {
-    return std::string{std::forward<T>(value)};
-  } else if constexpr (tensor<plain> && (std::same_as<plain, tensor_view> || std::is_array_v<plain> ||
-                                         std::ranges::enable_borrowed_range<plain>)) {
-    return host_tensor::copy_of(value);
-  } else {
-    return std::forward<T>(value);
-  }
-}
-
-template <class T>
-using owned = decltype(own(std::declval<T>()));
 
 /// An output that is worked out only on the steps where a hook fetches it. It is a plain member where it can be: g++
 /// keeps a std::optional in memory.
@@ -80,11 +61,13 @@ template <key_name... Names, class... Ts>
 struct keyed_values<keyed<Names, Ts>...> : keyed<Names, Ts>... {
   using key_set = keys<Names...>;
 
+  /// Whether there is a value under this key.
   template <key_name Name>
   [[nodiscard]] static constexpr bool contains(key<Name> /*key*/) noexcept {
     return key_set::template wants<Name>;
   }
 
+  /// The value under this key. Any other key does not compile.
   template <key_name Name>
   [[nodiscard]] constexpr const auto& operator[](key<Name> /*key*/) const noexcept {
     if constexpr (contains(key<Name>{})) {
@@ -109,10 +92,10 @@ struct keyed_values<keyed<Names, Ts>...> : keyed<Names, Ts>... {
 /// What `before_run` returns to feed the step, as in `feeds("learning_rate"_k = 0.1)`.
 template <key_name... Names, class... Ts>
 [[nodiscard]] constexpr auto feeds(keyed<Names, Ts>... values) {
-  if constexpr (detail::are_distinct<Names...>()) {
-    return keyed_values<keyed<Names, detail::owned<Ts>>...>{{detail::own(std::forward<Ts>(values.value))}...};
+  if constexpr (keys<Names...>::are_distinct()) {
+    return keyed_values<keyed<Names, owned<Ts>>...>{{to_owned(std::forward<Ts>(values.value))}...};
   } else {
-    static_assert(detail::are_distinct<Names...>(), "hookline: a key is fed twice; remove one feed, or rename its key");
+    static_assert(keys<Names...>::are_distinct(), "hookline: a key is fed twice; remove one feed, or rename its key");
     return keyed_values<>{};
   }
 }
@@ -140,7 +123,7 @@ template <class T>
   }
 }
 
-/// Field by field: g++ would pack a whole small record into one register on every step.
+/// Field by field: g++ would pack a whole small set of values into one register on every step.
 template <key_name... Names, class... Ts>
   requires(std::is_trivially_copyable_v<Ts> && ...)
 [[nodiscard, gnu::always_inline]] inline auto copy_if_plain(
@@ -156,6 +139,7 @@ class fetched_values {
  public:
   explicit constexpr fetched_values(const Outputs& outputs) noexcept : outputs_{outputs} {}
 
+  /// Whether there is a value under this key.
   template <key_name Name>
   [[nodiscard]] static constexpr bool contains(key<Name> /*key*/) noexcept {
     if constexpr (Outputs::contains(key<Name>{})) {
@@ -165,6 +149,7 @@ class fetched_values {
     }
   }
 
+  /// The value under this key. Any other key does not compile.
   template <key_name Name>
   [[nodiscard]] constexpr const auto& operator[](key<Name> wanted) const noexcept {
     if constexpr (contains(key<Name>{})) {

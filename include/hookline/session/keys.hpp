@@ -4,10 +4,8 @@
 #include <hookline/tensor/traits.hpp>
 
 #include <array>
-#include <concepts>
 #include <cstddef>
 #include <string_view>
-#include <type_traits>
 #include <utility>
 
 namespace hookline {
@@ -30,6 +28,7 @@ struct keyed {
   T value;
 };
 
+/// The name of an output, a feed or a metric, known while compiling.
 template <key_name Name>
 struct key {
   static constexpr std::string_view name = Name.view();
@@ -42,6 +41,7 @@ struct key {
 
 namespace literals {
 
+/// Makes a key, as in `"loss"_k`.
 template <key_name Name>
 [[nodiscard]] constexpr key<Name> operator""_k() noexcept {
   return {};
@@ -59,6 +59,16 @@ struct keys {
 
   template <key_name Name, class T = void>
   static constexpr bool wants = ((Name.view() == Names.view()) || ...);
+
+  /// Whether no name is given twice.
+  [[nodiscard]] static consteval bool are_distinct() {
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      for (std::size_t j = 0; j < i; ++j) {
+        if (names[i] == names[j]) return false;
+      }
+    }
+    return true;
+  }
 };
 
 /// Those of these outputs that the step has.
@@ -67,6 +77,7 @@ struct keys_if_present : keys<Names...> {
   using required = keys<>;
 };
 
+/// Every output that the step has.
 struct all_outputs {
   using required = keys<>;
 
@@ -82,18 +93,4 @@ struct scalar_outputs {
   static constexpr bool wants = tensor<T> && !detail::contiguous_numbers<T>;
 };
 
-namespace detail {
-
-template <key_name... Names>
-[[nodiscard]] consteval bool are_distinct() {
-  const auto& names = keys<Names...>::names;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    for (std::size_t j = 0; j < i; ++j) {
-      if (names[i] == names[j]) return false;
-    }
-  }
-  return true;
-}
-
-}  // namespace detail
 }  // namespace hookline

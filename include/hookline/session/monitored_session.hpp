@@ -1,24 +1,28 @@
 #pragma once
 
-#include <hookline/session/call_plan.hpp>
-#include <hookline/session/context.hpp>
-#include <hookline/session/hook.hpp>
-#include <hookline/session/input_cursor.hpp>
-#include <hookline/session/make_slot.hpp>
+#include <hookline/session/detail/call_plan.hpp>
+#include <hookline/session/detail/core.hpp>
+#include <hookline/session/detail/input_cursor.hpp>
+#include <hookline/session/detail/make_slot.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/session/step.hpp>
-#include <hookline/summary/null_writer.hpp>
 
 #include <boost/hana/at.hpp>
 #include <boost/hana/tuple.hpp>
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 namespace hookline {
+
+/// A state. Any other type is refused with a sentence on what a state may be.
+template <class T>
+concept session_state = detail::check_state<T>();
 
 /// Runs a step under a tuple of hooks. The constructor restores the state or starts afresh; `train` or `close` ends the
 /// run. The state must outlive the session.
@@ -26,15 +30,16 @@ template <session_state State, summary_writer Writer, class... Hooks>
 class monitored_session final : public session_context<State, Writer> {
   using context = session_context<State, Writer>;
   using plan = detail::call_plan<Hooks...>;
-  using typename context::phase;
 
  public:
+  /// The options and the writer may each be left out.
   monitored_session(State& model, session_options options, Writer writer, Hooks... hooks)
-      : context{model, std::move(options), std::move(writer)}, hooks_{std::move(hooks)...} {
+      : context{model, &core_},
+        hooks_{std::move(hooks)...},
+        core_{std::move(options), detail::erase_writer(std::move(writer))} {
     if constexpr (hooks_are_sound) {
       (detail::check_watches<detail::unwrapped<Hooks>...>(detail::watches_of<detail::unwrapped<Hooks>>{}), ...);
-      add_slots(std::index_sequence_for<Hooks...>{});
-      this->open(state_ref{model});
+      open(model, std::index_sequence_for<Hooks...>{});
     }
   }
   monitored_session(State& model, Writer writer, Hooks... hooks)
@@ -47,7 +52,7 @@ class monitored_session final : public session_context<State, Writer> {
       : monitored_session{model, session_options{}, null_writer{}, std::move(hooks)...} {}
 
   /// Closes the session, and logs what `close` would have thrown.
-  ~monitored_session() { this->finish_quietly(); }
+  ~monitored_session() { core_.finish_quietly(); }
 
   /// Runs `take_step(step)` or `take_step()` until the run stops, and closes the session.
   template <class Step>
@@ -60,7 +65,7 @@ class monitored_session final : public session_context<State, Writer> {
   run_result train(Batches&& batches, Step&& take_step) {
     detail::input_cursor<std::remove_reference_t<Batches>> input{batches};
     const auto fetch = [&] {
-      if (!input.move_to(this->input_position_, this->restores_, this->coordinator())) throw end_of_input{};
+      if (!input.move_to(core_.saved.input_position, core_.starts(), this->coordinator())) throw end_of_input{};
     };
     const auto consume = [&](auto& step) {
       fetch();  // Moves only if a before_run has restored a checkpoint.
@@ -68,43 +73,44 @@ class monitored_session final : public session_context<State, Writer> {
       static_assert(std::invocable<Step&, decltype(step), decltype(batch)&>,
                     "hookline: with batches, the step takes two arguments; declare it as (auto& step, auto& batch)");
       auto outputs = outputs_of(step, [&]() -> decltype(auto) { return take_step(step, batch); });
-      ++this->input_position_;
+      ++core_.saved.input_position;
       return outputs;
     };
     return repeat([&] {
       {
-        const auto waiting = this->trace("input");
+        const auto waiting = trace_zone{core_.schedule.zones(), "input"};
         fetch();
       }
       run_one(consume);
     });
   }
 
+  /// Whether the run has stopped, for the head of your own loop.
   [[nodiscard]] bool should_stop() {
-    if (!this->horizon_.was_lowered()) [[likely]] {
+    if (!core_.status.horizon().was_lowered()) [[likely]] {
       return false;
     }
-    return this->look_for_stop();
+    return core_.look_for_stop();
   }
 
   /// Runs one step, again after each recovery. At the end of the input it returns, and `should_stop` is true.
   template <class Step>
   [[gnu::always_inline]] void run(Step&& take_step) {
-    if (this->phase_ != phase::ready) [[unlikely]] {
-      this->refuse_to_run();
+    if (!core_.is_ready()) [[unlikely]] {
+      core_.refuse_to_run();
     }
     do {
       try {
-        this->phase_ = phase::in_step;
+        core_.enter_step();
         return run_one(take_step);
       } catch (...) {
-        this->handle_error();
+        core_.handle_error();
       }
-    } while (!this->stopping_);
+    } while (!core_.is_halted());
   }
 
   /// Saves, calls each `end`, joins the threads and closes the files. Calling it again only returns the result.
-  run_result close() { return this->finish(); }
+  run_result close() { return core_.finish(); }
 
   /// The hook at this place in the tuple.
   template <std::size_t Index>
@@ -117,25 +123,26 @@ class monitored_session final : public session_context<State, Writer> {
   static constexpr bool hooks_are_sound = (detail::check_hook<detail::unwrapped<Hooks>>() && ...);
 
   template <std::size_t... Indices>
-  void add_slots(std::index_sequence<Indices...> /*all*/) {
-    this->slots_ = std::vector<detail::hook_slot>(hook_count);
-    ((runs_here<Indices>() ? void(this->slots_[Indices] = detail::make_slot<context>(hook<Indices>())) : void()), ...);
+  void open(State& model, std::index_sequence<Indices...> /*all*/) {
+    std::array<detail::hook_slot, hook_count> slots;
+    ((runs_here<Indices>() ? detail::fill_slot<context>(slots[Indices], hook<Indices>()) : void()), ...);
+    core_.open(state_ref{model}, slots, static_cast<context*>(this));
   }
 
   template <std::size_t Index>
   [[nodiscard]] bool runs_here() const noexcept {
-    return !plan::is_chief_only[Index] || this->is_chief();
+    return !plan::is_chief_only[Index] || core_.options.is_chief;
   }
 
   template <class Steps>
   [[gnu::always_inline]] run_result repeat(const Steps& take_steps) {
-    if (this->is_busy()) this->refuse_to_run();
+    if (core_.is_busy()) core_.refuse_to_run();
     while (!should_stop()) {
       try {
-        this->phase_ = phase::in_step;
+        core_.enter_step();
         take_steps();
       } catch (...) {
-        this->handle_error();
+        core_.handle_error();
       }
     }
     return close();
@@ -151,22 +158,22 @@ class monitored_session final : public session_context<State, Writer> {
     // Hooks are armed only at a boundary, so the first before_run calls can stand outside the inner loop.
     constexpr std::size_t hoisted = plan::first_inlined(plan::before_run, 0);
     return repeat([&]() __attribute__((always_inline)) {
-      this->before_run_if_armed(0, hoisted);
-      for (auto reached = this->global_step(); advance<hoisted>(take_step, reached);) {
+      core_.before_run_if_armed(0, hoisted);
+      for (auto reached = core_.status.global_step(); advance<hoisted>(take_step, reached);) {
       }
     });
   }
 
   template <class Step>
   [[gnu::always_inline]] void run_one(Step& take_step) {
-    if (auto reached = this->global_step(); advance<0>(take_step, reached)) this->phase_ = phase::ready;
+    if (auto reached = core_.status.global_step(); advance<0>(take_step, reached)) core_.leave_step();
   }
 
   /// Takes one step. Returns true if it was quiet, and false after crossing the boundary that followed it.
   template <std::size_t FirstHook, class Step>
   [[gnu::always_inline]] bool advance(Step& take_step, std::int64_t& reached) {
     auto fed = before_run<FirstHook>(keyed_values<>{}, reached);
-    step_context<context, decltype(fed), detail::unwrapped<Hooks>...> step{*this, reached + 1, std::move(fed)};
+    step_context<context, decltype(fed), detail::unwrapped<Hooks>...> step{*this, core_, reached + 1, std::move(fed)};
     const auto outputs = outputs_of(step, [&]() __attribute__((always_inline)) -> decltype(auto) {
       [[maybe_unused]] const auto zone = step.trace("step");
       if constexpr (std::invocable<Step&>) {
@@ -178,8 +185,11 @@ class monitored_session final : public session_context<State, Writer> {
         return take_step(step);
       }
     });
+    if (step.number() == reached) [[unlikely]] {
+      return after_run<hook_count>(step, outputs);  // The step did not advance, so it is shown to no hook.
+    }
     reached = step.number();
-    this->set_global_step(reached);
+    core_.status.set_global_step(reached);
     using outputs_type = std::remove_const_t<decltype(outputs)>;
     if constexpr ((detail::check_fetches<outputs_type>(
                        typename detail::fetches_of<detail::unwrapped<Hooks>>::required{}) &&
@@ -209,9 +219,9 @@ class monitored_session final : public session_context<State, Writer> {
   [[gnu::always_inline]] auto before_run(Fed fed, std::int64_t& reached) {
     constexpr std::size_t next = plan::first_inlined(plan::before_run, First);
     if constexpr (plan::any(plan::before_run, First, next)) {
-      if (this->some_hook_is_armed_) [[unlikely]] {
-        this->before_run_if_armed(First, next);
-        reached = this->global_step();
+      if (core_.schedule.is_any_armed()) [[unlikely]] {
+        core_.before_run_if_armed(First, next);
+        reached = core_.status.global_step();
       }
     }
     if constexpr (next == hook_count) {
@@ -223,34 +233,35 @@ class monitored_session final : public session_context<State, Writer> {
 
   template <std::size_t Index>
   [[gnu::always_inline]] auto feeds_of(std::int64_t number) {
-    using fed = decltype(detail::call_before_run(hook<Index>(), std::declval<context&>(), number));
+    const basic_step<context> step{*this, core_, number};
+    using fed = decltype(detail::callback::before_run::call(hook<Index>(), step));
     if constexpr (plan::is_chief_only[Index]) {
       static_assert(fed::key_set::names.empty(), "hookline: a hook that feeds the step cannot be chief_only");
       if (!runs_here<Index>()) return fed{};
     }
     [[maybe_unused]] const auto zone = time_hook<Index>();
-    return detail::call_before_run(hook<Index>(), static_cast<context&>(*this), number);
+    return detail::callback::before_run::call(hook<Index>(), step);
   }
 
   template <std::size_t First, class StepContext, class Outputs>
   [[gnu::always_inline]] bool after_run(StepContext& step, const Outputs& outputs) {
     constexpr std::size_t next = plan::first_inlined(plan::after_run, First);
     if constexpr (next == hook_count) {
-      if (!this->horizon_.reached_by(step.number())) [[likely]] {
+      if (!core_.status.has_boundary_after(step.number())) [[likely]] {
         return true;
       }
       after_run_if_armed<First, next>(step, outputs);
-      this->cross_boundary();
+      core_.cross_boundary();
       return false;
     } else {
       if constexpr (plan::any(plan::after_run, First, next)) {
-        if (this->some_hook_is_armed_) [[unlikely]] {
+        if (core_.schedule.is_any_armed()) [[unlikely]] {
           after_run_if_armed<First, next>(step, outputs);
         }
       }
       if (runs_here<next>()) {
         [[maybe_unused]] const auto zone = time_hook<next>();
-        detail::call_after_run(hook<next>(), step, outputs);
+        detail::callback::after_run::call(hook<next>(), step, outputs);
       }
       return after_run<next + 1>(step, outputs);
     }
@@ -259,7 +270,8 @@ class monitored_session final : public session_context<State, Writer> {
   template <std::size_t Index>
   [[gnu::always_inline]] auto time_hook() {
     if constexpr (plan::has_profiler) {
-      return this->trace(detail::bare_type_name<std::remove_reference_t<decltype(hook<Index>())>>());
+      return trace_zone{core_.schedule.zones(),
+                        detail::bare_type_name<std::remove_reference_t<decltype(hook<Index>())>>};
     } else {
       return detail::no_zone{};
     }
@@ -281,13 +293,14 @@ class monitored_session final : public session_context<State, Writer> {
   template <std::size_t Index, class StepContext, class Outputs>
   void after_run_of([[maybe_unused]] const StepContext& step, [[maybe_unused]] const Outputs& outputs) {
     if constexpr (plan::after_run[Index] == detail::called::when_armed) {
-      if (!this->slots_[Index].timer.is_armed()) return;
-      const typename context::hook_call calling{*this, this->slots_[Index]};
-      detail::call_after_run(hook<Index>(), step, outputs);
+      if (!core_.schedule.is_armed(Index)) return;
+      const detail::hook_list::call_scope running{core_.hooks, Index};
+      detail::callback::after_run::call(hook<Index>(), step, outputs);
     }
   }
 
   boost::hana::tuple<Hooks...> hooks_;
+  detail::core core_;
 };
 
 template <class State, class... Hooks>

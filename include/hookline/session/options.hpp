@@ -4,7 +4,7 @@
 #include <hookline/session/coordinator.hpp>
 #include <hookline/support/clock.hpp>
 #include <hookline/support/count.hpp>
-#include <hookline/state/detail/path.hpp>
+#include <hookline/support/text.hpp>
 
 #include <fmt/format.h>
 
@@ -19,6 +19,7 @@ namespace hookline {
 /// Values that a checkpoint records, so that a resume can report the ones that changed: `{{"batch_size", 64}}`.
 class run_settings {
  public:
+  /// A name, and any value that fmt can format.
   struct setting {
     template <class T>
       requires fmt::is_formattable<T>::value
@@ -29,12 +30,18 @@ class run_settings {
     std::string value;
   };
 
-  run_settings() = default;
-  run_settings(std::initializer_list<setting> settings) {
-    for (const auto& one : settings) add(one);
-  }
+  run_settings() noexcept;
+  run_settings(const run_settings& other);
+  run_settings(run_settings&& other) noexcept;
+  run_settings& operator=(const run_settings& other);
+  run_settings& operator=(run_settings&& other) noexcept;
+  ~run_settings();
+  run_settings(std::initializer_list<setting> settings);
 
-  void add(const setting& one) { detail::set_text(values_, one.name, one.value); }
+  /// Adds a setting, in place of any that has its name.
+  void add(const setting& one);
+
+  /// The values as text, by name.
   [[nodiscard]] const text_map& values() const noexcept { return values_; }
 
  private:
@@ -47,14 +54,16 @@ struct recovery_options {
   seconds first_delay{0.1};  ///< The wait before the first of them. It doubles each time.
 };
 
+/// Turns recovery off.
 inline constexpr recovery_options no_recovery{.max_attempts = 0};
 
+/// How a plain session starts, waits and recovers.
 struct session_options {
-  bool is_chief = true;
+  bool is_chief = true;                    ///< Only the chief writes checkpoints and summaries.
   std::filesystem::path checkpoint_dir{};  ///< Restored from. By default, where the checkpoint_saver saves.
-  seconds stop_grace_period = coordinator::default_grace_period;
-  seconds max_wait{7200};  ///< How long a worker waits for the chief.
-  count initial_step = 0;
+  seconds stop_grace_period = coordinator::default_grace_period;  ///< For coordinated threads.
+  seconds max_wait{7200};                                         ///< How long a worker waits for the chief.
+  count initial_step = 0;                                         ///< Where a fresh run starts.
   std::function<void()> initialise{};  ///< Runs when there is no checkpoint to restore, and only then.
   run_settings settings{};
   recovery_options recovery{};
@@ -64,3 +73,7 @@ struct session_options {
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/session/impl/options.ipp>
+#endif

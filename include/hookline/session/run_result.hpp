@@ -21,6 +21,7 @@ enum class stop_reason : std::uint8_t {
   non_finite,
 };
 
+/// The reason in words, such as "time limit".
 [[nodiscard]] constexpr std::string_view name_of(stop_reason reason) noexcept {
   switch (reason) {
     case stop_reason::none: return "running";
@@ -38,12 +39,14 @@ enum class stop_reason : std::uint8_t {
 /// Whether the state of a run that ended so may be saved.
 [[nodiscard]] constexpr bool is_sound(stop_reason reason) noexcept { return reason < stop_reason::error; }
 
+/// How a run ended.
 struct run_result {
   stop_reason reason = stop_reason::none;
   std::int64_t global_step = 0;
   int signal = 0;
   std::string message{};  ///< What went wrong, if anything did.
 
+  /// Whether the run did all that it was meant to, so that there is no need to launch it again.
   [[nodiscard]] bool finished() const noexcept { return reason >= stop_reason::requested && is_sound(reason); }
 
   /// 0 for a finished run, 75 (try again later) at the time limit, 128 + n after signal n, and otherwise 1.

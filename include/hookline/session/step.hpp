@@ -2,12 +2,14 @@
 
 #include <hookline/session/cadence.hpp>
 #include <hookline/session/hook.hpp>
-#include <hookline/session/probes.hpp>
 #include <hookline/session/keyed_values.hpp>
+#include <hookline/session/probes.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 
 #include <algorithm>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <source_location>
 #include <string_view>
@@ -21,28 +23,36 @@ namespace hookline {
 template <class Session>
 class basic_step {
  public:
-  basic_step(Session& session, std::int64_t number) noexcept : session_{&session}, number_{number} {}
+  basic_step(Session& session, detail::core& run, std::int64_t number) noexcept
+      : session_{&session}, core_{&run}, number_{number} {}
 
   /// The global step that this step reaches: 1, 2, ...
   [[nodiscard]] std::int64_t number() const noexcept { return number_; }
+
+  /// The session that is taking the step.
   [[nodiscard]] Session& session() const noexcept { return *session_; }
 
   /// Ends the run after this step. Every hook still sees the step.
   void request_stop() const noexcept { session_->request_stop(); }
+
+  /// Saves a checkpoint after this step.
   void request_save() const noexcept { session_->request_save(); }
 
-  /// Records on the steps where the summary saver is due, and does nothing on the others.
-  [[nodiscard]] auto summary() const noexcept {
-    return session_->summary_if(session_->is_recording_summaries(), number_);
-  }
-  /// Records on a cadence of its own, for data too bulky for the usual one.
-  [[nodiscard]] auto summary(every_steps when) const noexcept {
-    return session_->summary_if(when.includes(number_), number_);
-  }
+  /// Writes summaries on the steps where the summary saver is due, and does nothing on the others.
+  [[nodiscard]] auto summary() const noexcept { return summary_if(core_->schedule.records_summaries()); }
+
+  /// Writes summaries on a cadence of its own, for data too bulky for the usual one.
+  [[nodiscard]] auto summary(every_steps when) const noexcept { return summary_if(when.includes(number_)); }
 
  protected:
   Session* session_;
+  detail::core* core_;
   std::int64_t number_;
+
+ private:
+  [[nodiscard]] summary_recorder<typename Session::writer_type> summary_if(bool is_due) const noexcept {
+    return {is_due ? &session_->writer() : nullptr, number_};
+  }
 };
 
 namespace detail {
@@ -64,42 +74,6 @@ struct unfetched {};
 
 struct [[maybe_unused]] no_zone {};
 
-/// Returns what the hook feeds, which may be nothing.
-template <class Hook, class Session>
-[[nodiscard, gnu::always_inline]] inline auto call_before_run(Hook& hook, Session& session, std::int64_t number) {
-  basic_step<Session> step{session, number};
-  if constexpr (!requires { hook.before_run(step); }) {
-    static_assert(
-        std::is_void_v<Hook>,
-        "hookline: this hook's before_run would never be called; declare it public, as before_run(auto& step)");
-    return keyed_values<>{};
-  } else if constexpr (std::is_void_v<decltype(hook.before_run(step))>) {
-    hook.before_run(step);
-    return keyed_values<>{};
-  } else if constexpr (is_keyed_values<decltype(hook.before_run(step))>) {
-    return hook.before_run(step);
-  } else {
-    static_assert(std::is_void_v<Hook>, "hookline: before_run must return nothing, or hookline::feeds(...)");
-    return keyed_values<>{};
-  }
-}
-
-template <class Hook, class Step, class Outputs>
-[[gnu::always_inline]] inline void call_after_run(Hook& hook, Step& step, const Outputs& outputs) {
-  const fetched_values<fetches_of<Hook>, Outputs> values{outputs};
-  if constexpr (requires { hook.after_run(step, values); }) {
-    try {
-      hook.after_run(step, values);
-    } catch (const end_of_input&) {
-      refuse_end_of_input(bare_type_name<Hook>());
-    }
-  } else {
-    static_assert(std::is_void_v<Hook>,
-                  "hookline: this hook's after_run would never be called; declare it public, as "
-                  "after_run(auto& step, const auto& values)");
-  }
-}
-
 template <class T>
 [[gnu::noinline]] void show_to(const std::vector<watch_sink*>& sinks, std::string_view name, const T& value,
                                std::source_location where) {
@@ -114,15 +88,15 @@ template <class T>
 
 }  // namespace detail
 
-/// What the step function and `after_run` receive. It is two words and the feeds, so it lives in registers.
+/// What the step function and `after_run` receive. It is three words and the feeds, so it lives in registers.
 template <class Session, class Feeds, class... Hooks>
 class step_context : public basic_step<Session> {
  public:
   static constexpr bool has_profiler = (std::derived_from<Hooks, zone_sink> || ...);
   static constexpr bool has_debugger = (std::derived_from<Hooks, watch_sink> || ...);
 
-  step_context(Session& session, std::int64_t number, Feeds fed)
-      : basic_step<Session>{session, number}, feeds_{std::move(fed)} {}
+  step_context(Session& session, detail::core& run, std::int64_t number, Feeds fed)
+      : basic_step<Session>{session, run, number}, feeds_{std::move(fed)} {}
 
   /// The value that a hook fed under this key.
   template <key_name Name>
@@ -138,16 +112,17 @@ class step_context : public basic_step<Session> {
   }
   auto operator[](const std::convertible_to<std::string_view> auto& name) const { return feeds_[name]; }
 
+  /// All that the hooks fed.
   [[nodiscard]] const Feeds& feeds() const noexcept { return feeds_; }
 
   /// What the step returns. A callable is called here, once, if a due hook fetches it. It must not change the state.
   template <key_name... Names, class... Ts>
   [[nodiscard, gnu::always_inline]] auto outputs(keyed<Names, Ts>... values) const {
-    if constexpr (detail::are_distinct<Names...>()) {
+    if constexpr (keys<Names...>::are_distinct()) {
       return keyed_values<keyed<Names, decltype(output<Names>(std::declval<Ts>()))>...>{
           {output<Names>(std::forward<Ts>(values.value))}...};
     } else {
-      static_assert(detail::are_distinct<Names...>(), "hookline: a key is output twice; rename or remove one");
+      static_assert(keys<Names...>::are_distinct(), "hookline: a key is output twice; rename or remove one");
       return keyed_values<>{};
     }
   }
@@ -155,7 +130,7 @@ class step_context : public basic_step<Session> {
   /// Times the scope that holds the result, on any thread, in the steps where a profiler is due.
   [[nodiscard, gnu::always_inline]] auto trace([[maybe_unused]] std::string_view name) const {
     if constexpr (has_profiler) {
-      return this->session_->trace(name);
+      return trace_zone{this->core_->schedule.zones(), name};
     } else {
       return detail::no_zone{};
     }
@@ -168,32 +143,33 @@ class step_context : public basic_step<Session> {
       [[maybe_unused]] std::string_view name, [[maybe_unused]] const T& value,
       [[maybe_unused]] std::source_location where = std::source_location::current()) const {
     if constexpr (has_debugger) {
-      if (!this->session_->is_watching()) [[likely]] {
+      if (!this->core_->schedule.is_watching()) [[likely]] {
         return;
       }
       // A number is copied here, so that quiet steps need not keep it in memory.
       using passed = std::conditional_t<std::is_arithmetic_v<T>, T, const T&>;
-      detail::show_to(this->session_->watch_sinks(), name, static_cast<passed>(value), where);
+      detail::show_to(this->core_->schedule.watches(), name, static_cast<passed>(value), where);
     }
   }
 
-  /// Makes this step reach another global step, as a replica does that has fallen behind.
+  /// Makes this step reach another global step, as a replica does that has fallen behind. If that is the
+  /// step already reached, this one does not count, and no hook's `after_run` sees it.
   void jump_to(std::int64_t number) noexcept { this->number_ = number; }
 
  private:
   template <key_name Name, class T>
   [[nodiscard, gnu::always_inline]] auto output(T&& value) const {
-    using result = detail::owned<decltype(detail::evaluate(std::declval<T>()))>;
+    using result = owned<decltype(detail::evaluate(std::declval<T>()))>;
     constexpr bool always =
         ((!detail::declares_cadence<Hooks> && detail::fetches_of<Hooks>::template wants<Name, result>) || ...);
     constexpr bool ever = (detail::fetches_of<Hooks>::template wants<Name, result> || ...);
 
     if constexpr (always || std::is_arithmetic_v<std::remove_reference_t<T>>) {
-      return detail::own(detail::evaluate(std::forward<T>(value)));
+      return to_owned(detail::evaluate(std::forward<T>(value)));
     } else if constexpr (ever) {
-      if (this->session_->some_hook_is_armed()) [[unlikely]] {
+      if (this->core_->schedule.is_any_armed()) [[unlikely]] {
         if (std::size_t place = 0; (fetches_now<Hooks, Name, result>(place++) || ...)) {
-          return detail::sometimes<result>{detail::own(detail::evaluate(std::forward<T>(value)))};
+          return detail::sometimes<result>{to_owned(detail::evaluate(std::forward<T>(value)))};
         }
       }
       return detail::sometimes<result>{};
@@ -206,10 +182,10 @@ class step_context : public basic_step<Session> {
   [[nodiscard, gnu::always_inline]] bool fetches_now([[maybe_unused]] std::size_t place) const {
     if constexpr (!detail::fetches_of<Hook>::template wants<Name, Result>) {
       return false;
-    } else if constexpr (const auto& slot = this->session_->slot_at(place); detail::narrows_fetches<Hook>) {
-      return slot.timer.is_armed() && static_cast<const Hook*>(slot.hook)->fetches_now(Name.view());
+    } else if constexpr (const auto& schedule = this->core_->schedule; detail::narrows_fetches<Hook>) {
+      return schedule.is_armed(place) && static_cast<const Hook*>(schedule.hook_at(place))->fetches_now(Name.view());
     } else {
-      return slot.timer.is_armed();
+      return schedule.is_armed(place);
     }
   }
 

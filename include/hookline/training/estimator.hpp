@@ -1,20 +1,24 @@
 #pragma once
 
+#include <hookline/checkpoint/load.hpp>
+#include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/hooks/evaluator.hpp>
 #include <hookline/hooks/log_values.hpp>
 #include <hookline/hooks/nan_guard.hpp>
 #include <hookline/support/detail/temporary_directory.hpp>
-#include <hookline/training/estimator_hooks.hpp>
+#include <hookline/training/detail/estimator_hooks.hpp>
+#include <hookline/training/detail/predictions.hpp>
 #include <hookline/training/monitored_training_session.hpp>
-#include <hookline/training/predictions.hpp>
 
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <string>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -32,16 +36,19 @@ concept model_spec = requires(const Spec& spec) {
   { spec.make() } -> state;
 };
 
+/// What `estimator::evaluate` reads, and where it writes.
 struct evaluate_options {
   count steps = no_step;               ///< The most batches to evaluate.
   std::string name{};                  ///< The run is `eval`, or `eval_<name>`.
   std::filesystem::path checkpoint{};  ///< By default, the newest.
 };
 
+/// Which weights `estimator::predict` uses.
 struct predict_options {
   std::filesystem::path checkpoint{};  ///< By default, the newest.
 };
 
+/// How `train_and_evaluate` ended.
 template <class Means>
 struct evaluated_run : run_result {
   std::optional<evaluation<Means>> last_evaluation;  ///< Of the last step, on the chief, if the run finished.
@@ -50,17 +57,10 @@ struct evaluated_run : run_result {
 namespace detail {
 
 /// Loads the named checkpoint, or else the directory's newest. It takes no lock, so a trainer may be at work there.
-template <class IfUsed = void>
-checkpoint_info load_model(state_ref model, const std::filesystem::path& directory,
-                                             const std::filesystem::path& named) {
-  if (!named.empty()) {
-    load_state(named, model);
-    return {named, checkpoint_metadata_of(read_metadata(named)).step.value_or(0)};
-  }
-  const auto found = restore_latest(directory, model, {.shared_only = true});
-  if (!found) fail("there is no checkpoint in '{}': train first", directory.native());
-  return {found->path, found->step};
-}
+checkpoint_info load_model(state_ref model, const std::filesystem::path& directory, const std::filesystem::path& named);
+
+/// Whether a step's checkpoint is undamaged. If not, a session falls back to an older one, or refuses to start.
+[[nodiscard]] bool is_whole(const std::filesystem::path& directory, std::int64_t step);
 
 }  // namespace detail
 
@@ -85,6 +85,7 @@ class estimator {
     config_.checkpoint_dir = temporary_ ? temporary_->path() : model_dir;
   }
 
+  /// Where the checkpoints and the summaries are.
   [[nodiscard]] const std::filesystem::path& model_dir() const noexcept { return config_.checkpoint_dir; }
 
   /// Trains from the newest checkpoint, and from the batch that it had got to.
@@ -143,20 +144,11 @@ class estimator {
   }
 
  private:
-  /// If not, a session falls back to an older checkpoint, or refuses to start.
-  [[nodiscard]] bool is_whole(std::int64_t step) const {
-    try {
-      tensor_file{checkpoint_path(model_dir(), step)}.verify();
-      return true;
-    } catch (const damaged_error&) {
-      return false;
-    }
-  }
-
   template <class Batches, class... Hooks>
   run_result train_model(state_type& model, Batches& batches, const train_limit& limit, Hooks... hooks) const {
     const detail::stop_at_limit stop{limit};
-    if (const auto saved = latest_step(model_dir()); saved && stop.is_reached_by(*saved) && is_whole(*saved)) {
+    if (const auto saved = latest_step(model_dir());
+        saved && stop.is_reached_by(*saved) && detail::is_whole(model_dir(), *saved)) {
       return {.reason = stop_reason::step_limit, .global_step = *saved};
     }
     const auto train_with = [&](auto... own_hooks) {
@@ -184,7 +176,7 @@ class estimator {
     detail::load_model(*model, model_dir(), options.checkpoint);
     return detail::predictions{std::forward<Batches>(batches),
                                [spec = spec_, kept = std::move(model), split](auto& batch) {
-                                 return split(detail::own(spec->predict(std::as_const(*kept), batch)));
+                                 return split(to_owned(spec->predict(std::as_const(*kept), batch)));
                                }};
   }
 
@@ -194,3 +186,7 @@ class estimator {
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/training/impl/estimator.ipp>
+#endif

@@ -33,6 +33,7 @@ struct cadence_option : cadence {
 
 }  // namespace detail
 
+/// The options of `monitored_training_session`. Those that session_options and store_options have mean the same here.
 struct training_options {
   bool is_chief = true;                    ///< Only the chief writes checkpoints and summaries.
   std::filesystem::path checkpoint_dir{};  ///< Restored from and saved to.
@@ -53,10 +54,17 @@ struct training_options {
   hookline::clock* clock = &real_clock();
   bool shared_only = false;  ///< Accept a checkpoint of another number of replicas, without their own state.
 
-  [[nodiscard]] const std::filesystem::path& summary_directory() const noexcept {
-    return summary_dir.empty() ? checkpoint_dir : summary_dir;
-  }
+  /// Where the summaries go: the summary_dir, or else the checkpoint_dir.
+  [[nodiscard]] const std::filesystem::path& summary_directory() const noexcept;
 };
+
+namespace detail {
+
+[[nodiscard]] session_options session_options_of(const training_options& options);
+
+[[nodiscard]] checkpoint_saver saver_of(const training_options& options);
+
+}  // namespace detail
 
 /// The preset's hooks come last, where they share the one test that follows each step.
 template <session_state State, summary_writer Writer, class... Hooks>
@@ -68,18 +76,13 @@ template <state State, summary_writer Writer, class... Hooks>
                                                                                    const training_options& options,
                                                                                    Hooks... hooks) {
   const bool writes = options.is_chief && writer.is_on();
-  const bool saves = options.is_chief && !options.save_checkpoint.is_never();
   return {model,
-          session_options{options.is_chief, options.checkpoint_dir, options.stop_grace_period, options.max_wait,
-                          options.initial_step, options.initialise, options.settings, options.recovery, options.clock,
-                          options.shared_only},
+          detail::session_options_of(options),
           std::move(writer),
           std::move(hooks)...,
           step_counter{writes ? options.log_step_count : never},
           summary_saver{options.save_summaries},
-          checkpoint_saver{saves ? options.checkpoint_dir : "",
-                           options.save_checkpoint,
-                           {options.max_to_keep, options.keep_checkpoint_every, options.save_in_background}}};
+          detail::saver_of(options)};
 }
 
 /// The same, with a Writer made for the summary directory.
@@ -103,3 +106,7 @@ template <summary_writer Writer = event_file_writer, session_state State, class 
 }
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/training/impl/monitored_training_session.ipp>
+#endif

@@ -9,16 +9,17 @@
 #include <hookline/support/detail/temporary_directory.hpp>
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 
 namespace hookline {
 
+/// What `verify_resume` found. It converts to true if the resume was exact.
 struct resume_verdict {
   std::string difference{};  ///< Empty, or a sentence that names the first entry that differs and the likely cause.
 
@@ -85,9 +86,9 @@ template <std::invocable MakeState, std::copy_constructible Step, std::copy_cons
 
   const detail::temporary_directory directory;
   run(last / 2, directory.path(), never);
-  return verdict(unbroken.with_hooks, run(last, directory.path(), never).with_hooks,
-                 fmt::format(
-                     "a run resumed at step {} differs, so the state lacks something that steps carry over", last / 2));
+  return verdict(
+      unbroken.with_hooks, run(last, directory.path(), never).with_hooks,
+      fmt::format("a run resumed at step {} differs, so the state lacks something that steps carry over", last / 2));
 }
 
 }  // namespace hookline

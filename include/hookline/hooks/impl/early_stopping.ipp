@@ -1,0 +1,54 @@
+#pragma once
+
+#include <hookline/hooks/early_stopping.hpp>
+#include <hookline/support/log.hpp>
+#include <hookline/tensor/scan.hpp>
+
+#include <string_view>
+
+namespace hookline {
+
+HOOKLINE_INLINE void basic_early_stopping::after_create_session(session_control& session, coordinator& coord) {
+  metric_watch::after_create_session(session, coord);
+  stop_if_out_of_patience(session);
+}
+
+HOOKLINE_INLINE void basic_early_stopping::end(session_control& session) const {
+  if (!restores_best_ || state.weights.empty()) return;
+  state.weights.restore_into(weights_in(session));
+  if (!session.is_chief()) return;
+  detail::log_info("restored the weights of step {}, where {} = {:.6g}", state.best->step, metric_, state.best->value);
+}
+
+HOOKLINE_INLINE basic_early_stopping::basic_early_stopping(std::string_view metric, better direction,
+                                                           const early_stopping_options& options)
+    : metric_watch{"early_stopping", metric, direction},
+      patience_{options.patience.at_least(1, "early_stopping's patience")},
+      min_delta_{detail::finite_and_not_negative(options.min_delta, "early_stopping's min_delta")},
+      restores_best_{options.restore_best},
+      weights_{options.weights} {}
+
+HOOKLINE_INLINE void basic_early_stopping::note(session_control& session, double value) {
+  note_report_at(session.global_step());
+  state.plateau.note(value, direction_, min_delta_);
+  if (is_finite(value) && (!state.best || detail::beats(direction_, value, state.best->value))) {
+    state.best = {value, session.global_step()};
+    state.weights.assign(restores_best_ ? weights_in(session) : state_ref{});
+  }
+  stop_if_out_of_patience(session);
+}
+
+HOOKLINE_INLINE state_ref basic_early_stopping::weights_in(const session_control& session) const {
+  return weights_.value_or(session.saved_state().front().state);
+}
+
+HOOKLINE_INLINE void basic_early_stopping::stop_if_out_of_patience(session_control& session) const {
+  if (!has_stopped()) return;
+  session.request_stop();
+  if (!session.is_chief()) return;
+  const auto margin = min_delta_ > 0 ? fmt::format(" by more than {}", min_delta_) : "";
+  detail::log_info("stopping early at step {}: {} has not improved{} in {} evaluations", session.global_step(), metric_,
+                   margin, state.plateau.evaluations);
+}
+
+}  // namespace hookline

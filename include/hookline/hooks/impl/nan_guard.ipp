@@ -1,0 +1,53 @@
+#pragma once
+
+#include <hookline/hooks/nan_guard.hpp>
+
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace hookline {
+
+HOOKLINE_INLINE basic_nan_guard::basic_nan_guard(on_non_finite action) : action_{action} {}
+
+HOOKLINE_INLINE basic_nan_guard::basic_nan_guard(std::function<void(const non_finite_error&)> change_course)
+    : action_{on_non_finite::roll_back}, change_course_{std::move(change_course)} {}
+
+HOOKLINE_INLINE void basic_nan_guard::after_create_session(session_control& /*session*/, coordinator& /*coord*/) {
+  unread_ = {};
+  if (const auto cause = std::exchange(rolled_back_from_, {}); cause && change_course_) change_course_(*cause);
+}
+
+HOOKLINE_INLINE void basic_nan_guard::before_save(session_control& session) { read_deferred(session); }
+
+HOOKLINE_INLINE void basic_nan_guard::end(session_control& session) {
+  try {
+    read_deferred(session);
+  } catch (const rollback& too_late) {
+    std::rethrow_exception(too_late.cause());
+  }
+}
+
+HOOKLINE_INLINE non_finite_error basic_nan_guard::error_for(std::string_view key, std::int64_t step) {
+  return {fmt::format("the output '{}' is not finite at step {}", key, step), std::string{key}, step};
+}
+
+HOOKLINE_INLINE void basic_nan_guard::stop_for(session_control& session, std::string_view key,
+                                               std::int64_t step) noexcept {
+  session.fail(error_for(key, step).what(), stop_reason::non_finite);
+}
+
+HOOKLINE_INLINE void basic_nan_guard::throw_for(std::string_view key, std::int64_t step) {
+  if (action_ == on_non_finite::raise) throw error_for(key, step);
+  rolled_back_from_ = error_for(key, step);
+  throw rollback{std::make_exception_ptr(*rolled_back_from_)};
+}
+
+HOOKLINE_INLINE void basic_nan_guard::read_deferred(session_control& session) {
+  if (const auto found = unread_.read()) respond(session, found->key, found->step);
+}
+
+}  // namespace hookline

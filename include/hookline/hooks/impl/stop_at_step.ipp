@@ -1,0 +1,27 @@
+#pragma once
+
+#include <hookline/hooks/stop_at_step.hpp>
+
+#include <algorithm>
+
+namespace hookline {
+
+HOOKLINE_INLINE void stop_at_step::after_create_session(session_control& session, coordinator& /*coord*/) const {
+  session.announce_last_step(last_step_);
+  session.wake_at(last_step_);
+}
+
+HOOKLINE_INLINE void stop_at_step::between_runs(session_control& session) {
+  session.request_stop(stop_reason::step_limit);
+}
+
+HOOKLINE_INLINE void stop_after_steps::after_create_session(session_control& session, coordinator& coord) {
+  const auto step = session.global_step();
+  if (target_ < 0) target_ = state > step ? state : step + std::min(steps_, no_step - step);
+  state = target_;
+  stop_at_step{target_}.after_create_session(session, coord);
+}
+
+HOOKLINE_INLINE void stop_after_steps::between_runs(session_control& session) { stop_at_step::between_runs(session); }
+
+}  // namespace hookline

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <hookline/checkpoint/restore.hpp>
+#include <hookline/checkpoint/store.hpp>
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <vector>
+
+namespace hookline {
+
+/// A run's checkpoints: it restores the newest, begins a save, and waits for it. A saver owns one, and passes it to
+/// `session.save_with`. Until it is opened it only restores.
+class checkpointer {
+ public:
+  /// One that has no directory.
+  checkpointer() noexcept;
+
+  /// It does not touch the directory yet.
+  explicit checkpointer(std::filesystem::path directory, store_options options = {});
+
+  checkpointer(const checkpointer&) = delete;
+  ~checkpointer();
+
+  /// The directory as it was given.
+  [[nodiscard]] const std::filesystem::path& directory() const noexcept { return directory_; }
+
+  /// Creates and locks the directory. `on_failure` is called on the writing thread when a save has failed there.
+  void open(std::function<void()> on_failure = {});
+
+  /// Whether it has been opened, and not closed since.
+  [[nodiscard]] bool is_open() const noexcept;
+
+  /// Restores the newest checkpoint of its own directory, if it is open. With none there it tries `other_directory`,
+  /// unless that is empty. It returns nothing if neither has one.
+  std::optional<restored> restore(state_ref target, const std::filesystem::path& other_directory = {},
+                                  restore_options options = {});
+
+  /// The step that it last restored from its own directory, or began to save there.
+  [[nodiscard]] std::optional<std::int64_t> saved_step() const noexcept { return saved_step_; }
+
+  /// Waits for the save before, and begins this one. The state may change as soon as it returns. A step that is saved
+  /// again keeps the scores that it had.
+  void begin_save(state_ref source, save_request request);
+
+  /// Waits until the save that was begun is durable, and throws its error, once.
+  void wait();
+
+  /// Throws the error of a save that has failed, once, and does not wait for one that is under way.
+  void rethrow_failure();
+
+  /// Waits, and releases the directory whether or not that throws.
+  void close();
+
+ private:
+  std::filesystem::path directory_;
+  store_options options_;
+  std::optional<checkpoint_store> store_;
+  std::optional<std::int64_t> saved_step_;
+  std::vector<score> saved_scores_;
+};
+
+}  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/session/impl/checkpointer.ipp>
+#endif

@@ -1,0 +1,171 @@
+#pragma once
+
+#include <hookline/session/checkpointer.hpp>
+#include <hookline/session/detail/hook_list.hpp>
+#include <hookline/session/detail/lone_consensus.hpp>
+#include <hookline/session/detail/retry_policy.hpp>
+#include <hookline/session/detail/saved_state.hpp>
+#include <hookline/session/detail/scheduler.hpp>
+#include <hookline/session/detail/thread_keeper.hpp>
+#include <hookline/session/options.hpp>
+#include <hookline/session/run_status.hpp>
+#include <hookline/session/session_writer.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <forward_list>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace hookline::detail {
+
+/// All of a session that does not depend on its types: it opens a run, crosses its boundaries, recovers and finishes.
+/// The parts do the work, and this decides its order.
+class core {
+ public:
+  core(session_options&& given, std::unique_ptr<any_writer> summaries);
+  core(const core&) = delete;
+  ~core();
+
+  /// Calls each `begin`, restores or starts afresh, and crosses the first boundary. `session` is what hooks are given.
+  void open(state_ref model, std::span<const hook_slot> slots, void* session);
+
+  /// Does what is due after the global step, and prepares the next one. It may be called again at the same step.
+  void cross_boundary();
+
+  /// Called in a catch block. It returns if the run can go on, or has come to the end of its input. Otherwise it ends
+  /// the session and throws.
+  void handle_error();
+
+  /// Makes the final save, calls every `end`, and lets go of the files and the threads. All of these run, and the first
+  /// error is thrown.
+  run_result finish();
+
+  /// Finishes for a destructor, and logs any error. A session that an exception is leaving saves nothing more.
+  void finish_quietly() noexcept;
+
+  // What the loop needs besides.
+
+  [[nodiscard]] bool is_ready() const noexcept { return phase_ == phase::ready; }
+  [[nodiscard]] bool is_busy() const noexcept { return phase_ == phase::in_step || phase_ == phase::at_boundary; }
+  [[nodiscard]] bool is_halted() const noexcept { return is_halted_; }
+  void enter_step() noexcept { phase_ = phase::in_step; }
+  void leave_step() noexcept { phase_ = phase::ready; }
+
+  /// Goes up whenever the state is replaced, so that an input knows to seek.
+  [[nodiscard]] std::int64_t starts() const noexcept { return starts_; }
+
+  /// What `should_stop` does once the horizon has been lowered.
+  [[nodiscard]] bool look_for_stop();
+
+  /// Calls `before_run` on the armed hooks from one place up to another.
+  void before_run_if_armed(std::size_t first, std::size_t last);
+
+  [[noreturn]] void refuse_to_run() const;
+
+  // What hooks ask for. session_control has the contracts.
+
+  [[nodiscard]] bool was_restored() const noexcept { return was_restored_; }
+  [[nodiscard]] consensus& replicas() const noexcept { return *consensus_; }
+
+  void join(consensus& replicas);
+
+  void save_with(checkpointer& checkpoints);
+
+  session_writer& add_writer(std::unique_ptr<any_writer> summaries);
+
+  void request_save() noexcept;
+
+  void request_save(score merit);
+
+  void after_boundary(std::function<void()> work);
+
+  void on_close(std::function<void()> work);
+
+  bool wait_for_checkpoint(std::int64_t step);
+
+  void catch_up();
+
+  run_status status;
+  scheduler schedule;
+  session_options options;
+  session_writer writer;
+  hook_list hooks;
+  saved_state saved;
+  thread_keeper threads;
+
+ private:
+  enum class phase : std::uint8_t { ready, in_step, at_boundary, halted, closed };
+
+  /// Starts the run, or starts it again after a failure.
+  void start(bool replaces_live_state);
+
+  void restore_or_initialise(bool replaces_live_state);
+
+  /// Restores the newest checkpoint, or else initialises the state.
+  [[nodiscard]] consensus::origin find_origin(bool replaces_live_state);
+
+  /// Serves the requests to save and the deferred work, and any that those make in turn. Hooks hear of a boundary's
+  /// first save only: a later one adds scores, and `after_save` could otherwise ask for those without end.
+  void drain_requests();
+
+  /// Asks the consensus, and returns whether a save was begun here.
+  bool save_if_agreed(bool tells_hooks);
+
+  /// Returns false on a replica that only hands its state to the chief, and if a hook has just failed the run.
+  [[nodiscard]] bool save(std::vector<score> scores);
+
+  /// A stop that came only from the coordinator leaves `run` allowed, as it does in TensorFlow.
+  void halt();
+
+  [[nodiscard]] bool may_recover_from(const std::exception_ptr& thrown);
+
+  void recover_from(const std::exception_ptr& thrown);
+
+  void note_failure(const std::exception_ptr& thrown);
+
+  /// Lets go of the pending save, the directory's lock, the event files and the threads.
+  void release(std::exception_ptr& first) noexcept;
+
+  void rethrow_background_errors();
+
+  void wake_unless_at_boundary() noexcept;
+
+  void require_beginning(std::string_view call) const;
+
+  /// Whether this is a replica that takes its state and its timing from the chief.
+  [[nodiscard]] bool follows_chief() const noexcept;
+  [[nodiscard]] bool has_had_checkpoint() const noexcept;
+
+  /// A step that is saved already is saved again only for a new score.
+  [[nodiscard]] bool can_save() const noexcept;
+
+  phase phase_ = phase::at_boundary;
+  bool is_halted_ = false;
+  bool has_begun_ = false;  ///< Until every `begin` has run, a saver may be missing, so nothing is retried.
+  bool was_restored_ = false;
+  std::int64_t starts_ = 0;
+  int exceptions_at_start_ = std::uncaught_exceptions();
+  retry_policy retries_;
+
+  lone_consensus alone_;
+  consensus* consensus_ = &alone_;
+  checkpointer no_saver_;
+  checkpointer* checkpointer_ = &no_saver_;
+  std::forward_list<session_writer> added_writers_;
+  std::vector<session_writer*> writers_;  ///< The session's own, and then those that hooks added.
+
+  std::vector<score> scores_;
+  std::vector<std::function<void()>> deferred_;
+  std::vector<std::function<void()>> closers_;
+};
+
+}  // namespace hookline::detail
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/session/detail/impl/core.ipp>
+#endif

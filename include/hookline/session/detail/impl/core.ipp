@@ -1,0 +1,371 @@
+#pragma once
+
+#include <hookline/session/detail/core.hpp>
+#include <hookline/session/detail/error_handling.hpp>
+#include <hookline/support/log.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace hookline::detail {
+
+HOOKLINE_INLINE core::core(session_options&& given, std::unique_ptr<any_writer> summaries)
+    : schedule{*given.clock, status},
+      options{std::move(given)},
+      writer{std::move(summaries), options.is_chief, status},
+      hooks{schedule},
+      threads{status},
+      retries_{options.recovery},
+      writers_{&writer} {
+  alone_.join({status, options, saved.parts()});
+}
+
+HOOKLINE_INLINE core::~core() = default;
+
+HOOKLINE_INLINE void core::open(state_ref model, std::span<const hook_slot> slots, void* session) {
+  try {
+    hooks.assign(slots, session);
+    for (const auto& slot : slots) schedule.add(slot.schedule);
+    saved.gather(model, slots);
+    hooks.call_each<callback::begin>();
+    has_begun_ = true;
+    if (consensus_->id().count > 1) saved.add_own_input_position();
+    start(false);
+  } catch (...) {
+    handle_error();
+  }
+}
+
+HOOKLINE_INLINE void core::cross_boundary() {
+  phase_ = phase::at_boundary;
+  schedule.begin_boundary();
+  rethrow_background_errors();
+  schedule.for_each_due([this](std::size_t place) {
+    if (is_sound(status.reason())) hooks.call<callback::between_runs>(place);
+  });
+  drain_requests();
+  if (consensus_->has_stopped()) {
+    // The stop may be a thread's recoverable error, reported while the hooks ran.
+    if (!status.is_stop_final()) rethrow_background_errors();
+    return halt();
+  }
+  schedule.arm();
+  phase_ = phase::ready;
+}
+
+HOOKLINE_INLINE void core::handle_error() {
+  phase_ = phase::at_boundary;
+  for (auto thrown = std::current_exception();;) {
+    thrown = consensus_->share_error(thrown);
+    if (holds<end_of_input>(thrown) && starts_ > 0) {
+      if (!holds<run_stopped>(thrown)) status.request_stop(stop_reason::end_of_input);
+      return halt();
+    }
+    const bool will_recover = consensus_->agree_to_recover(may_recover_from(thrown));
+    if (!will_recover) {
+      thrown = cause_of(thrown);
+      note_failure(thrown);
+    }
+    const failure what{thrown};
+    for (std::size_t place = 0; place < hooks.size(); ++place) {
+      log_any_error([&] { hooks.call<callback::on_error>(place, what); });
+    }
+    if (!will_recover) {
+      release(thrown);
+      std::rethrow_exception(thrown);
+    }
+    try {
+      return recover_from(thrown);
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+  }
+}
+
+HOOKLINE_INLINE run_result core::finish() {
+  if (is_busy()) fail("a session cannot be closed from its own step or hooks; use request_stop");
+  if (phase_ == phase::closed) return status.result();
+  if (!status.is_stop_final()) status.request_stop();
+  halt();
+  phase_ = phase::at_boundary;
+  try {
+    consensus_->leave();
+    request_save();
+    drain_requests();
+    checkpointer_->wait();
+  } catch (...) {
+    note_failure(std::current_exception());  // Ahead of handle_error, so that nothing is retried.
+    handle_error();
+  }
+  if (const auto why = status.reason(); checkpointer_->is_open() && is_sound(why) && !status.result().finished()) {
+    log_info("interrupted ({}): step {} is saved, and a rerun goes on from there", name_of(why), status.global_step());
+  }
+  std::exception_ptr first;
+  for (std::size_t place = 0; place < hooks.size(); ++place) {
+    keep_first_error(first, [&] { hooks.call<callback::end>(place); });
+  }
+  release(first);
+  if (!first) return status.result();
+  note_failure(first);
+  std::rethrow_exception(first);
+}
+
+HOOKLINE_INLINE void core::finish_quietly() noexcept {
+  if (phase_ == phase::closed) return;
+  if (std::uncaught_exceptions() == exceptions_at_start_) return log_any_error([this] { finish(); });
+  auto in_flight = std::make_exception_ptr(error{"an exception left the session's scope"});
+  note_failure(in_flight);
+  release(in_flight);
+}
+
+HOOKLINE_INLINE bool core::look_for_stop() {
+  if (is_busy()) return status.is_stopping();
+  if (is_halted_) return true;
+  try {
+    cross_boundary();
+  } catch (...) {
+    handle_error();
+  }
+  return is_halted_;
+}
+
+HOOKLINE_INLINE void core::before_run_if_armed(std::size_t first, std::size_t last) {
+  for (auto place = first; place < last; ++place) {
+    if (schedule.is_armed(place)) hooks.call<callback::before_run>(place, this);
+  }
+}
+
+HOOKLINE_INLINE void core::refuse_to_run() const {
+  if (is_busy()) fail("a step or a hook cannot run another step of its own session");
+  fail("run was called after the session stopped ({}); ask should_stop first", name_of(status.reason()));
+}
+
+HOOKLINE_INLINE void core::join(consensus& replicas) {
+  require_beginning("join");
+  if (consensus_ != &alone_) fail("a session belongs to one group of replicas, and a second hook names another");
+  replicas.join({status, options, saved.parts()});
+  consensus_ = &replicas;
+  if (follows_chief()) schedule.ignore_time();
+}
+
+HOOKLINE_INLINE void core::save_with(checkpointer& checkpoints) {
+  require_beginning("save_with");
+  if (options.checkpoint_dir.empty()) options.checkpoint_dir = checkpoints.directory();
+  if (!options.is_chief) return;
+  if (checkpointer_->is_open()) {
+    fail("a session saves to one directory, and a second saver names '{}'", checkpoints.directory().native());
+  }
+  checkpoints.open([this] { status.wake(); });
+  checkpointer_ = &checkpoints;
+}
+
+HOOKLINE_INLINE session_writer& core::add_writer(std::unique_ptr<any_writer> summaries) {
+  require_beginning("add_writer");
+  return *writers_.emplace_back(&added_writers_.emplace_front(std::move(summaries), options.is_chief, status));
+}
+
+HOOKLINE_INLINE void core::request_save() noexcept {
+  status.set_wants_save(true);
+  wake_unless_at_boundary();
+}
+
+HOOKLINE_INLINE void core::request_save(score merit) {
+  scores_.push_back(std::move(merit));
+  request_save();
+}
+
+HOOKLINE_INLINE void core::after_boundary(std::function<void()> work) {
+  deferred_.push_back(std::move(work));
+  wake_unless_at_boundary();
+}
+
+HOOKLINE_INLINE void core::on_close(std::function<void()> work) { closers_.push_back(std::move(work)); }
+
+HOOKLINE_INLINE bool core::wait_for_checkpoint(std::int64_t step) {
+  constexpr seconds poll{0.5};
+  auto& time = *options.clock;
+  const auto deadline = time.now() + options.max_wait;
+  while (latest_step(options.checkpoint_dir).value_or(-1) < step) {
+    if (status.is_stopping()) return false;
+    if (time.now() >= deadline) {
+      fail("waited {} s (max_wait) for the chief, and '{}' has no checkpoint of step {} or later",
+           options.max_wait.count(), options.checkpoint_dir.native(), step);
+    }
+    time.sleep_for(std::min(poll, deadline - time.now()));
+  }
+  return true;
+}
+
+HOOKLINE_INLINE void core::catch_up() {
+  restore_or_initialise(true);
+  status.wake();
+}
+
+HOOKLINE_INLINE void core::start(bool replaces_live_state) {
+  restore_or_initialise(replaces_live_state);
+  schedule.restart();
+  hooks.call_each<callback::after_create_session>();
+  cross_boundary();
+}
+
+HOOKLINE_INLINE void core::restore_or_initialise(bool replaces_live_state) {
+  if (replaces_live_state) saved.reset_all_but_model();
+  const auto own = follows_chief() ? consensus::origin{} : find_origin(replaces_live_state);
+  const auto origin = consensus_->share_start(own, replaces_live_state);
+  was_restored_ = !origin.checkpoint.empty();
+  status.set_global_step(origin.step);
+  status.set_wants_save(!checkpointer_->saved_step());
+  scores_.clear();
+  ++starts_;
+  for (auto* summaries : writers_) summaries->start_at(origin.step + 1);
+}
+
+HOOKLINE_INLINE consensus::origin core::find_origin(bool replaces_live_state) {
+  const auto& directory = options.checkpoint_dir;
+  if (!options.is_chief && !directory.empty()) wait_for_checkpoint(0);
+  const bool needs_checkpoint = has_had_checkpoint() && !options.initialise;
+  const restore_options how{.resize = replaces_live_state,
+                            .settings = options.settings.values(),
+                            .replica = consensus_->id(),
+                            .shared_only = options.shared_only};
+  if (const auto found = checkpointer_->restore(saved.parts(), directory, how)) return {found->step, found->path};
+  if (needs_checkpoint) fail("cannot recover: '{}' no longer holds a checkpoint", directory.native());
+  was_restored_ = false;
+  status.set_global_step(options.initial_step.at_least(0, "initial_step"));
+  if (options.initialise) options.initialise();
+  return {status.global_step(), {}};
+}
+
+HOOKLINE_INLINE void core::drain_requests() {
+  bool has_saved = false;
+  do {
+    has_saved = save_if_agreed(true);
+  } while (consensus_->is_sitting_out());
+  schedule.stop_tracing();
+
+  // Replicas can save only where all of them meet, so among them a late request waits for the next meeting.
+  const bool is_alone = consensus_->id().count == 1;
+  for (bool saved_again = true; saved_again || !deferred_.empty(); has_saved |= saved_again) {
+    for (const auto& work : std::exchange(deferred_, {})) work();
+    saved_again = is_alone && status.wants_save() && save_if_agreed(!has_saved);
+  }
+}
+
+HOOKLINE_INLINE bool core::save_if_agreed(bool tells_hooks) {
+  const auto decided = consensus_->decide(can_save());
+  if (decided == consensus::decision::postponed) return false;
+  const bool saves = decided == consensus::decision::save;
+  if (saves && tells_hooks) hooks.call_each<callback::before_save>();
+  status.set_wants_save(false);
+  auto scores = std::exchange(scores_, {});
+  if (!saves || !save(std::move(scores))) return false;
+  if (tells_hooks) hooks.call_each<callback::after_save>();
+  return true;
+}
+
+HOOKLINE_INLINE bool core::save(std::vector<score> scores) {
+  auto parts = saved.parts();
+  for (auto& part : consensus_->gather_own_state()) parts.push_back(std::move(part));
+  if (!checkpointer_->is_open() || !is_sound(status.reason())) return false;
+
+  const trace_zone zone{schedule.zones(), "checkpoint"};
+  const auto step = status.global_step();
+  // A resume does not repeat the steps before its checkpoint, so their summaries must be on disk first.
+  const auto sync_summaries = [this] {
+    for (auto* summaries : writers_) summaries->sync();
+  };
+  const auto log_checkpoint = [this, step](const std::filesystem::path& path) {
+    writer.log_checkpoint(path.native(), step);
+  };
+  checkpointer_->begin_save(parts, {.step = step,
+                                    .wall_time = options.clock->wall_time().count(),
+                                    .settings = options.settings.values(),
+                                    .scores = std::move(scores),
+                                    .before_publish = sync_summaries,
+                                    .after_publish = log_checkpoint,
+                                    .replica = consensus_->id()});
+  if (hooks.any_has<callback::after_save>()) checkpointer_->wait();
+  return true;
+}
+
+HOOKLINE_INLINE void core::halt() {
+  schedule.disarm();
+  is_halted_ = true;
+  phase_ = status.is_stop_final() ? phase::halted : phase::ready;
+  threads.current().close_queues();
+  status.wake();
+}
+
+HOOKLINE_INLINE bool core::may_recover_from(const std::exception_ptr& thrown) {
+  if (!has_begun_ || !holds<recoverable_error>(thrown) || status.is_stop_final()) return false;
+  if (status.is_stopping() && !threads.current().requested_exception()) return false;
+  if (!options.initialise && !has_had_checkpoint() && !follows_chief()) {
+    log_warning("cannot recover: there is no checkpoint, and no `initialise` option");
+    return false;
+  }
+  return retries_.try_again(status.global_step());
+}
+
+HOOKLINE_INLINE void core::recover_from(const std::exception_ptr& thrown) {
+  schedule.disarm();
+  deferred_.clear();
+  try {
+    threads.stop(options.stop_grace_period);
+  } catch (const recoverable_error&) {  // NOLINT(bugprone-empty-catch): it is the one in hand, or is cured with it.
+  }
+  checkpointer_->wait();
+  log_warning("recovering (attempt {} of {}) after step {}: {}", retries_.attempts(),
+              std::int64_t{options.recovery.max_attempts}, status.global_step(), message_of(thrown));
+  retries_.back_off(*options.clock, status);
+  if (status.is_stopping()) std::rethrow_exception(thrown);
+  threads.renew();
+  start(true);
+}
+
+HOOKLINE_INLINE void core::note_failure(const std::exception_ptr& thrown) {
+  status.fail(message_of(thrown), holds<non_finite_error>(thrown) ? stop_reason::non_finite : stop_reason::error);
+}
+
+HOOKLINE_INLINE void core::release(std::exception_ptr& first) noexcept {
+  schedule.close();
+  keep_first_error(first, [this] { std::exchange(checkpointer_, &no_saver_)->close(); });
+  for (auto* summaries : writers_) keep_first_error(first, [&] { summaries->close(); });
+  keep_first_error(first, [this] { threads.stop(options.stop_grace_period); });
+  for (const auto& work : std::exchange(closers_, {})) keep_first_error(first, work);
+  keep_first_error(first, [&] { consensus_->close(first); });
+  is_halted_ = true;
+  phase_ = phase::closed;
+  status.wake();
+}
+
+HOOKLINE_INLINE void core::rethrow_background_errors() {
+  checkpointer_->rethrow_failure();
+  threads.rethrow_recoverable();
+}
+
+HOOKLINE_INLINE void core::wake_unless_at_boundary() noexcept {
+  if (phase_ != phase::at_boundary) status.wake();
+}
+
+HOOKLINE_INLINE void core::require_beginning(std::string_view call) const {
+  if (has_begun_) fail("session.{} must be called in a hook's begin", call);
+}
+
+HOOKLINE_INLINE bool core::follows_chief() const noexcept { return consensus_->id().rank != 0; }
+
+HOOKLINE_INLINE bool core::has_had_checkpoint() const noexcept { return was_restored_ || checkpointer_->saved_step(); }
+
+HOOKLINE_INLINE bool core::can_save() const noexcept {
+  return checkpointer_->is_open() && (checkpointer_->saved_step() != status.global_step() || !scores_.empty());
+}
+
+}  // namespace hookline::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <hookline/session/detail/saved_state.hpp>
+
+#include <algorithm>
+#include <functional>
+#include <span>
+#include <utility>
+
+namespace hookline::detail {
+
+HOOKLINE_INLINE saved_state::saved_state() noexcept : own_position_{std::ref(input_position)} {}
+
+HOOKLINE_INLINE saved_state::~saved_state() = default;
+
+HOOKLINE_INLINE void saved_state::gather(state_ref model, std::span<const hook_slot> hooks) {
+  parts_.push_back({"", {}});
+  parts_.push_back({"hookline/session/input_position", state_ref{input_position}, true});
+  for (const auto& slot : hooks) {
+    if (!slot.has_state) continue;
+    auto prefix = fmt::format("hookline/hooks/{}", slot.state_name);
+    if (std::any_of(parts_.begin(), parts_.end(), [&](const state_part& part) { return part.prefix == prefix; })) {
+      fail("two hooks keep their state under the name '{}'; give one a `state_name` of its own", slot.state_name);
+    }
+    parts_.push_back({std::move(prefix), slot.state, true});
+  }
+  first_values_.assign(parts_);
+  parts_.front().state = model;
+}
+
+HOOKLINE_INLINE void saved_state::add_own_input_position() {
+  parts_.push_back({"hookline/session/own_input_position", state_ref{own_position_}, true});
+}
+
+HOOKLINE_INLINE void saved_state::reset_all_but_model() {
+  auto own = parts_;
+  own.front().state = {};
+  first_values_.restore_into(own);
+}
+
+}  // namespace hookline::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <hookline/session/detail/hook_slot.hpp>
+#include <hookline/state/snapshot.hpp>
+#include <hookline/state/state.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <span>
+
+namespace hookline::detail {
+
+/// All that a session's checkpoints hold: the model, the input's position and the hooks' state.
+class saved_state {
+ public:
+  saved_state() noexcept;
+  saved_state(const saved_state&) = delete;
+  ~saved_state();
+
+  /// Lists the parts, and remembers the present values of all but the model.
+  void gather(state_ref model, std::span<const hook_slot> hooks);
+
+  /// Replicas may read at different rates. Where their number has changed, each takes the chief's position.
+  void add_own_input_position();
+
+  /// Puts back what `gather` remembered, so that a part that a checkpoint lacks starts fresh.
+  void reset_all_but_model();
+
+  /// The model is the first.
+  [[nodiscard]] const state_parts& parts() const noexcept { return parts_; }
+
+  std::int64_t input_position = 0;  ///< The batches that `train` has consumed.
+
+ private:
+  state_parts parts_;
+  per_replica<std::reference_wrapper<std::int64_t>> own_position_;
+  snapshot first_values_;
+};
+
+}  // namespace hookline::detail
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/session/detail/impl/saved_state.ipp>
+#endif

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <hookline/session/session.hpp>
+#include <hookline/support/log.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+namespace hookline {
+
+HOOKLINE_INLINE hookline::coordinator& session_control::coordinator() const noexcept {
+  return core_->threads.current();
+}
+
+HOOKLINE_INLINE bool session_control::was_restored() const noexcept { return core_->was_restored(); }
+
+HOOKLINE_INLINE const state_parts& session_control::saved_state() const noexcept { return core_->saved.parts(); }
+
+HOOKLINE_INLINE std::optional<std::int64_t> session_control::last_step() const noexcept {
+  return core_->status.last_step();
+}
+
+HOOKLINE_INLINE stop_reason session_control::reason() const noexcept { return core_->status.reason(); }
+
+HOOKLINE_INLINE bool session_control::stop_requested() const noexcept { return core_->status.is_stopping(); }
+
+HOOKLINE_INLINE void session_control::announce_last_step(std::int64_t step) noexcept {
+  core_->status.announce_last_step(step);
+}
+
+HOOKLINE_INLINE void session_control::request_stop(stop_reason why) noexcept { core_->status.request_stop(why); }
+
+HOOKLINE_INLINE void session_control::interrupt(int signal) noexcept { core_->status.interrupt(signal); }
+
+HOOKLINE_INLINE void session_control::fail(std::string_view message, stop_reason why) {
+  detail::log_error("{}", message);
+  core_->status.fail(message, why);
+}
+
+HOOKLINE_INLINE void session_control::wake_at(std::int64_t step) noexcept {
+  if (const auto& caller = core_->hooks.running()) core_->schedule.wake_at(*caller, step);
+}
+
+HOOKLINE_INLINE void session_control::wake_at(seconds time) noexcept {
+  if (const auto& caller = core_->hooks.running()) core_->schedule.wake_at(*caller, time);
+}
+
+HOOKLINE_INLINE void session_control::wake_at_first_step(const cadence& usual) noexcept {
+  if (!usual.is_never() && global_step() == options().initial_step) wake_at(global_step() + 1);
+}
+
+HOOKLINE_INLINE void session_control::after_boundary(std::function<void()> work) {
+  core_->after_boundary(std::move(work));
+}
+
+HOOKLINE_INLINE void session_control::on_close(std::function<void()> work) { core_->on_close(std::move(work)); }
+
+HOOKLINE_INLINE void session_control::save_with(checkpointer& checkpoints) { core_->save_with(checkpoints); }
+
+HOOKLINE_INLINE void session_control::request_save() noexcept { core_->request_save(); }
+
+HOOKLINE_INLINE void session_control::request_save(score merit) { core_->request_save(std::move(merit)); }
+
+HOOKLINE_INLINE bool session_control::wait_for_checkpoint(std::int64_t step) {
+  return core_->wait_for_checkpoint(step);
+}
+
+HOOKLINE_INLINE void session_control::catch_up() { core_->catch_up(); }
+
+HOOKLINE_INLINE void session_control::join(consensus& replicas) { core_->join(replicas); }
+
+HOOKLINE_INLINE bool session_control::sit_out_until(std::int64_t step) { return core_->replicas().sit_out_until(step); }
+
+}  // namespace hookline

@@ -1,0 +1,186 @@
+#pragma once
+
+#include <hookline/session/detail/core.hpp>
+#include <hookline/summary/null_writer.hpp>
+#include <hookline/summary/recorder.hpp>
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace hookline {
+
+/// What a hook can ask of its session, whatever the state and the writer. It belongs to the training thread, except
+/// where a function says otherwise.
+class session_control {
+ public:
+  session_control(const session_control&) = delete;
+
+  // Facts about the run.
+
+  /// The number of steps finished. Any thread may ask.
+  [[nodiscard]] std::int64_t global_step() const noexcept { return core_->status.global_step(); }
+
+  /// The options that the session was given. A saver fills in an empty `checkpoint_dir`.
+  [[nodiscard]] const session_options& options() const noexcept { return core_->options; }
+
+  /// Whether this is the process or the replica that writes checkpoints and summaries.
+  [[nodiscard]] bool is_chief() const noexcept { return core_->options.is_chief; }
+
+  /// The clock that cadences go by.
+  [[nodiscard]] hookline::clock& clock() const noexcept { return *core_->options.clock; }
+
+  /// The coordinator of the run's threads. Each recovery makes a new one.
+  [[nodiscard]] hookline::coordinator& coordinator() const noexcept;
+
+  /// Whether the state came from a checkpoint, at the start or at the last recovery.
+  [[nodiscard]] bool was_restored() const noexcept;
+
+  /// Everything that a checkpoint holds: the model, the session's own entries and the hooks' state.
+  [[nodiscard]] const state_parts& saved_state() const noexcept;
+
+  /// The earliest step at which some hook has said that it will stop the run.
+  [[nodiscard]] std::optional<std::int64_t> last_step() const noexcept;
+
+  /// Why the run is ending, or `none`.
+  [[nodiscard]] stop_reason reason() const noexcept;
+
+  /// Whether the run is ending, for any reason.
+  [[nodiscard]] bool stop_requested() const noexcept;
+
+  // Stopping.
+
+  /// Tells other hooks that the caller will stop the run at this step. It stops nothing itself.
+  void announce_last_step(std::int64_t step) noexcept;
+
+  /// Ends the run at the next boundary. Any thread may call it, and so may a signal handler.
+  void request_stop(stop_reason why = stop_reason::requested) noexcept;
+
+  /// Ends the run at the next boundary, with the exit code of this signal. It is safe in a signal handler.
+  void interrupt(int signal) noexcept;
+
+  /// Logs the message, and ends the run at the next boundary. Nothing more is saved, and the exit code is 1. Throwing
+  /// does that too, but cuts off the later hooks and `end`.
+  void fail(std::string_view message, stop_reason why = stop_reason::error);
+
+  // Being called again.
+
+  /// Makes the calling hook due at this step as well as on its cadence, in place of the last such request.
+  /// A recovery forgets it, so ask in `after_create_session`.
+  void wake_at(std::int64_t step) noexcept;
+
+  /// Makes the calling hook due at this time on `clock()`, in the same way.
+  void wake_at(seconds time) noexcept;
+
+  /// Makes the calling hook due on the first step of a fresh run, unless its usual cadence is `never`.
+  void wake_at_first_step(const cadence& usual) noexcept;
+
+  /// Runs `work` once at this boundary, after every hook and the save.
+  void after_boundary(std::function<void()> work);
+
+  /// Runs `work` as the very last thing, however the run ends. It is the place to let go of what `begin` took.
+  void on_close(std::function<void()> work);
+
+  // Saving and restoring.
+
+  /// Has the session resume from this checkpointer, and save with it at a fresh start, on request and at the end. Call
+  /// it in `begin`, and keep the checkpointer until the session closes. A worker only restores from its directory.
+  void save_with(checkpointer& checkpoints);
+
+  /// Saves at this boundary or the next, after every hook has run. It does nothing in a session that has no saver.
+  void request_save() noexcept;
+
+  /// Saves in the same way, and keeps that checkpoint for as long as it is among the best by this score.
+  void request_save(score merit);
+
+  /// Blocks until `checkpoint_dir` has a checkpoint of this step or a later one. It returns false if a stop comes
+  /// first, and throws after `max_wait`.
+  bool wait_for_checkpoint(std::int64_t step);
+
+  /// Restores the newest checkpoint in a running session, for a worker that has waited for the chief.
+  void catch_up();
+
+  // Replicas.
+
+  /// Has the session start, stop, save and fail together with other replicas. Call it in `begin`, and keep the
+  /// consensus until the session closes.
+  void join(consensus& replicas);
+
+  /// Has this replica take no step until the others reach this one. It returns false if the session has joined no
+  /// replicas, and throws if they cannot do without this one.
+  [[nodiscard]] bool sit_out_until(std::int64_t step);
+
+  // Reporting.
+
+  /// Hands an evaluation's metrics to the hooks that watch them. The caller lists their keys as its `reports`.
+  template <key_name... Names, class... Ts>
+  void report(const keyed_values<keyed<Names, Ts>...>& metrics) {
+    const std::array<detail::metric, sizeof...(Names)> plain{{{Names.view(), scalar_value(metrics[key<Names>{}])}...}};
+    core_->hooks.call_each<detail::callback::after_evaluation>(detail::reported_metrics{plain});
+  }
+
+  /// Takes over another writer, such as that of an evaluation's run, and keeps it in step with the checkpoints as the
+  /// session does its own. Call it in `begin`.
+  template <summary_writer Writer>
+  session_writer& add_writer(Writer writer) {
+    return core_->add_writer(detail::erase_writer(std::move(writer)));
+  }
+
+  /// Times the scope that holds the result, on the steps where a profiler is due.
+  trace_zone trace(std::string_view name) const { return {core_->schedule.zones(), name}; }
+
+ protected:
+  /// The core need not have been constructed yet.
+  explicit session_control(detail::core* run) noexcept : core_{run} {}
+  ~session_control() = default;
+
+  [[nodiscard]] session_writer& own_writer() const noexcept { return core_->writer; }
+
+ private:
+  detail::core* core_;
+};
+
+/// The `session` that hooks receive: a session_control, with the state and the writer. It does not know the hooks'
+/// types, so one hook is compiled once for all the sessions that share these two.
+template <class State, class Writer>
+class session_context : public session_control {
+  static constexpr bool is_silent = std::same_as<Writer, null_writer>;
+
+ public:
+  using state_type = State;
+  using writer_type = std::conditional_t<is_silent, null_writer, session_writer>;
+
+  /// The model that the session was given.
+  [[nodiscard]] State& state() const noexcept { return state_; }
+
+  /// Writes summaries at any step.
+  [[nodiscard]] writer_type& writer() noexcept {
+    if constexpr (is_silent) {
+      return silent_;
+    } else {
+      return own_writer();
+    }
+  }
+
+  /// Writes summaries at the global step, whether or not the session's own are due.
+  [[nodiscard]] summary_recorder<writer_type> summary() noexcept { return {&writer(), global_step()}; }
+
+ protected:
+  session_context(State& model, detail::core* run) noexcept : session_control{run}, state_{model} {}
+  ~session_context() = default;
+
+ private:
+  State& state_;
+  [[no_unique_address]] null_writer silent_;
+};
+
+}  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/session/impl/session.ipp>
+#endif

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <hookline/training/monitored_training_session.hpp>
+
+#include <filesystem>
+
+namespace hookline {
+
+HOOKLINE_INLINE const std::filesystem::path& training_options::summary_directory() const noexcept {
+  return summary_dir.empty() ? checkpoint_dir : summary_dir;
+}
+
+}  // namespace hookline
+
+namespace hookline::detail {
+
+HOOKLINE_INLINE session_options session_options_of(const training_options& options) {
+  return {.is_chief = options.is_chief,
+          .checkpoint_dir = options.checkpoint_dir,
+          .stop_grace_period = options.stop_grace_period,
+          .max_wait = options.max_wait,
+          .initial_step = options.initial_step,
+          .initialise = options.initialise,
+          .settings = options.settings,
+          .recovery = options.recovery,
+          .clock = options.clock,
+          .shared_only = options.shared_only};
+}
+
+HOOKLINE_INLINE checkpoint_saver saver_of(const training_options& options) {
+  const bool saves = options.is_chief && !options.save_checkpoint.is_never();
+  return checkpoint_saver{saves ? options.checkpoint_dir : "",
+                          options.save_checkpoint,
+                          {.max_to_keep = options.max_to_keep,
+                           .keep_every = options.keep_checkpoint_every,
+                           .in_background = options.save_in_background}};
+}
+
+}  // namespace hookline::detail

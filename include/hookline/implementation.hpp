@@ -17,6 +17,14 @@
 #include <hookline/checkpoint/impl/store.ipp>
 #include <hookline/checkpoint/impl/tensor_file.ipp>
 #include <hookline/checkpoint/impl/warm_start.ipp>
+#include <hookline/debug/detail/impl/tensor_observer.ipp>
+#include <hookline/debug/impl/cli_debugger.ipp>
+#include <hookline/debug/impl/debug_tensor.ipp>
+#include <hookline/debug/impl/dump_browser.ipp>
+#include <hookline/debug/impl/dumping_debugger.ipp>
+#include <hookline/debug/impl/hunt.ipp>
+#include <hookline/debug/impl/profiler.ipp>
+#include <hookline/debug/impl/tensor_selection.ipp>
 #include <hookline/hooks/detail/impl/evaluation_run.ipp>
 #include <hookline/hooks/detail/impl/metric_watch.ipp>
 #include <hookline/hooks/detail/impl/unread_values.ipp>
@@ -91,6 +99,7 @@
 #include <hookline/support/os/impl/mapped_file.ipp>
 #include <hookline/support/os/impl/memory.ipp>
 #include <hookline/support/os/impl/process.ipp>
+#include <hookline/support/os/impl/regex.ipp>
 #include <hookline/support/os/impl/signal.ipp>
 #include <hookline/support/os/impl/terminal.ipp>
 #include <hookline/training/detail/impl/estimator_hooks.ipp>

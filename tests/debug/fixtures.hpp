@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/checkpoint/checkpoint.hpp>
 #include <hookline/debug/debug.hpp>
 #include <hookline/hooks/stop_at_step.hpp>
 #include <hookline/session/monitored_session.hpp>

@@ -4,6 +4,7 @@
 #include <hookline/hooks/feed.hpp>
 #include <hookline/hooks/stop_at_step.hpp>
 #include <hookline/session/monitored_session.hpp>
+#include <hookline/support/detail/utf8.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,3 +1,5 @@
+#include <hookline/debug/detail/time_table.hpp>
+#include <hookline/debug/detail/zone_recorder.hpp>
 #include <hookline/hooks/checkpoint_saver.hpp>
 #include <hookline/hooks/periodic.hpp>
 #include <hookline/summary/memory_writer.hpp>
@@ -151,7 +153,7 @@ TEST_CASE("each thread's zones go on a track of their own", "[profiler]") {
 
 TEST_CASE("a zone that outlives its step is cut off there, and leaves the next trace alone", "[profiler]") {
   hl::manual_clock clock;
-  hl::detail::zone_recorder<> recorder{clock};
+  hl::detail::zone_recorder recorder{clock};
   const auto late = recorder.open("late");
   clock.advance(1s);
   CHECK(recorder.take().at(0).end == 1s);
@@ -166,7 +168,7 @@ TEST_CASE("a zone that outlives its step is cut off there, and leaves the next t
 }
 
 TEST_CASE("zones may be taken while another thread records them", "[profiler]") {
-  hl::detail::zone_recorder<> recorder{hl::real_clock()};
+  hl::detail::zone_recorder recorder{hl::real_clock()};
   constexpr std::size_t total = 20'000;
   const std::jthread busy{[&] {
     for (std::size_t i = 0; i < total; ++i) recorder.close(recorder.open("busy"));
@@ -225,17 +227,17 @@ TEST_CASE("a wrong directory fails at the start, and a timeline lost later does 
 TEST_CASE("a recursive zone counts once, and endless new names share one row", "[profiler]") {
   std::vector<hl::detail::timed_zone> zones{{"walk", 0, 0s, 4s}, {"walk", 0, 1s, 2s}};
   for (int i = 0; i < 1000; ++i) zones.push_back({std::to_string(i), 1, 0s, 0s});
-  hl::detail::time_table<> table;
+  hl::detail::time_table table;
   table.add_step(zones);
   CHECK(table.rows().front().total == 4s);
   CHECK(table.rows().front().own == 4s);
-  CHECK(table.rows().size() == hl::detail::time_table<>::max_names + 1);
+  CHECK(table.rows().size() == hl::detail::time_table::max_names + 1);
   CHECK(table.rows().back().calls == 801);
 }
 
 TEST_CASE("zones past the limit are left out and counted", "[profiler]") {
   const hl::manual_clock clock;
-  hl::detail::zone_recorder<> recorder{clock};
-  for (std::size_t i = 0; i < hl::detail::zone_recorder<>::max_zones + 2; ++i) recorder.close(recorder.open(""));
+  hl::detail::zone_recorder recorder{clock};
+  for (std::size_t i = 0; i < hl::detail::zone_recorder::max_zones + 2; ++i) recorder.close(recorder.open(""));
   CHECK(recorder.dropped() == 2);
 }

@@ -1,3 +1,5 @@
+#include <hookline/debug/detail/debug_prompt.hpp>
+
 #include <limits>
 #include <numeric>
 #include <sstream>
@@ -7,7 +9,7 @@
 namespace {
 
 /// The prompt on a few fixed tensors.
-class showcase : hl::debug_prompt {
+class showcase : hl::detail::debug_prompt {
  public:
   showcase() : debug_prompt{in_, out_} {
     constexpr float infinity = std::numeric_limits<float>::infinity();
@@ -27,14 +29,14 @@ class showcase : hl::debug_prompt {
   }
 
   void add(std::string name, const auto& value) {
-    record_.tensors.push_back({std::move(name), hl::host_tensor::copy_of(value)});
+    seen_.tensors.push_back({std::move(name), hl::host_tensor::copy_of(value)});
   }
 
   /// The answer alone, once the prompt has come back.
   std::string operator()(const std::string& command) {
     in_ = std::istringstream{command + '\n'};
     out_.str("");
-    REQUIRE_FALSE(converse(record_, "").has_value());
+    REQUIRE_FALSE(read_commands(seen_, "").has_value());
     const auto text = out_.str();
     REQUIRE(text.ends_with("hookline> \n"));
     return text.substr(10, text.size() - 21);
@@ -43,7 +45,7 @@ class showcase : hl::debug_prompt {
  private:
   static inline std::istringstream in_;
   static inline std::ostringstream out_;
-  hl::detail::step_record record_;
+  hl::detail::step_tensors seen_;
 };
 
 }  // namespace

@@ -1,12 +1,9 @@
 #pragma once
 
 #include <hookline/tensor/host_tensor.hpp>
-#include <hookline/tensor/scan.hpp>
 
-#include <cstdint>
+#include <functional>
 #include <string>
-#include <string_view>
-#include <vector>
 
 namespace hookline {
 
@@ -25,36 +22,14 @@ struct tensor_traits<debug_tensor> {
   static tensor_view view(const debug_tensor& tensor) { return tensor.value.view(); }
 };
 
-/// The built-in filter.
-[[nodiscard]] inline bool has_inf_or_nan(const debug_tensor& tensor) {
-  return !tensor.may_hold_nan && first_non_finite(tensor.value).has_value();
-}
+/// Picks out tensors for `run -f` and `list_tensors -f`. Their values are dense and on the host.
+using tensor_filter = std::function<bool(const debug_tensor&)>;
 
-namespace detail {
+/// The built-in filter. It passes a tensor that holds a NaN or an infinity, unless that is marked may_hold_nan.
+[[nodiscard]] bool has_inf_or_nan(const debug_tensor& tensor);
 
-inline constexpr std::string_view feeds_group = "feeds/";
-inline constexpr std::string_view outputs_group = "outputs/";
-inline constexpr std::string_view state_group = "state/";
-
-[[nodiscard]] inline std::string in_group(std::string_view group, std::string_view name) {
-  return std::string{group}.append(name);
-}
-
-template <class IfUsed = void>
-[[nodiscard]] std::string_view without_group(std::string_view name) {
-  for (const auto group : {feeds_group, outputs_group, state_group}) {
-    if (name.starts_with(group)) return name.substr(group.size());
-  }
-  return name;
-}
-
-/// What a debugger has of one step.
-struct step_record {
-  std::int64_t step = 0;
-  /// Dense, and in the order in which they came about: feeds, watched tensors, outputs, and the state after the step.
-  std::vector<debug_tensor> tensors{};
-  std::string error{};  ///< What was thrown, if anything was.
-};
-
-}  // namespace detail
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/debug/impl/debug_tensor.ipp>
+#endif

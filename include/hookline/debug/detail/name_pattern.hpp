@@ -1,48 +1,37 @@
 #pragma once
 
-#include <hookline/debug/debug_tensor.hpp>
+#include <hookline/debug/detail/step_tensors.hpp>
 #include <hookline/support/error.hpp>
+#include <hookline/support/os/regex.hpp>
 #include <hookline/support/text.hpp>
 
-#include <regex.h>
-
-#include <array>
 #include <cstddef>
-#include <memory>
-#include <string>
 #include <string_view>
 #include <utility>
 
 namespace hookline::detail {
 
 /// A POSIX extended regular expression that must match from the start of a tensor's name, with or without its group.
-template <class IfUsed = void>
 class name_pattern {
  public:
-  explicit name_pattern(std::string_view text) {
-    require_tame(text);
-    auto compiled = std::make_unique<regex_t>();
-    if (const int problem = ::regcomp(compiled.get(), std::string{text}.c_str(), REG_EXTENDED); problem != 0) {
-      std::array<char, 100> cause{};
-      ::regerror(problem, compiled.get(), cause.data(), cause.size());
-      refuse(text, cause.data());
-    }
-    compiled_ = {compiled.release(), [](regex_t* done) {
-                   ::regfree(done);
-                   delete done;
-                 }};
+  explicit name_pattern(std::string_view text) : regex_{compile(text)} {}
+
+  [[nodiscard]] bool matches(std::string_view name) const {
+    return regex_.matches_start_of(name) || regex_.matches_start_of(without_group(name));
   }
 
-  [[nodiscard]] bool matches(std::string_view name) const { return opens(name) || opens(without_group(name)); }
-
  private:
-  [[nodiscard]] bool opens(std::string_view name) const {
-    regmatch_t leftmost{};
-    return ::regexec(compiled_.get(), std::string{name}.c_str(), 1, &leftmost, 0) == 0 && leftmost.rm_so == 0;
+  [[nodiscard]] static posix_regex compile(std::string_view text) {
+    require_cheap(text);
+    try {
+      return posix_regex{text};
+    } catch (const error& invalid) {
+      refuse(text, invalid.what());
+    }
   }
 
   /// Counted repeats, back-references and heaps of repeats or anchors can cost regcomp minutes and gigabytes.
-  static void require_tame(std::string_view text) {
+  static void require_cheap(std::string_view text) {
     constexpr std::size_t longest = 1000;
     constexpr std::size_t most_operators = 12;
     if (text.size() > longest) fail("a pattern may have {} characters, and this one has {}", longest, text.size());
@@ -65,7 +54,7 @@ class name_pattern {
     fail("'{}' is not a pattern: {}. Patterns are regular expressions, such as hidden|.*bias", printable(text), cause);
   }
 
-  std::shared_ptr<regex_t> compiled_;
+  posix_regex regex_;
 };
 
 }  // namespace hookline::detail

@@ -2,10 +2,12 @@
 
 // What the prompt's commands say about one step's tensors.
 
-#include <hookline/debug/command_line.hpp>
-#include <hookline/debug/debug_tensor.hpp>
-#include <hookline/debug/slice.hpp>
-#include <hookline/debug/tensor_report.hpp>
+#include <hookline/debug/detail/command_line.hpp>
+#include <hookline/debug/detail/element_printer.hpp>
+#include <hookline/debug/detail/number_text.hpp>
+#include <hookline/debug/detail/slice.hpp>
+#include <hookline/debug/detail/step_tensors.hpp>
+#include <hookline/debug/detail/tensor_statistics.hpp>
 #include <hookline/support/format.hpp>
 #include <hookline/support/text.hpp>
 
@@ -23,8 +25,7 @@ namespace hookline::detail {
 using tensor_list = std::vector<const debug_tensor*>;
 
 /// One line a tensor: its name, its type, a scalar's value or the first value that is not finite, and its source.
-template <class IfUsed = void>
-[[nodiscard]] std::string tensor_table(const tensor_list& tensors, bool shows_all = false) {
+[[nodiscard]] inline std::string tensor_table(const tensor_list& tensors, bool shows_all = false) {
   constexpr std::size_t most_lines = 50;
   constexpr std::size_t widest = 40;
   const auto shown = std::span{tensors}.first(shows_all ? tensors.size() : std::min(tensors.size(), most_lines));
@@ -60,8 +61,7 @@ template <class IfUsed = void>
   return in_a_group;
 }
 
-template <class IfUsed = void>
-[[noreturn]] void fail_to_find(const tensor_list& tensors, std::string_view name) {
+[[noreturn]] inline void fail_to_find(const tensor_list& tensors, std::string_view name) {
   constexpr std::size_t most_hints = 3;
   constexpr std::size_t stem = 3;
   std::string hints;
@@ -76,9 +76,7 @@ template <class IfUsed = void>
 enum class verbosity : std::uint8_t { statistics, usual, everything };
 
 /// A heading, the elements and their statistics. `wanted` is a name, perhaps with a slice after it.
-template <class IfUsed = void>
-[[nodiscard]] std::string tensor_printout(const tensor_list& tensors, std::string_view wanted,
-                                                         verbosity level) {
+[[nodiscard]] inline std::string tensor_printout(const tensor_list& tensors, std::string_view wanted, verbosity level) {
   constexpr std::size_t usual_elements = 200;
   constexpr std::size_t most_elements = 100'000;
   const auto bracket = find_tensor(tensors, wanted) != nullptr ? std::string_view::npos : wanted.rfind('[');
@@ -95,9 +93,9 @@ template <class IfUsed = void>
   }
 
   auto text = fmt::format("{}{}: {}{}{}\n", printable(tensor->name), slice, describe(view),
-                        tensor->source.empty() ? "" : ", watched at ", printable(tensor->source));
+                          tensor->source.empty() ? "" : ", watched at ", printable(tensor->source));
   if (level != verbosity::statistics) {
-    text += element_printer<>::print(view, level == verbosity::everything ? most_elements : usual_elements);
+    text += element_printer::print(view, level == verbosity::everything ? most_elements : usual_elements);
   }
   return view.size() > 1 || level == verbosity::statistics ? text + statistics_text(view) : text;
 }

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <hookline/debug/terminal.hpp>
+#include <hookline/debug/detail/terminal.hpp>
+#include <hookline/support/detail/parse_number.hpp>
 #include <hookline/support/error.hpp>
-#include <hookline/state/detail/path.hpp>
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -23,7 +24,6 @@ namespace hookline::detail {
 
 /// The words of one line, from which a command takes what it knows. Spaces in double quotes or in brackets do not end a
 /// word, and a word that starts with a quote is never an option.
-template <class IfUsed = void>
 class command_line {
  public:
   using spellings = std::initializer_list<std::string_view>;

@@ -27,16 +27,15 @@ struct timed_zone {
   nanoseconds end;
 };
 
-/// Notes when zones open and close. Each thread writes to a lane of its own, so threads never wait for each other.
-template <class IfUsed = void>
+/// Notes when zones open and close. Each thread writes to a buffer of its own, so threads never wait for each other.
 class zone_recorder {
  public:
   static constexpr std::size_t max_zones = 1'000'000;  ///< For one thread, from one `take` to the next.
 
-  explicit zone_recorder(const clock& time) : clock_{time} { find_lane(); }
+  explicit zone_recorder(const clock& time) : clock_{time} { find_buffer(); }
 
   [[nodiscard]] std::size_t open(std::string_view name) {
-    auto& mine = own_lane();
+    auto& mine = own_buffer();
     const std::lock_guard lock{mine};
     if (mine.marks.size() == max_zones) [[unlikely]] {
       ++dropped_;
@@ -51,7 +50,7 @@ class zone_recorder {
 
   void close(std::size_t zone) noexcept {
     const auto end = now();
-    auto& mine = own_lane();
+    auto& mine = own_buffer();
     const std::lock_guard lock{mine};
     if (const auto index = zone - mine.taken; index < mine.marks.size()) mine.marks[index].end = end;
   }
@@ -59,9 +58,9 @@ class zone_recorder {
   /// The zones since the last call, by thread and then in the order opened. One that is still open ends now.
   [[nodiscard]] std::vector<timed_zone> take() {
     std::vector<timed_zone> zones;
-    const std::lock_guard no_new_lanes{mutex_};
-    for (std::size_t thread = 0; thread < lanes_.size(); ++thread) {
-      auto& from = *lanes_[thread];
+    const std::lock_guard no_new_buffers{mutex_};
+    for (std::size_t thread = 0; thread < buffers_.size(); ++thread) {
+      auto& from = *buffers_[thread];
       const std::lock_guard lock{from};
       const auto cut = now();
       std::size_t name_start = 0;
@@ -88,7 +87,7 @@ class zone_recorder {
     nanoseconds end = nanoseconds::max();
   };
 
-  struct alignas(64) lane {
+  struct alignas(64) thread_buffer {
     // Only `take` ever contends for the lock, so it is the cheapest kind.
     void lock() noexcept {
       while (is_locked.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
@@ -119,22 +118,22 @@ class zone_recorder {
     return std::chrono::round<nanoseconds>(clock_.now());
   }
 
-  [[nodiscard]] lane& own_lane() {
+  [[nodiscard]] thread_buffer& own_buffer() {
     static constinit thread_local std::uint64_t cached_id = 0;
-    static constinit thread_local lane* cached = nullptr;
+    static constinit thread_local thread_buffer* cached = nullptr;
     if (cached_id != id_) [[unlikely]] {
-      cached = &find_lane();
+      cached = &find_buffer();
       cached_id = id_;
     }
     return *cached;
   }
 
-  lane& find_lane() {
+  thread_buffer& find_buffer() {
     const std::lock_guard lock{mutex_};
-    for (const auto& known : lanes_) {
+    for (const auto& known : buffers_) {
       if (known->owner == std::this_thread::get_id()) return *known;
     }
-    return *lanes_.emplace_back(std::make_unique<lane>());
+    return *buffers_.emplace_back(std::make_unique<thread_buffer>());
   }
 
   /// An address would not do: a later recorder may have the same one.
@@ -148,7 +147,7 @@ class zone_recorder {
   std::uint64_t id_ = new_id();
   std::atomic<std::size_t> dropped_ = 0;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<lane>> lanes_;
+  std::vector<std::unique_ptr<thread_buffer>> buffers_;
 };
 
 }  // namespace hookline::detail

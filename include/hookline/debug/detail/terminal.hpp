@@ -1,12 +1,10 @@
 #pragma once
 
-#include <hookline/support/detail/console.hpp>
-#include <hookline/support/text.hpp>
 #include <hookline/support/detail/utf8.hpp>
+#include <hookline/support/log.hpp>
+#include <hookline/support/os/terminal.hpp>
+#include <hookline/support/text.hpp>
 
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstddef>
 #include <cstdio>
 #include <istream>
@@ -32,7 +30,7 @@ class terminal {
       out_->write(shown.data(), static_cast<std::streamsize>(shown.size())).flush();
       return;
     }
-    the_console().keep_status();
+    keep_status_line();
     static_cast<void>(std::fflush(stdout));
     write_or_drop(output_stream::standard_output, shown);
   }
@@ -51,20 +49,16 @@ class terminal {
     }
     if (line.ends_with('\r')) line.pop_back();
     // No terminal has echoed commands that come from a file, and the answers would make no sense without them.
-    if (in_ == nullptr && ::isatty(STDIN_FILENO) == 0) write(line + '\n');
+    if (in_ == nullptr && !input_is_terminal()) write(line + '\n');
     return line;
   }
 
  private:
   /// One byte at a time, so that what follows the last command stays unread for the program.
   [[nodiscard]] std::optional<char> read() const {
+    if (in_ == nullptr) return read_input_byte();
     char letter = 0;
-    if (in_ != nullptr) return in_->get(letter) ? std::optional{letter} : std::nullopt;
-    for (;;) {
-      const auto got = ::read(STDIN_FILENO, &letter, 1);
-      if (got == 1) return letter;
-      if (got == 0 || errno != EINTR) return std::nullopt;
-    }
+    return in_->get(letter) ? std::optional{letter} : std::nullopt;
   }
 
   std::istream* in_ = nullptr;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/debug/zone_recorder.hpp>
+#include <hookline/debug/detail/zone_recorder.hpp>
 #include <hookline/support/format.hpp>
 #include <hookline/support/text.hpp>
 
@@ -17,7 +17,6 @@ namespace hookline::detail {
 [[nodiscard]] constexpr double in_milliseconds(seconds time) noexcept { return time.count() * 1000; }
 
 /// Adds up zones by name, over any number of steps.
-template <class IfUsed = void>
 class time_table {
  public:
   /// Further names share one row, so that names made afresh for each step do not fill the memory.
@@ -65,15 +64,16 @@ class time_table {
     constexpr std::size_t most_lines = 20;
     const auto steps = static_cast<double>(steps_);
     auto table = fmt::format("where the time went in {} traced step{}, of {:.3f} ms on average:\n", steps_,
-                           steps_ == 1 ? "" : "s", in_milliseconds(elapsed_) / steps);
+                             steps_ == 1 ? "" : "s", in_milliseconds(elapsed_) / steps);
     table += "   share     own ms   total ms    calls  zone";
     auto left = rows_;
     for (std::size_t line = 0; line < most_lines && !left.empty(); ++line) {
       const auto top = std::max_element(left.begin(), left.end(), [](auto& a, auto& b) { return a.own < b.own; });
       const auto own = std::max(top->own, seconds{});
-      table += fmt::format("\n  {:5.1f}% {:10.3f} {:10.3f} {:8.6g}  {}", elapsed_.count() > 0 ? 100 * own / elapsed_ : 0,
-                         in_milliseconds(own) / steps, in_milliseconds(top->total) / steps,
-                         static_cast<double>(top->calls) / steps, printable(top->name));
+      table +=
+          fmt::format("\n  {:5.1f}% {:10.3f} {:10.3f} {:8.6g}  {}", elapsed_.count() > 0 ? 100 * own / elapsed_ : 0,
+                      in_milliseconds(own) / steps, in_milliseconds(top->total) / steps,
+                      static_cast<double>(top->calls) / steps, printable(top->name));
       left.erase(top);
     }
     return left.empty() ? table : fmt::format("{}\n  and {} more", table, left.size());

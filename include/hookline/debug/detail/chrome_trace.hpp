@@ -2,9 +2,9 @@
 
 // The JSON form of the Trace Event Format, which Perfetto and chrome://tracing open.
 
-#include <hookline/debug/zone_recorder.hpp>
-#include <hookline/support/format.hpp>
+#include <hookline/debug/detail/zone_recorder.hpp>
 #include <hookline/support/detail/json.hpp>
+#include <hookline/support/format.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -14,8 +14,7 @@
 namespace hookline::detail {
 
 /// One complete event a zone, timed from the first. Takes the zones in the order that a recorder gives them.
-template <class IfUsed = void>
-[[nodiscard]] std::string chrome_trace(std::span<const timed_zone> zones, std::int64_t step) {
+[[nodiscard]] inline std::string chrome_trace(std::span<const timed_zone> zones, std::int64_t step) {
   auto origin = nanoseconds::max();
   for (const auto& zone : zones) origin = std::min(origin, zone.start);
   const auto microseconds = [](nanoseconds time) {
@@ -28,12 +27,12 @@ template <class IfUsed = void>
   for (const auto& zone : zones) {
     if (before == nullptr || before->thread != zone.thread) {
       json += ",\n";
-      json += fmt::format(R"({{"ph":"M","pid":1,"tid":{},"name":"thread_name","args":{{"name":"{}"}}}})", zone.thread + 1,
-                        zone.thread == 0 ? "training" : "helper");
+      json += fmt::format(R"({{"ph":"M","pid":1,"tid":{},"name":"thread_name","args":{{"name":"{}"}}}})",
+                          zone.thread + 1, zone.thread == 0 ? "training" : "helper");
     }
     json += ",\n";
     json += fmt::format(R"({{"ph":"X","pid":1,"tid":{},"ts":{},"dur":{},"cat":"zone","name":{}}})", zone.thread + 1,
-                      microseconds(zone.start - origin), microseconds(zone.end - zone.start), json_quoted(zone.name));
+                        microseconds(zone.start - origin), microseconds(zone.end - zone.start), json_quoted(zone.name));
     before = &zone;
   }
   return json += "\n]}\n";

@@ -1,29 +1,21 @@
 #pragma once
 
-#include <hookline/debug/command_line.hpp>
-#include <hookline/debug/debug_tensor.hpp>
-#include <hookline/debug/inspection.hpp>
-#include <hookline/debug/name_pattern.hpp>
-#include <hookline/debug/terminal.hpp>
+#include <hookline/debug/detail/command_line.hpp>
+#include <hookline/debug/detail/inspection.hpp>
+#include <hookline/debug/detail/name_pattern.hpp>
+#include <hookline/debug/detail/step_tensors.hpp>
+#include <hookline/debug/detail/terminal.hpp>
 #include <hookline/support/error.hpp>
 
 #include <cstdint>
 #include <exception>
-#include <functional>
-#include <istream>
 #include <optional>
-#include <ostream>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-namespace hookline {
-
-/// Picks out tensors for `run -f` and `list_tensors -f`. Their values are dense and on the host.
-using tensor_filter = std::function<bool(const debug_tensor&)>;
-
-namespace detail {
+namespace hookline::detail {
 
 struct named_filter {
   std::string name;
@@ -31,12 +23,12 @@ struct named_filter {
 };
 
 /// What a `run` command asks for.
-struct run_order {
+struct run_command {
   std::int64_t steps = 1;
   std::optional<std::int64_t> until_step{};
   bool is_debugged = true;
   std::optional<named_filter> filter{};
-  std::optional<name_pattern<>> excluded{};
+  std::optional<name_pattern> excluded{};
 };
 
 inline constexpr std::string_view prompt_help = R"(run, r                    take one step, and look at it
@@ -58,7 +50,6 @@ exit, quit, q             stop; so does the end of the input
 )";
 
 /// The debugger's command line, for a live run or for dumps. It uses standard input and output, or these streams.
-template <class IfUsed = void>
 class debug_prompt {
  public:
   debug_prompt() = default;
@@ -71,19 +62,17 @@ class debug_prompt {
     filters_.push_back({std::move(name), std::move(passes)});
   }
 
- protected:
   void say(std::string_view text) const { terminal_.write(text); }
 
   /// Answers commands about a step until one says to run. Returns nothing if it is time to stop.
-  [[nodiscard]] std::optional<run_order> converse(const step_record& record,
-                                                                 const std::string& situation) const {
+  [[nodiscard]] std::optional<run_command> read_commands(const step_tensors& seen, const std::string& situation) const {
     while (const auto text = terminal_.ask("hookline> ")) {
       try {
-        command_line<> line{*text};
+        command_line line{*text};
         const auto command = line.take_word();
-        if (command == "run" || command == "r") return order_from(line);
+        if (command == "run" || command == "r") return run_command_from(line);
         if (command == "exit" || command == "quit" || command == "q") break;
-        if (command) say(answer(*command, line, record, situation));
+        if (command) say(answer(*command, line, seen, situation));
         line.require_done();
       } catch (...) {
         say(message_of(std::current_exception()) + '\n');
@@ -92,38 +81,38 @@ class debug_prompt {
     return std::nullopt;
   }
 
-  /// What to tell the user if the order's filter stops at this step, and otherwise nothing. A filter that throws
+  /// What to tell the user if the command's filter stops at this step, and otherwise nothing. A filter that throws
   /// stops there too.
-  [[nodiscard]] static std::string findings(const run_order& order, const step_record& record) {
-    if (!order.filter) return "";
+  [[nodiscard]] static std::string findings(const run_command& run, const step_tensors& seen) {
+    if (!run.filter) return "";
     try {
-      const auto passed = select(record, [&](const debug_tensor& tensor) {
-        return !(order.excluded && order.excluded->matches(tensor.name)) && order.filter->passes(tensor);
+      const auto passed = select(seen, [&](const debug_tensor& tensor) {
+        return !(run.excluded && run.excluded->matches(tensor.name)) && run.filter->passes(tensor);
       });
       if (passed.empty()) return "";
-      return fmt::format("These pass {}, earliest first:\n{}", order.filter->name, tensor_table(passed));
+      return fmt::format("These pass {}, earliest first:\n{}", run.filter->name, tensor_table(passed));
     } catch (...) {
-      return fmt::format("The filter {} threw: {}\n", order.filter->name, message_of(std::current_exception()));
+      return fmt::format("The filter {} threw: {}\n", run.filter->name, message_of(std::current_exception()));
     }
   }
 
   /// With no filter, all of them.
-  [[nodiscard]] static tensor_list select(const step_record& record, const tensor_filter& passes) {
+  [[nodiscard]] static tensor_list select(const step_tensors& seen, const tensor_filter& passes) {
     tensor_list passed;
-    for (const auto& tensor : record.tensors) {
+    for (const auto& tensor : seen.tensors) {
       if (!passes || passes(tensor)) passed.push_back(&tensor);
     }
     return passed;
   }
 
  private:
-  [[nodiscard]] std::string answer(std::string_view command, command_line<>& line, const step_record& record,
+  [[nodiscard]] std::string answer(std::string_view command, command_line& line, const step_tensors& seen,
                                    const std::string& situation) const {
-    if (command == "list_tensors" || command == "lt") return list_tensors(line, record);
-    if (command == "print_tensor" || command == "pt") return print(line, select(record, {}), false);
+    if (command == "list_tensors" || command == "lt") return list_tensors(line, seen);
+    if (command == "print_tensor" || command == "pt") return print(line, select(seen, {}), false);
     if (command == "print_feed" || command == "pf") {
       const auto is_feed = [](const debug_tensor& tensor) { return tensor.name.starts_with(feeds_group); };
-      return print(line, select(record, is_feed), true);
+      return print(line, select(seen, is_feed), true);
     }
     if (command == "run_info" || command == "ri") return fmt::format("{}Filters: {}\n", situation, filter_names());
     if (command != "help" && command != "h" && command != "?") {
@@ -133,34 +122,34 @@ class debug_prompt {
     return std::string{prompt_help};
   }
 
-  [[nodiscard]] run_order order_from(command_line<>& line) const {
+  [[nodiscard]] run_command run_command_from(command_line& line) const {
     const auto steps = line.take_count({"-t", "--times"});
-    run_order order{.steps = steps.value_or(1), .until_step = line.take_count({"-u", "--until"})};
-    order.filter = filter_from(line, {"-f", "--till_filter_pass"});
-    if (const auto pattern = line.take_value({"-e", "-fenn", "--exclude"})) order.excluded.emplace(*pattern);
-    order.is_debugged = !line.take_flag({"-n", "--no_debug"});
+    run_command run{.steps = steps.value_or(1), .until_step = line.take_count({"-u", "--until"})};
+    run.filter = filter_from(line, {"-f", "--till_filter_pass"});
+    if (const auto pattern = line.take_value({"-e", "-fenn", "--exclude"})) run.excluded.emplace(*pattern);
+    run.is_debugged = !line.take_flag({"-n", "--no_debug"});
     line.require_done();
-    if (steps.has_value() + order.until_step.has_value() + order.filter.has_value() + !order.is_debugged > 1) {
+    if (steps.has_value() + run.until_step.has_value() + run.filter.has_value() + !run.is_debugged > 1) {
       fail("run takes only one of -t, -u, -n and -f");
     }
-    if (order.excluded && !order.filter) fail("-e goes with -f");
-    return order;
+    if (run.excluded && !run.filter) fail("-e goes with -f");
+    return run;
   }
 
-  [[nodiscard]] std::string list_tensors(command_line<>& line, const step_record& record) const {
+  [[nodiscard]] std::string list_tensors(command_line& line, const step_tensors& seen) const {
     const auto filter = filter_from(line, {"-f", "--tensor_filter"});
     const bool shows_all = line.take_flag({"-a", "--all"});
     auto names = line.take_value({"-n", "--node_name_filter"});
-    const name_pattern<> pattern{names ? *names : line.take_word().value_or(".*")};
+    const name_pattern pattern{names ? *names : line.take_word().value_or(".*")};
     line.require_done();
-    const auto listed = select(record, [&](const debug_tensor& tensor) {
+    const auto listed = select(seen, [&](const debug_tensor& tensor) {
       return pattern.matches(tensor.name) && (!filter || filter->passes(tensor));
     });
-    if (listed.empty()) return fmt::format("none of the {} tensors here\n", record.tensors.size());
+    if (listed.empty()) return fmt::format("none of the {} tensors here\n", seen.tensors.size());
     return tensor_table(listed, shows_all);
   }
 
-  [[nodiscard]] static std::string print(command_line<>& line, const tensor_list& tensors, bool are_feeds) {
+  [[nodiscard]] static std::string print(command_line& line, const tensor_list& tensors, bool are_feeds) {
     auto level = line.take_flag({"-a", "--all"}) ? verbosity::everything : verbosity::usual;
     if (line.take_flag({"-s", "--numeric_summary"})) level = verbosity::statistics;
     auto wanted = line.take_word();
@@ -172,7 +161,7 @@ class debug_prompt {
     return tensor_printout(tensors, *wanted, level);
   }
 
-  [[nodiscard]] std::optional<named_filter> filter_from(command_line<>& line, command_line<>::spellings option) const {
+  [[nodiscard]] std::optional<named_filter> filter_from(command_line& line, command_line::spellings option) const {
     const auto name = line.take_value(option);
     if (!name) return std::nullopt;
     for (const auto& filter : filters_) {
@@ -191,8 +180,4 @@ class debug_prompt {
   std::vector<named_filter> filters_{{"has_inf_or_nan", has_inf_or_nan}};
 };
 
-}  // namespace detail
-
-using debug_prompt = detail::debug_prompt<>;
-
-}  // namespace hookline
+}  // namespace hookline::detail

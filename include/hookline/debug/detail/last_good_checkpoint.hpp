@@ -2,8 +2,8 @@
 
 #include <hookline/checkpoint/detail/file_names.hpp>
 #include <hookline/checkpoint/directory.hpp>
-#include <hookline/state/detail/path.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
+#include <hookline/state/detail/path.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/tensor/scan.hpp>
@@ -26,9 +26,8 @@ struct good_checkpoint {
 /// The newest checkpoint from before a step that is whole and finite. A save refuses NaN but not infinity, and a state
 /// may hold one by design, so where none is all finite this is the newest of those with the fewest such entries.
 /// It only reads.
-template <class IfUsed = void>
-[[nodiscard]] good_checkpoint last_good_checkpoint(const std::filesystem::path& directory,
-                                                                  std::int64_t before_step) {
+[[nodiscard]] inline good_checkpoint last_good_checkpoint(const std::filesystem::path& directory,
+                                                          std::int64_t before_step) {
   std::optional<good_checkpoint> best;
   for (auto steps = list_steps(directory); !steps.empty() && !(best && best->non_finite.empty()); steps.pop_back()) {
     const auto step = steps.back();

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <hookline/support/detail/parse_number.hpp>
 #include <hookline/support/error.hpp>
-#include <hookline/state/detail/path.hpp>
 #include <hookline/tensor/view.hpp>
 
 #include <algorithm>
@@ -14,8 +14,7 @@
 namespace hookline::detail {
 
 /// The parts between separators, without the spaces round them.
-template <class IfUsed = void>
-[[nodiscard]] std::vector<std::string_view> split_and_trim(std::string_view text, char separator) {
+[[nodiscard]] inline std::vector<std::string_view> split_and_trim(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (std::size_t start = 0; start <= text.size();) {
     const auto end = std::min(text.find(separator, start), text.size());
@@ -65,8 +64,7 @@ struct axis_slice {
 };
 
 /// A view of the part of a host tensor that the text between a slice's brackets names.
-template <class IfUsed = void>
-[[nodiscard]] tensor_view slice_of(const tensor_view& whole, std::string_view slice) {
+[[nodiscard]] inline tensor_view slice_of(const tensor_view& whole, std::string_view slice) {
   auto axes = split_and_trim(slice, ',');
   if (const auto rest = std::find(axes.begin(), axes.end(), "..."); rest != axes.end()) {
     const auto named = axes.size() - 1;

@@ -1,24 +1,23 @@
 #pragma once
 
 // A dump is one safetensors file, step-<step>.safetensors. Later dumps of the same step are step-<step>.2.safetensors
-// and so on. Its header lists the tensors in order, and its metadata holds the rest of the record.
+// and so on. Its header lists the tensors in order, and its metadata holds the step, the error and the sources.
 
 #include <hookline/checkpoint/detail/header_writer.hpp>
-#include <hookline/support/os/directory.hpp>
-#include <hookline/support/detail/parse_number.hpp>
 #include <hookline/checkpoint/metadata.hpp>
 #include <hookline/checkpoint/save.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
-#include <hookline/debug/debug_tensor.hpp>
-#include <hookline/support/sort.hpp>
+#include <hookline/debug/detail/step_tensors.hpp>
+#include <hookline/support/detail/parse_number.hpp>
+#include <hookline/support/os/directory.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
-#include <utility>
 #include <vector>
 
 namespace hookline::detail {
@@ -51,27 +50,25 @@ struct dump_id {
 };
 
 /// By step, and then in the order written.
-template <class IfUsed = void>
-[[nodiscard]] std::vector<dump_id> list_dumps(const std::filesystem::path& directory) {
+[[nodiscard]] inline std::vector<dump_id> list_dumps(const std::filesystem::path& directory) {
   std::vector<dump_id> dumps;
   for (const auto& name : names_in(directory)) {
     if (const auto id = dump_id::of(name)) dumps.push_back(*id);
   }
-  sort_by(dumps, [](dump_id id) { return id; });
+  std::sort(dumps.begin(), dumps.end());
   return dumps;
 }
 
-/// A record in the form that the file takes. It borrows the tensors.
-template <class IfUsed = void>
+/// A step's tensors in the form that the file takes. It borrows the tensors.
 class dump_contents {
  public:
-  explicit dump_contents(const step_record& record) : step_{record.step} {
-    metadata_[metadata_key::step] = std::to_string(record.step);
-    if (!record.error.empty()) metadata_[metadata_key::thrown] = record.error;
-    for (const auto& tensor : record.tensors) {
+  explicit dump_contents(const step_tensors& seen) : step_{seen.step} {
+    metadata_[metadata_key::step] = fmt::format("{}", seen.step);
+    if (!seen.error.empty()) metadata_[metadata_key::thrown] = seen.error;
+    for (const auto& tensor : seen.tensors) {
       entries_.push_back({tensor.name, tensor.value.view()});
-      if (!tensor.source.empty()) metadata_[metadata_key::source + tensor.name] = tensor.source;
-      if (tensor.may_hold_nan) metadata_[metadata_key::may_hold_nan + tensor.name] = "true";
+      if (!tensor.source.empty()) metadata_[fmt::format("{}{}", metadata_key::source, tensor.name)] = tensor.source;
+      if (tensor.may_hold_nan) metadata_[fmt::format("{}{}", metadata_key::may_hold_nan, tensor.name)] = "true";
     }
   }
 
@@ -107,20 +104,19 @@ class dump_contents {
   text_map metadata_;
 };
 
-/// Reads a dump, or any other safetensors file. The record borrows the tensors from it.
-template <class IfUsed = void>
-[[nodiscard]] step_record read_dump(const tensor_file& dump) {
+/// Reads a dump, or any other safetensors file. The result borrows the tensors from it.
+[[nodiscard]] inline step_tensors read_dump(const tensor_file& dump) {
   dump.verify();
   const auto text_under = [&](const std::string& key) {
     const auto found = dump.metadata().find(key);
     return found == dump.metadata().end() ? std::string{} : found->second;
   };
-  step_record record{checkpoint_metadata_of(dump.metadata()).step.value_or(0), {}, text_under(metadata_key::thrown)};
+  step_tensors seen{checkpoint_metadata_of(dump.metadata()).step.value_or(0), {}, text_under(metadata_key::thrown)};
   for (const auto& entry : dump.entries()) {
-    record.tensors.push_back({entry.name, host_tensor::of(entry), text_under(metadata_key::source + entry.name),
-                              !text_under(metadata_key::may_hold_nan + entry.name).empty()});
+    seen.tensors.push_back({entry.name, host_tensor::of(entry), text_under(metadata_key::source + entry.name),
+                            !text_under(metadata_key::may_hold_nan + entry.name).empty()});
   }
-  return record;
+  return seen;
 }
 
 }  // namespace hookline::detail

@@ -79,9 +79,11 @@ class event_queue {
     throw_failure();
   }
 
-  [[gnu::always_inline]] void add_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) {
+  /// Flattening makes a scalar a third cheaper. The rare paths below it are marked noinline, so that they stay out.
+  [[gnu::noinline, gnu::flatten]] void add_scalar(std::string_view tag, float value, std::int64_t step,
+                                                  double wall_time) {
     if (tag.size() > max_short_tag) [[unlikely]]
-      return add_event(scalar_event(tag, value), step, wall_time);
+      return add_long_scalar(tag, value, step, wall_time);
     lock_type lock{mutex_};
     if (is_full() || failure_ || users_ == 0) [[unlikely]]
       wait_for_room(lock);
@@ -152,7 +154,11 @@ class event_queue {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
-  void wait_for_room(lock_type& lock) {
+  [[gnu::noinline]] void add_long_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) {
+    add_event(scalar_event(tag, value), step, wall_time);
+  }
+
+  [[gnu::noinline]] void wait_for_room(lock_type& lock) {
     while (is_full() && !failure_ && users_ > 0) {
       wake_if_worthwhile();
       has_progressed_.wait(lock);
@@ -163,7 +169,7 @@ class event_queue {
 
   [[nodiscard]] static std::string start_body() { return session_log_event({session_status::start}).body; }
 
-  void add_start_before(std::int64_t step, bool is_session_log, double wall_time) {
+  [[gnu::noinline]] void add_start_before(std::int64_t step, bool is_session_log, double wall_time) {
     const auto start = start_.take_before(step, is_session_log);
     if (!start) return;
     // TensorBoard's Python loader ignores the first START of a run, so one that has to take effect may be needed twice.

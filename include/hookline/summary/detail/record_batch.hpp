@@ -64,7 +64,7 @@ class record_batch {
   static constexpr std::size_t lookahead = 512;
 
   /// Pages that are never touched cost nothing, so the first allocation is the only one that scalars need.
-  void grow(std::size_t more) {
+  [[gnu::noinline]] void grow(std::size_t more) {
     const auto capacity = std::max(size_, max_bytes) + more + lookahead;
     std::unique_ptr<char[]> larger{new char[capacity]};
     std::copy_n(storage_.get(), size_, larger.get());

@@ -35,7 +35,7 @@ class tag_table {
     entry* successor = this;
   };
 
-  void look_up(std::string_view tag, std::string_view plugin) {
+  [[gnu::noinline]] void look_up(std::string_view tag, std::string_view plugin) {
     auto found = entries_.find(tag);
     if (found == entries_.end()) {
       auto added = std::make_unique<entry>();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/debug/debug_tensor.hpp>
+#include <hookline/support/log.hpp>
 
 #include <filesystem>
 #include <iosfwd>

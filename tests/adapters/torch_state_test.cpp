@@ -263,7 +263,7 @@ TEST_CASE("a moving average moves a tied weight once, copies counters and keeps 
   live.register_buffer("mask", mask);
   const auto expected = (0.75 * average.embedding) + (0.25 * live.embedding);
 
-  hl::detail::state_lerp<>{}(average, live, 0.25);
+  hl::state_lerp{}(average, live, 0.25);
 
   CHECK(average.decoder.allclose(expected, 1e-5, 1e-6));
   CHECK(average.counter.equal(live.counter));

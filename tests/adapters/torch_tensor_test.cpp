@@ -140,3 +140,15 @@ TEST_CASE("the deferred check sees a NaN that is then overwritten through anothe
 
   CHECK(check.first_non_finite() == std::size_t{1});
 }
+
+TEST_CASE("a CUDA tensor's entry has its address and its strides on the device", "[torch]") {
+  const auto transposed = counting({2, 3}).t();
+  const auto entry = hl::entries_of(transposed).front();
+
+  CHECK(entry.device_address == (transposed.is_cuda() ? transposed.data_ptr() : nullptr));
+  CHECK(entry.view.data == (transposed.is_cpu() ? transposed.data_ptr() : nullptr));
+  CHECK((entry.view.strides == hl::extents{1, 3}));
+  CHECK(hl::device_address_of(transposed.to_sparse()) == nullptr);
+  CHECK(hl::device_address_of(transposed.to(torch::kComplexDouble)) == nullptr);
+  CHECK(hl::device_address_of(torch::Tensor{}) == nullptr);
+}

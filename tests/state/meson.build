@@ -1,1 +1,2 @@
-test('state', executable('state_tests', files('state_test.cpp'), dependencies: test_dep, override_options: as_one_unit))
+state_tests = files('lerp_test.cpp', 'state_test.cpp', 'walk_test.cpp')
+test('state', executable('state_tests', state_tests, dependencies: test_dep, override_options: as_one_unit))

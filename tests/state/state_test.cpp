@@ -86,6 +86,7 @@ State restored_copy(const State& source, State target = {}) {
 template <>
 struct hl::tensor_traits<on_device> {
   static tensor_view view(const on_device& value) { return {dtype::f32, {value.memory.size()}, nullptr}; }
+  static const void* device_address(const on_device& value) { return value.memory.data(); }
   static void to_host(const on_device& value, std::span<std::byte> to) { copy_to_host(value.memory, to); }
   static void from_host(on_device& value, std::span<const std::byte> from) {
     std::memcpy(value.memory.data(), from.data(), from.size());
@@ -223,6 +224,31 @@ TEST_CASE("an entry copies out of a device's tensor and back into it", "[state]"
   entry.assign_from(std::as_bytes(std::span{host}));
   CHECK(restored_copy(tensor, {{0, 0}}).memory[1] == 7);
   CHECK_THROWS_WITH(entry.assign_from(std::as_bytes(std::span{host}.first(1))), mentions("has 8 bytes"));
+}
+
+TEST_CASE("an entry carries its tensor's address on the device, and a copy on the host has none", "[state]") {
+  const std::pair model{on_device{{1, 2}}, 3.0F};
+  const void* address = model.first.memory.data();
+  auto entries = hl::entries_of(model);
+  CHECK(entries[0].device_address == address);
+  CHECK(entries[1].device_address == nullptr);
+  CHECK(hl::device_address_of(entries[0]) == address);
+  CHECK(hl::entries_of(entries)[0].device_address == address);
+  CHECK(hl::snapshot::of(model).entries()[0].device_address == nullptr);
+
+  hl::list_entries(std::string{"text"}, entries);
+  CHECK(entries[0].device_address == nullptr);
+}
+
+TEST_CASE("a list of entries keeps their placement, and a snapshot takes that of its own mark", "[state]") {
+  const std::pair<int, hl::per_replica<int>> model{1, 2};
+  const auto entries = hl::entries_of(model);
+  CHECK(hl::entries_of(entries)[0].placement == hl::placement::shared);
+  CHECK(hl::entries_of(entries)[1].placement == hl::placement::per_replica);
+
+  const hl::per_replica<hl::snapshot> own = hl::snapshot::of(model);
+  CHECK(hl::entries_of(own.get())[1].placement == hl::placement::shared);
+  CHECK(hl::entries_of(own)[0].placement == hl::placement::per_replica);
 }
 
 TEST_CASE("state_traits save computed values and settings, and may refuse what was saved", "[state]") {

@@ -143,7 +143,7 @@ TEST_CASE("a moving average takes Eigen's matrices in either order, and blocks w
   Eigen::MatrixXf model = values;
   auto average = model.topRows(1);
   const auto weights = model.bottomRows(1);
-  hl::detail::state_lerp<>{}(average, weights, 0.5);
+  hl::state_lerp{}(average, weights, 0.5);
   values.row(0) = values.row(1);
   CHECK(model == values);
 }

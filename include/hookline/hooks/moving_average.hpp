@@ -1,47 +1,27 @@
 #pragma once
 
-#include <hookline/state/lerp.hpp>
 #include <hookline/session/session.hpp>
-#include <hookline/tensor/scan.hpp>
+#include <hookline/state/lerp.hpp>
 #include <hookline/state/snapshot.hpp>
+#include <hookline/tensor/scan.hpp>
 
 #include <algorithm>
 #include <cstdint>
 #include <string>
-#include <vector>
 
 namespace hookline {
 
+/// How a moving_average is kept.
 struct average_options {
-  double decay = 0.999;  ///< The share of the average that each update keeps.
-  every_steps every{1};
+  double decay = 0.999;                       ///< The share of the average that each update keeps.
+  every_steps every{1};                       ///< When the average is updated.
   std::string state_name = "moving_average";  ///< A second average in one session needs its own.
 };
 
 namespace detail {
 
 /// Where the host can see an entry's memory, checks that it is saved and that it is not the weights' own.
-template <class IfUsed = void>
-[[gnu::noinline]] void check_average(state_ref average, state_ref weights, state_ref saved) {
-  const auto sorted_addresses = [](state_ref source) {
-    std::vector<std::uintptr_t> addresses;
-    for (const auto& entry : entries_of(source)) addresses.push_back(reinterpret_cast<std::uintptr_t>(entry.view.data));
-    sort_by(addresses, [](std::uintptr_t address) { return address; });
-    return addresses;
-  };
-  const auto of_weights = sorted_addresses(weights);
-  const auto of_saved = sorted_addresses(saved);
-  for (const auto& entry : entries_of(average)) {
-    const auto address = reinterpret_cast<std::uintptr_t>(entry.view.data);
-    if (address == 0 || !is_floating(entry.view.type)) continue;
-    if (std::binary_search(of_weights.begin(), of_weights.end(), address)) {
-      fail("the moving average shares its memory with the weights ('{}'); make it a deep copy", entry.name);
-    }
-    if (!entry.owner && !std::binary_search(of_saved.begin(), of_saved.end(), address)) {
-      fail("the moving average would be lost at a resume ('{}'); make it a member of the session's state", entry.name);
-    }
-  }
-}
+void check_average(state_ref average, state_ref weights, state_ref saved);
 
 }  // namespace detail
 
@@ -57,6 +37,7 @@ class moving_average {
   std::int64_t state = 0;  ///< The updates so far.
   std::string state_name;
 
+  /// Both states must outlive the hook. It throws unless the decay is from 0 to 1.
   moving_average(Weights& average, const Weights& weights, const average_options& options = {})
       : state_name{options.state_name},
         average_{&average},
@@ -82,7 +63,7 @@ class moving_average {
   }
 
  private:
-  [[gnu::noinline]] void copy_weights() const { snapshot::of(*weights_).restore_into(*average_); }
+  void copy_weights() const { snapshot::of(*weights_).restore_into(*average_); }
 
   [[gnu::noinline]] void update(std::int64_t step) {
     next_step_ = every_.period() == 1 ? 0 : every_.first_after(step);
@@ -95,7 +76,11 @@ class moving_average {
   double least_weight_;
   every_steps every_;
   std::int64_t next_step_ = 0;
-  detail::state_lerp<> lerp_;
+  state_lerp lerp_;
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/hooks/impl/moving_average.ipp>
+#endif

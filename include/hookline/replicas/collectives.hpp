@@ -8,6 +8,7 @@
 #include <hookline/replicas/messenger.hpp>
 #include <hookline/state/detail/packing.hpp>
 #include <hookline/state/detail/path.hpp>
+#include <hookline/support/detail/parse_number.hpp>
 
 #include <algorithm>
 #include <bit>

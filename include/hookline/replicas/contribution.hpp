@@ -19,9 +19,9 @@ namespace hookline::detail {
 template <class IfUsed = void>
 class contribution {
  public:
-  contribution(flat_gradients<>& flat, std::span<double> values) noexcept : gradients{flat}, metrics{values} {}
+  contribution(flat_gradients& flat, std::span<double> values) noexcept : gradients{flat}, metrics{values} {}
 
-  flat_gradients<>& gradients;
+  flat_gradients& gradients;
   std::span<double> metrics;
 
   /// Fills `gradients`. They are valid until `apply`.

@@ -78,7 +78,7 @@ concept applies = std::invocable<Apply&, const Gradients&> || std::invocable<App
 template <class Gradients, class Apply>
 class contribution_of final : public contribution<> {
  public:
-  contribution_of(Gradients& given, Apply& update, flat_gradients<>& flat, std::span<double> values) noexcept
+  contribution_of(Gradients& given, Apply& update, flat_gradients& flat, std::span<double> values) noexcept
       : contribution<>{flat, values}, given_{given}, update_{update} {}
 
   void flatten() override { gradients.assign(given_); }
@@ -162,7 +162,7 @@ class sync_replicas_optimizer {
   Apply apply_;
   replica_options options_;
   std::shared_ptr<detail::agreement<>> link_;
-  detail::flat_gradients<> flat_;
+  detail::flat_gradients flat_;
 };
 
 }  // namespace hookline

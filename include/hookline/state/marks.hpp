@@ -42,7 +42,7 @@ class marked<T, Mark> : public T {
   constexpr marked()
     requires std::is_default_constructible_v<T>
       : T() {}
-  constexpr marked(T value) : T(std::move(value)) {}  // NOLINT(*-explicit-*): it stands in for the value.
+  constexpr marked(T unmarked) : T(std::move(unmarked)) {}  // NOLINT(*-explicit-*): it stands in for the value.
 
   [[nodiscard]] constexpr T& get() noexcept { return *this; }
   [[nodiscard]] constexpr const T& get() const noexcept { return *this; }

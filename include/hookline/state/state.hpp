@@ -1,23 +1,21 @@
 #pragma once
 
+#include <hookline/state/detail/restore_visitor.hpp>
+#include <hookline/state/detail/save_visitor.hpp>
+#include <hookline/state/entry.hpp>
+#include <hookline/state/marks.hpp>
+#include <hookline/state/traits.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/text.hpp>
-#include <hookline/state/entry.hpp>
 #include <hookline/tensor/host_tensor.hpp>
-#include <hookline/state/marks.hpp>
-#include <hookline/state/detail/walk.hpp>
+#include <hookline/tensor/state.hpp>
 
-#include <boost/hana/adapt_adt.hpp>
-#include <boost/hana/adapt_struct.hpp>
-#include <boost/hana/define_struct.hpp>
-
-#include <algorithm>
-#include <memory>
+#include <concepts>
 #include <random>
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
+#include <type_traits>
 #include <vector>
 
 namespace hookline {
@@ -30,23 +28,24 @@ class state_ref {
   template <class State>
     requires(!std::derived_from<std::remove_const_t<State>, state_ref>)
   state_ref(State& target)  // NOLINT(*-explicit-*): it converts as a reference does.
-      : target_{std::addressof(target)},
-        save_{[](const void* from, state_writer& writer) { writer.write(*static_cast<const State*>(from)); }},
-        restore_{
-            [](const void* to, state_reader& reader) { reader.read(*static_cast<State*>(const_cast<void*>(to))); }} {}
+      : source_{detail::state_source::of(target)}, restore_{&restore_as<State>} {}
 
  private:
   friend state_traits<state_ref>;
 
-  const void* target_ = nullptr;
-  void (*save_)(const void*, state_writer&) = [](const void*, state_writer&) {};
-  void (*restore_)(const void*, state_reader&) = [](const void*, state_reader&) {};
+  template <class State>
+  static void restore_as(const void* target, state_reader& reader) {
+    detail::restore_visitor{reader}.visit(*static_cast<State*>(const_cast<void*>(target)));
+  }
+
+  detail::state_source source_;
+  void (*restore_)(const void*, state_reader&) = nullptr;
 };
 
 template <>
 struct state_traits<state_ref> {
-  static void save(const state_ref& ref, state_writer& writer) { ref.save_(ref.target_, writer); }
-  static void restore(const state_ref& ref, state_reader& reader) { ref.restore_(ref.target_, reader); }
+  static void save(const state_ref& ref, state_writer& writer);
+  static void restore(const state_ref& ref, state_reader& reader);
 };
 
 /// The parameter of a function that restores: any state, or a temporary that refers to some, such as std::tie(a, b).
@@ -65,76 +64,28 @@ struct state_part {
   bool optional = false;
 };
 
+/// Several states that are joined into one, each under its prefix.
 using state_parts = std::vector<state_part>;
 
 template <>
 struct state_traits<state_parts> {
-  static void save(const state_parts& parts, state_writer& writer) {
-    for (const auto& part : parts) {
-      const auto inside = writer.enter(part.prefix);
-      part.optional ? writer.write_element(part.state) : writer.write(part.state);
-    }
-  }
-
-  static void restore(const state_parts& parts, state_reader& reader) {
-    for (const auto& part : parts) {
-      if (!part.optional) {
-        reader.read(part.prefix, part.state);
-      } else if (reader.contains(part.prefix)) {
-        const state_reader::scope any_size{reader, detail::mark::resizable};
-        reader.read(part.prefix, part.state);
-      } else {
-        reader.findings().absent_parts.push_back(part.prefix);
-      }
-    }
-  }
+  static void save(const state_parts& parts, state_writer& writer);
+  static void restore(const state_parts& parts, state_reader& reader);
 };
 
 /// A list of entries is a state with those names, whose tensors are restored in place.
 template <>
 struct state_traits<std::vector<state_entry>> {
-  static void save(const std::vector<state_entry>& entries, state_writer& writer) {
-    for (const auto& entry : entries) {
-      const auto inside = writer.enter(entry.name);
-      auto& added = writer.add(entry.view, entry.access);
-      added.may_hold_nan |= entry.may_hold_nan;
-      if (entry.placement != placement::shared) added.placement = entry.placement;
-      added.owner = entry.owner;
-    }
-  }
-
-  static void restore(const std::vector<state_entry>& entries, state_reader& reader) {
-    for (const auto& entry : entries) {
-      const auto inside = reader.enter(entry.name);
-      if (const auto* saved = reader.take(entry.view))
-        detail::restore_in_place(entry.view, entry.access, *saved, reader);
-    }
-  }
+  static void save(const std::vector<state_entry>& entries, state_writer& writer);
+  static void restore(const std::vector<state_entry>& entries, state_reader& reader);
 };
 
 /// A host_tensor takes whatever dtype and shape was saved.
 template <>
 struct state_traits<host_tensor> {
-  static void save(const host_tensor& value, state_writer& writer) { writer.add(value.view()); }
-  static void restore(host_tensor& value, state_reader& reader) {
-    const auto* saved = reader.take(value.view());
-    if (saved != nullptr && reader.is_committing()) value = host_tensor::copy_of(*saved);
-  }
+  static void save(const host_tensor& value, state_writer& writer);
+  static void restore(host_tensor& value, state_reader& reader);
 };
-
-/// Lists the entries into a vector whose memory is reused, for code that walks a state on every step.
-template <class State>
-void list_entries(const State& source, std::vector<state_entry>& entries, text_map* settings = nullptr) {
-  state_writer{entries, settings}.write(source);
-}
-
-/// The state's entries: members in the order declared, and a map's by key.
-template <class State>
-[[nodiscard]] std::vector<state_entry> entries_of(const State& source) {
-  std::vector<state_entry> entries;
-  list_entries(source, entries);
-  return entries;
-}
 
 /// What was saved does not fit the state, which is unchanged.
 class HOOKLINE_PROCESS_WIDE mismatch_error : public error {
@@ -144,39 +95,38 @@ class HOOKLINE_PROCESS_WIDE mismatch_error : public error {
 
 namespace detail {
 
-/// Each item on a line of its own, up to a screenful.
-[[nodiscard]] inline std::string as_lines(const std::vector<std::string>& items) {
-  constexpr std::size_t most = 20;
-  std::string lines;
-  for (std::size_t i = 0; i < std::min(items.size(), most); ++i) lines += fmt::format("\n  {}", printable(items[i]));
-  return items.size() > most ? fmt::format("{}\n  and {} more", lines, items.size() - most) : lines;
-}
+void list_source(state_source source, std::vector<state_entry>& entries, text_map* settings = nullptr);
+[[nodiscard]] std::vector<state_entry> list_source(state_source source);
+
+/// Puts each item on a line of its own, up to a screenful.
+[[nodiscard]] std::string as_lines(const std::vector<std::string>& items);
 
 struct restore_outcome {
-  std::vector<std::string> absent_parts;
+  std::vector<std::string> absent_parts;     ///< The optional parts of which nothing was saved.
   std::vector<std::string> unused_reserved;  ///< The library's own entries that no part asked for.
 };
 
 /// Restores all or nothing. `source` names the entries' origin in the error.
-inline restore_outcome restore_entries(std::span<const state_entry> saved, state_ref target,
-                                                         restore_rules rules, std::string_view source) {
-  state_reader reader{saved, rules};
-  reader.read(target);
-  auto found = std::exchange(reader.findings(), {});
-  restore_outcome outcome{.absent_parts = std::move(found.absent_parts), .unused_reserved = {}};
-  for (const auto& [name, entry, is_taken, is_refused] : reader.index()) {
-    if (is_taken || is_placeholder(name, entry->view)) continue;
-    if (name.starts_with(reserved_prefix)) {
-      outcome.unused_reserved.push_back(entry->name);
-    } else {
-      found.problems.push_back(fmt::format("{}: expected nothing, found {}", name, describe(entry->view)));
-    }
-  }
-  if (!found.problems.empty()) fail<mismatch_error>("{} does not fit the state:{}", source, as_lines(found.problems));
-  reader.begin_commit();
-  reader.read(target);
-  return outcome;
-}
+restore_outcome restore_entries(std::span<const state_entry> saved, state_ref target, restore_rules rules,
+                                std::string_view source);
 
 }  // namespace detail
+
+/// Lists the entries into a vector whose memory is reused, for code that walks a state on every step. The state's
+/// settings are added to `settings`, if that is given.
+template <class State>
+void list_entries(const State& source, std::vector<state_entry>& entries, text_map* settings = nullptr) {
+  detail::list_source(detail::state_source::of(source), entries, settings);
+}
+
+/// The state's entries: members in the order declared, and a map's by key.
+template <class State>
+[[nodiscard]] std::vector<state_entry> entries_of(const State& source) {
+  return detail::list_source(detail::state_source::of(source));
+}
+
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/state/impl/state.ipp>
+#endif

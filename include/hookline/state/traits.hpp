@@ -14,6 +14,7 @@
 #include <iterator>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 
@@ -23,6 +24,7 @@ namespace hookline {
 ///
 ///     void save(const T&, state_writer&);
 ///     void restore(T&, state_reader&);
+///     void lerp(T& average, const T& value, double weight);  if it has its own way to update a moving average
 template <class T>
 struct state_traits {};
 

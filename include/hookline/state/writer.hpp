@@ -3,6 +3,7 @@
 #include <hookline/state/detail/cursor.hpp>
 #include <hookline/state/detail/path.hpp>
 #include <hookline/state/entry.hpp>
+#include <hookline/support/text.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -17,18 +18,43 @@ namespace hookline {
 class state_writer;
 
 namespace detail {
+
 template <class T>
 void save_value(const T& value, state_writer& writer);
-}
+
+/// A reference to any state, through which it can only be saved.
+struct state_source {
+  const void* object = nullptr;
+  void (*save)(const void*, state_writer&) = nullptr;
+
+  template <class T>
+  [[nodiscard]] static state_source of(const T& value) {
+    return {std::addressof(value), &save_as<T>};
+  }
+
+  template <class T>
+  static void save_as(const void* value, state_writer& writer) {
+    save_value(*static_cast<const T*>(value), writer);
+  }
+};
+
+/// A temporary that is kept on the heap for as long as entries refer to it.
+template <class T>
+struct kept_value {
+  T value;
+
+  static void destroy(const void* kept) { delete static_cast<const kept_value*>(kept); }
+};
+
+}  // namespace detail
 
 /// Collects a state's entries. A state_traits::save hands it the members.
 class state_writer : public detail::state_cursor {
  public:
-  /// Overwrites the list from its start, reusing its memory. It has the right length once the writer is gone.
-  explicit state_writer(std::vector<state_entry>& entries, text_map* settings = nullptr)
-      : entries_{entries}, settings_{settings} {}
+  /// Overwrites the list from its start, reusing its memory. The list has the right length once the writer is gone.
+  explicit state_writer(std::vector<state_entry>& entries, text_map* settings = nullptr);
   state_writer(const state_writer&) = delete;
-  ~state_writer() { entries_.erase(entries_.begin() + static_cast<std::ptrdiff_t>(count_), entries_.end()); }
+  ~state_writer();
 
   /// Adds any state under a name. An lvalue is borrowed, and must outlive the save. A temporary is kept.
   template <class T>
@@ -43,53 +69,40 @@ class state_writer : public detail::state_cursor {
     if constexpr (std::is_lvalue_reference_v<T>) {
       detail::save_value(value, *this);
     } else {
-      const auto first = count_;
-      const auto kept = std::make_shared<std::remove_const_t<T>>(std::forward<T>(value));
-      detail::save_value(*kept, *this);
-      keep_alive(first, kept);
+      using holder = detail::kept_value<std::remove_const_t<T>>;
+      const auto* kept = new holder{std::forward<T>(value)};
+      write_kept(detail::state_source::of(kept->value), kept, &holder::destroy);
     }
   }
 
-  /// Records a fact that is not restored, and that a resume reports when it has changed.
-  void add_setting(const std::string& name, const std::string& value) {
-    if (settings_ != nullptr) detail::set_text(*settings_, name, value);
-  }
+  /// Notes a fact that is not restored, and that a resume reports when it has changed.
+  void add_setting(const std::string& name, const std::string& value);
 
-  /// Adds one entry at the present path.
-  state_entry& add(const tensor_view& view, const detail::tensor_access& access = {}) {
-    auto& entry = count_ < entries_.size() ? entries_[count_] : entries_.emplace_back();
-    ++count_;
-    entry.name = path();
-    entry.view = view;
-    entry.may_hold_nan = is_marked(detail::mark::may_hold_nan);
-    entry.placement = is_marked(detail::mark::per_replica) ? placement::per_replica : placement::shared;
-    entry.access = access;
-    entry.owner.reset();
-    return entry;
+  /// Adds one entry at the present path. The result is valid until the next is added.
+  state_entry& add(const tensor_view& view, const detail::tensor_access& access = {});
+
+  /// Adds a tensor as one entry at the present path, whatever its state_traits would do.
+  template <tensor T>
+  void add_tensor(const T& value) {
+    auto& entry = add(tensor_traits<T>::view(value), detail::tensor_access::of(value));
+    entry.device_address = device_address_of(value);
   }
 
   /// Adds text that stands for the member, which therefore cannot be written through the entry.
-  void add_text(std::string text) {
-    const auto kept = std::make_shared<std::string>(std::move(text));
-    add({dtype::u8, {kept->size()}, kept->data()}, {.read_only = true}).owner = kept;
-  }
+  void add_text(std::string text);
 
   /// Writes a container's element at the present path, or a placeholder if it has no entries.
   template <class T>
   void write_element(const T& element, std::string_view placeholder = detail::empty_element) {
     const auto before = count_;
-    write(element);
-    if (count_ != before) return;
-    const auto inside = enter(placeholder);
-    add({dtype::u8, {0}, nullptr});
+    detail::save_value(element, *this);
+    if (count_ == before) add_placeholder(placeholder);
   }
 
  private:
-  void keep_alive(std::size_t first, const std::shared_ptr<const void>& kept) {
-    for (auto i = first; i < count_; ++i) {
-      if (!entries_[i].owner) entries_[i].owner = kept;
-    }
-  }
+  /// Takes ownership of `kept`, which holds the source, and shares it among the source's entries.
+  void write_kept(detail::state_source source, const void* kept, void (*destroy)(const void*));
+  void add_placeholder(std::string_view name);
 
   std::vector<state_entry>& entries_;
   text_map* settings_;
@@ -97,3 +110,7 @@ class state_writer : public detail::state_cursor {
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/state/impl/writer.ipp>
+#endif

@@ -8,12 +8,12 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <string_view>
 #include <type_traits>
 
 namespace hookline {
 
+/// The type of a tensor's elements. These are the types that a safetensors file can hold.
 enum class dtype : std::uint8_t {
   boolean,
   u8,
@@ -37,16 +37,17 @@ enum class dtype : std::uint8_t {
 template <class T>
 struct dtype_traits {};
 
+/// A base for a specialisation of dtype_traits.
 template <dtype Type>
 using dtype_constant = std::integral_constant<dtype, Type>;
 
-/// A plain char counts as signed on every CPU, so that a checkpoint moves between them.
+/// A plain char counts as signed on every CPU, so that a checkpoint moves between them. The integer dtypes are declared
+/// by width, with the unsigned one first.
 template <std::integral T>
   requires(sizeof(T) <= 8)
 struct dtype_traits<T>
-    : dtype_constant<std::array{
-          dtype::u8, dtype::i8, dtype::u16, dtype::i16, dtype::u32, dtype::i32, dtype::u64,
-          dtype::i64}[(2 * std::countr_zero(sizeof(T))) + (std::is_signed_v<T> || std::same_as<T, char>)]> {};
+    : dtype_constant<static_cast<dtype>(static_cast<int>(dtype::u8) + (2 * std::countr_zero(sizeof(T))) +
+                                        (std::is_signed_v<T> || std::same_as<T, char>))> {};
 
 /// std::complex<float>, recognised by its members so that <complex> need not be included.
 template <class T>
@@ -67,9 +68,11 @@ template <> struct dtype_traits<float> : dtype_constant<dtype::f32> {};
 template <> struct dtype_traits<double> : dtype_constant<dtype::f64> {};
 // clang-format on
 
+/// A type that a tensor can hold.
 template <class T>
 concept element = requires { dtype_traits<std::remove_cv_t<T>>::value; };
 
+/// The dtype of an element type.
 template <element T>
 inline constexpr dtype dtype_of = dtype_traits<std::remove_cv_t<T>>::value;
 
@@ -103,6 +106,8 @@ inline constexpr std::array<dtype_facts, 16> dtypes{{{"BOOL", 1},
 [[nodiscard]] constexpr std::string_view name_of(dtype type) {
   return detail::dtypes[static_cast<std::size_t>(type)].name;
 }
+
+/// The bytes in one element.
 [[nodiscard]] constexpr std::size_t size_of(dtype type) { return detail::dtypes[static_cast<std::size_t>(type)].size; }
 
 /// Whether the type can hold a NaN. Complex numbers can.

@@ -10,7 +10,7 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
-#include <utility>
+#include <vector>
 
 namespace hookline {
 
@@ -19,6 +19,7 @@ namespace hookline {
 ///     tensor_view view(const T&);                      always
 ///     void to_host(const T&, std::span<std::byte>);    if a view's data may be null: copy out, in row-major order
 ///     void from_host(T&, std::span<const std::byte>);  the reverse, to restore such a tensor
+///     const void* device_address(const T&);            if it lies on a device, in the layout that its view gives
 ///     void resize(T&, const tensor_view& like);        if it can take a saved shape
 ///     bool can_resize(const T&, const tensor_view&);   which ones, if not just those of its own dtype and rank
 ///     auto own(const T&);                              if a copy of T would not own its value, as with an expression
@@ -28,14 +29,26 @@ namespace hookline {
 template <class T>
 struct tensor_traits {};
 
+/// A type that has tensor_traits.
 template <class T>
 concept tensor = requires(const std::remove_cvref_t<T>& value) {
   { tensor_traits<std::remove_cvref_t<T>>::view(value) } -> std::same_as<tensor_view>;
 };
 
+/// A tensor's dtype, shape, strides and address on the host. It never waits for a device.
 template <tensor T>
 [[nodiscard]] tensor_view view_of(const T& value) {
   return tensor_traits<T>::view(value);
+}
+
+/// The address of a tensor's first element on its device, or null if its tensor_traits give none.
+template <tensor T>
+[[nodiscard]] const void* device_address_of(const T& value) {
+  if constexpr (requires { tensor_traits<T>::device_address(value); }) {
+    return tensor_traits<T>::device_address(value);
+  } else {
+    return nullptr;
+  }
 }
 
 template <>
@@ -50,11 +63,16 @@ struct tensor_traits<T> {
 
 namespace detail {
 
+/// Such as std::vector<float>, std::array<int, 3> and std::span<double>.
 template <class T>
 concept contiguous_numbers =
     std::ranges::contiguous_range<const T> && std::ranges::sized_range<const T> &&
     element<std::ranges::range_value_t<T>> && !std::convertible_to<const T&, std::string_view> &&
     !requires(const T& matrix) { matrix.rows(); };  // Eigen's vectors are ranges too, and have their own adapter.
+
+/// Contiguous floats or doubles. The code that runs on every step takes these without making a view.
+template <class T>
+concept float_array = contiguous_numbers<T> && std::floating_point<std::ranges::range_value_t<T>>;
 
 /// Such as std::deque<float> and std::vector<bool>.
 template <class T>
@@ -63,6 +81,17 @@ concept scattered_numbers = !std::ranges::contiguous_range<const T> && element<t
                               values.push_back(value);
                               values.resize(values.size());
                             };
+
+template <class T>
+concept read_only_tensor = tensor_traits<T>::read_only;
+
+template <class T>
+void resize_numbers(T& values, std::size_t size) {
+  values.resize(size);
+}
+
+/// A vector's growth is much code, so that of the usual weights is compiled once.
+void resize_numbers(std::vector<float>& values, std::size_t size);
 
 }  // namespace detail
 
@@ -99,8 +128,12 @@ struct tensor_traits<T> {
   static void resize(T& values, const tensor_view& like)
     requires requires { values.resize(like.size()); }
   {
-    values.resize(like.size());
+    detail::resize_numbers(values, like.size());
   }
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/tensor/impl/traits.ipp>
+#endif

@@ -3,17 +3,15 @@
 #include <hookline/support/error.hpp>
 #include <hookline/tensor/dtype.hpp>
 
-#include <algorithm>
-#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <span>
 #include <string>
 
 namespace hookline {
 
+/// The most dimensions that a tensor may have.
 inline constexpr std::size_t max_rank = 12;
 
 /// A shape, strides or an index: up to max_rank integers, with no allocation.
@@ -23,22 +21,20 @@ class extents {
   template <std::integral... Sizes>
   constexpr extents(Sizes... sizes)  // NOLINT(*-explicit-*): so that {rows, columns} is a shape, in any integer type.
       : values_{static_cast<std::int64_t>(sizes)...}, size_{sizeof...(Sizes)} {}
-  explicit extents(std::span<const std::int64_t> sizes) {
-    for (const auto size : sizes) push_back(size);
-  }
+  /// Throws if there are more than max_rank sizes.
+  explicit extents(std::span<const std::int64_t> sizes);
 
-  void push_back(std::int64_t value) {
-    if (size_ == max_rank) detail::fail("a tensor may have at most {} dimensions", max_rank);
-    values_[size_++] = value;
-  }
+  /// Adds a last dimension, and throws if there are max_rank already.
+  void push_back(std::int64_t value);
 
   [[nodiscard]] constexpr std::size_t size() const noexcept { return size_; }
   [[nodiscard]] constexpr bool empty() const noexcept { return size_ == 0; }
-  [[nodiscard]] constexpr const std::int64_t* begin() const noexcept { return values_.data(); }
-  [[nodiscard]] constexpr const std::int64_t* end() const noexcept { return values_.data() + size_; }
+  [[nodiscard]] constexpr const std::int64_t* begin() const noexcept { return values_; }
+  [[nodiscard]] constexpr const std::int64_t* end() const noexcept { return values_ + size_; }
   [[nodiscard]] constexpr std::int64_t operator[](std::size_t axis) const noexcept { return values_[axis]; }
   [[nodiscard]] constexpr std::int64_t& operator[](std::size_t axis) noexcept { return values_[axis]; }
 
+  /// The number of elements in a tensor of this shape.
   [[nodiscard]] constexpr std::int64_t product() const noexcept {
     std::int64_t count = 1;
     for (const auto size : *this) count *= size;
@@ -46,21 +42,22 @@ class extents {
   }
 
   friend constexpr bool operator==(const extents& a, const extents& b) noexcept {
-    return std::equal(a.begin(), a.end(), b.begin(), b.end());
+    if (a.size_ != b.size_) return false;
+    for (std::size_t axis = 0; axis < a.size_; ++axis) {
+      if (a.values_[axis] != b.values_[axis]) return false;
+    }
+    return true;
   }
 
  private:
-  std::array<std::int64_t, max_rank> values_{};
+  std::int64_t values_[max_rank]{};
   std::size_t size_ = 0;
 };
 
-/// Such as "[784, 256]".
-[[nodiscard]] inline std::string to_string(const extents& values) {
-  std::string text;
-  for (const auto value : values) text += fmt::format("{}{}", text.empty() ? "" : ", ", value);
-  return fmt::format("[{}]", text);
-}
+/// The integers as text, such as "[784, 256]".
+[[nodiscard]] std::string to_string(const extents& values);
 
+/// The strides of a tensor of this shape that lies in row-major order with no gaps.
 [[nodiscard]] constexpr extents row_major_strides(extents shape) noexcept {
   std::int64_t stride = 1;
   for (std::size_t axis = shape.size(); axis-- > 0;) {
@@ -81,7 +78,8 @@ class extents {
   return shape;
 }
 
-/// Someone else's numbers. Strides count elements. `data` is null when the host cannot address them, as on a GPU.
+/// Describes a tensor's elements without owning them. Strides count elements, not bytes. `data` is null when the host
+/// cannot address the elements, as on a GPU. A constructor that takes no strides assumes row-major order.
 struct tensor_view {
   dtype type = dtype::f32;
   extents shape;
@@ -99,6 +97,8 @@ struct tensor_view {
   [[nodiscard]] constexpr std::size_t rank() const noexcept { return shape.size(); }
   [[nodiscard]] constexpr std::size_t size() const noexcept { return static_cast<std::size_t>(shape.product()); }
   [[nodiscard]] constexpr std::size_t size_bytes() const noexcept { return size() * size_of(type); }
+
+  /// Whether the host can read the elements. That is true of any tensor that has none.
   [[nodiscard]] constexpr bool is_on_host() const noexcept { return data != nullptr || size() == 0; }
 
   /// Whether the elements lie in row-major order with no gaps.
@@ -110,15 +110,17 @@ struct tensor_view {
     return true;
   }
 
-  /// Requires a dense view on the host.
+  /// The elements' bytes. The view must be dense and on the host.
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept {
     return {static_cast<const std::byte*>(data), size_bytes()};
   }
 };
 
-/// Such as "F32[784, 256]".
-[[nodiscard]] inline std::string describe(const tensor_view& view) {
-  return fmt::format("{}{}", name_of(view.type), to_string(view.shape));
-}
+/// The dtype and the shape as text, such as "F32[784, 256]".
+[[nodiscard]] std::string describe(const tensor_view& view);
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/tensor/impl/view.ipp>
+#endif

@@ -4,9 +4,9 @@
 // holds it exactly: the other complex types as pairs along a last axis, and the other narrow types as float.
 
 #include <hookline/adapters/torch/dtype.hpp>
-#include <hookline/state/lerp.hpp>
-#include <hookline/tensor/scan.hpp>
+#include <hookline/state/detail/lerp_numbers.hpp>
 #include <hookline/state/state.hpp>
+#include <hookline/tensor/scan.hpp>
 
 #include <torch/types.h>
 
@@ -33,6 +33,12 @@ inline constexpr tensor_view undefined_tensor{dtype::boolean, {0, 0, 0}, nullptr
 
 [[nodiscard]] inline bool is_seen_as_pairs(const at::Tensor& value) {
   return value.is_complex() && !dtype_from_torch(value.scalar_type());
+}
+
+/// Whether the tensor's memory holds the very elements that its view describes, at its strides.
+[[nodiscard]] inline bool is_stored_as_seen(const at::Tensor& value) {
+  return value.layout() == at::kStrided && !value.is_conj() && !value.is_neg() &&
+         dtype_from_torch(value.scalar_type()).has_value();
 }
 
 /// A CPU tensor over someone else's elements, which lie in row-major order.
@@ -103,10 +109,8 @@ struct tensor_traits<at::Tensor> {
     if (!value.defined()) return detail::undefined_tensor;
     auto shape = detail::extents_of(value.sizes());
     if (const auto type = detail::dtype_from_torch(value.scalar_type())) {
-      if (!value.is_cpu() || value.layout() != at::kStrided || value.is_conj() || value.is_neg()) {
-        return {*type, shape, nullptr};
-      }
-      return {*type, shape, detail::extents_of(value.strides()), value.data_ptr()};
+      if (!(value.is_cpu() || value.is_cuda()) || !detail::is_stored_as_seen(value)) return {*type, shape, nullptr};
+      return {*type, shape, detail::extents_of(value.strides()), value.is_cpu() ? value.data_ptr() : nullptr};
     }
     if (value.is_complex()) {
       shape.push_back(2);
@@ -114,6 +118,11 @@ struct tensor_traits<at::Tensor> {
     }
     if (value.is_floating_point() || value.is_quantized()) return {dtype::f32, shape, nullptr};
     detail::fail("a tensor of LibTorch's type {} holds no numbers to read", c10::toString(value.scalar_type()));
+  }
+
+  /// Only a CUDA tensor has one, and only if its elements need no conversion.
+  static const void* device_address(const at::Tensor& value) {
+    return value.defined() && value.is_cuda() && detail::is_stored_as_seen(value) ? value.data_ptr() : nullptr;
   }
 
   /// An output shares its elements with the original, and lets go of the graph.
@@ -150,7 +159,7 @@ struct tensor_traits<at::Tensor> {
                    c10::toString(value.scalar_type()));
     } else if (value.requires_grad()) {
       average.lerp_(value, weight);
-    } else if (detail::state_lerp<>::in_place(view(average), view(value), weight)) {  // One pass instead of four.
+    } else if (detail::lerp_in_place(view(average), view(value), weight)) {  // One pass instead of four.
       if (!average.is_inference()) average.unsafeGetTensorImpl()->bump_version();
     } else {  // A buffer may be a mask of infinities, which lerp_ would turn into NaNs.
       average.add_(value.sub(average).masked_fill_(value.eq(average), 0), weight);
@@ -181,7 +190,7 @@ struct state_traits<at::Tensor> {
 
   static void save(const at::Tensor& value, state_writer& writer) {
     if (value.is_quantized()) detail::fail("{}: {}", writer.path(), quantized);
-    writer.add(view_of(value), detail::tensor_access::of(value));
+    writer.add_tensor(value);
   }
 
   static void restore(at::Tensor& value, state_reader& reader) {

@@ -1,11 +1,12 @@
 #pragma once
 
+// The sums by which replicas average their numbers.
+
 #include <hookline/support/detail/cpu.hpp>
-#include <hookline/tensor/dtype.hpp>
+#include <hookline/tensor/detail/first_above.hpp>
 #include <hookline/tensor/scan.hpp>
 
 #include <bit>
-#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <hookline/state/marks.hpp>
-#include <hookline/support/error.hpp>
 
 #include <cstddef>
 #include <string>
@@ -18,22 +17,16 @@ class state_cursor {
   /// Moves the cursor back when it ends.
   class [[nodiscard]] scope {
    public:
-    explicit scope(state_cursor& cursor)
-        : cursor_{cursor}, length_{cursor.path_.size()}, marks_{cursor.marks_}, depth_{cursor.depth_} {}
-    scope(state_cursor& cursor, mark added) : scope{cursor} { cursor.marks_ |= static_cast<unsigned>(added); }
-    scope(state_cursor& cursor, std::string_view name) : scope{cursor} {
-      if (++cursor.depth_ > max_depth) fail("a state may nest {} deep, and this one goes deeper", max_depth);
-      if (cursor.needs_dot()) cursor.path_ += '.';
-      cursor.path_ += name;
-    }
+    /// Applies a mark to all that is walked meanwhile.
+    scope(state_cursor& cursor, mark added);
+    /// Steps into a member, and throws if that goes deeper than max_depth.
+    scope(state_cursor& cursor, std::string_view name);
     scope(const scope&) = delete;
-    ~scope() {
-      cursor_.path_.resize(length_);
-      cursor_.marks_ = marks_;
-      cursor_.depth_ = depth_;
-    }
+    ~scope();
 
    private:
+    explicit scope(state_cursor& cursor);
+
     state_cursor& cursor_;
     std::size_t length_;
     unsigned marks_;
@@ -44,16 +37,18 @@ class state_cursor {
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
 
   /// Steps into a member for as long as the result lives.
-  scope enter(std::string_view name) { return {*this, name}; }
+  scope enter(std::string_view name);
+  /// Steps into the element at this place of a sequence or a tuple.
+  scope enter(std::size_t place);
 
   [[nodiscard]] bool is_marked(mark wanted) const noexcept { return (marks_ & static_cast<unsigned>(wanted)) != 0; }
 
  protected:
   /// What the names of the entries below this member start with.
-  [[nodiscard]] std::string stem() const { return needs_dot() ? path_ + '.' : path_; }
+  [[nodiscard]] std::string stem() const;
 
  private:
-  [[nodiscard]] bool needs_dot() const noexcept { return !path_.empty() && path_.back() != '/'; }
+  [[nodiscard]] bool needs_dot() const noexcept;
 
   std::string path_;
   unsigned marks_ = 0;
@@ -61,3 +56,7 @@ class state_cursor {
 };
 
 }  // namespace hookline::detail
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/state/detail/impl/cursor.ipp>
+#endif

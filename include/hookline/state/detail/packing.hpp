@@ -3,7 +3,6 @@
 #include <hookline/state/entry.hpp>
 #include <hookline/support/detail/byte_buffer.hpp>
 #include <hookline/support/detail/function_ref.hpp>
-#include <hookline/tensor/scan.hpp>
 
 #include <algorithm>
 #include <array>
@@ -44,7 +43,7 @@ class packing {
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] std::size_t offset_of(std::size_t entry) const noexcept { return offsets_[entry]; }
 
-  /// The range starts at a multiple of 8, and is cut off at the end of the whole.
+  /// Visits the entries' parts that lie in a range, which starts at a multiple of 8 and is cut off at the end.
   void for_each_piece(std::size_t begin, std::size_t length, function_ref<void(const piece&)> visit) const {
     const auto end = std::min(begin + length, size_);
     auto next = std::partition_point(order_.begin(), order_.end(), [&](auto i) { return offsets_[i] <= begin; });

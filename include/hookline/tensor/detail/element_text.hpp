@@ -9,6 +9,7 @@
 
 namespace hookline::detail {
 
+/// The element of a dense host view at this place, with enough digits to tell it from any other.
 [[nodiscard]] inline std::string element_text(const tensor_view& dense, std::size_t flat) {
   const auto* bytes = dense.bytes().data() + (flat * size_of(dense.type));
   if (dense.type == dtype::c64) {

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <hookline/state/detail/save_visitor.hpp>
+
+#include <locale>
+#include <ostream>
+#include <random>
+#include <sstream>
+#include <string>
+#include <utility>
+
+namespace hookline::detail {
+
+HOOKLINE_INLINE void save_printed(function_ref<void(std::ostream&)> print, state_writer& writer) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  print(text);
+  writer.add_text(std::move(text).str());
+}
+
+HOOKLINE_INLINE void save_random(const std::mt19937& value, state_writer& writer) {
+  save_random<std::mt19937>(value, writer);
+}
+
+HOOKLINE_INLINE void save_visitor::on_text(const std::string& value) { writer.add(view_of_text(value)); }
+
+}  // namespace hookline::detail

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <hookline/state/detail/encoding.hpp>
+#include <hookline/state/detail/walk.hpp>
+#include <hookline/state/writer.hpp>
+#include <hookline/support/detail/function_ref.hpp>
+
+#include <cstddef>
+#include <iterator>
+#include <ostream>
+#include <random>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace hookline::detail {
+
+/// Adds what `print` writes as text, in the classic locale.
+void save_printed(function_ref<void(std::ostream&)> print, state_writer& writer);
+
+template <class T>
+void save_random(const T& value, state_writer& writer) {
+  save_printed([&](std::ostream& out) { out << value; }, writer);
+}
+
+/// The usual engine's code is compiled once.
+void save_random(const std::mt19937& value, state_writer& writer);
+
+/// Adds a state's entries to a writer.
+struct save_visitor {
+  state_writer& writer;
+
+  template <class T>
+  void on_traits(const T& value) {
+    state_traits<T>::save(value, writer);
+  }
+
+  void on_tensor(const auto& value) { writer.add_tensor(value); }
+  void on_enum(const auto& value) { writer.add(detail::view_of_enum(value)); }
+  void on_text(const std::string& value);
+  void on_random(const auto& value) { detail::save_random(value, writer); }
+
+  void on_optional(const auto& value) {
+    if (value) writer.write_element(*value, empty_value);
+  }
+
+  template <class Map>
+  void on_map(const Map& map) {
+    const auto save = [&](const auto& key, const auto& value) {
+      const auto inside = writer.enter(name_of_key<Map>(key));
+      writer.write_element(value);
+    };
+    detail::for_each_item_by_key(save, map);
+  }
+
+  void on_sequence(const auto& items) {
+    const auto save = [&](std::size_t place, const auto& element) {
+      const auto inside = writer.enter(place);
+      writer.write_element(element);
+    };
+    detail::for_each_element(std::ranges::size(items), save, std::ranges::begin(items));
+  }
+
+  template <class Member>
+  void on_member(auto name, Member&& member) {
+    const auto inside = writer.enter(name);
+    if constexpr (std::is_lvalue_reference_v<Member>) {
+      detail::walk(*this, static_cast<const std::remove_reference_t<Member>&>(member));
+    } else {
+      writer.write(std::forward<Member>(member));
+    }
+  }
+};
+
+template <class T>
+void save_value(const T& value, state_writer& writer) {
+  save_visitor visitor{writer};
+  detail::walk(visitor, value);
+}
+
+}  // namespace hookline::detail
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/state/detail/impl/save_visitor.ipp>
+#endif

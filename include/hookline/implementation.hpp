@@ -120,6 +120,7 @@
 #include <hookline/support/os/impl/signal.ipp>
 #include <hookline/support/os/impl/terminal.ipp>
 #include <hookline/tensor/impl/copy.ipp>
+#include <hookline/tensor/impl/dtype.ipp>
 #include <hookline/tensor/impl/host_tensor.ipp>
 #include <hookline/tensor/impl/scan.ipp>
 #include <hookline/tensor/impl/traits.ipp>

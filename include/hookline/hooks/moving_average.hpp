@@ -3,7 +3,6 @@
 #include <hookline/session/session.hpp>
 #include <hookline/state/lerp.hpp>
 #include <hookline/state/snapshot.hpp>
-#include <hookline/tensor/scan.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -19,6 +18,8 @@ struct average_options {
 };
 
 namespace detail {
+
+void check_decay(double decay);
 
 /// Where the host can see an entry's memory, checks that it is saved and that it is not the weights' own.
 void check_average(state_ref average, state_ref weights, state_ref saved);
@@ -44,9 +45,7 @@ class moving_average {
         weights_{&weights},
         least_weight_{1 - options.decay},
         every_{options.every} {
-    if (!is_finite(options.decay) || options.decay < 0 || options.decay > 1) {
-      detail::fail("a moving average's decay must be from 0 to 1, and is {}", options.decay);
-    }
+    detail::check_decay(options.decay);
   }
   moving_average(Weights& average, const Weights&& weights, const average_options& options = {}) = delete;
 

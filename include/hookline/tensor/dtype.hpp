@@ -100,6 +100,8 @@ inline constexpr std::array<dtype_facts, 16> dtypes{{{"BOOL", 1},
                                                      {"F64", 8},
                                                      {"C64", 8}}};
 
+[[noreturn]] void refuse_complex(dtype type);
+
 }  // namespace detail
 
 /// The name that safetensors uses, such as "F32".
@@ -134,7 +136,11 @@ decltype(auto) visit_real(dtype type, Visitor&& visitor) {
     case dtype::f64: return visitor(double{});
     case dtype::c64: break;
   }
-  detail::fail("expected real numbers, and found {}", name_of(type));
+  detail::refuse_complex(type);
 }
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/tensor/impl/dtype.ipp>
+#endif

@@ -10,6 +10,7 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace hookline {
@@ -63,12 +64,21 @@ struct tensor_traits<T> {
 
 namespace detail {
 
-/// Such as std::vector<float>, std::array<int, 3> and std::span<double>.
+/// The usual tensor is known by its name, since the range concepts take long to check.
 template <class T>
-concept contiguous_numbers =
+inline constexpr bool is_number_vector = false;
+template <element T>
+inline constexpr bool is_number_vector<std::vector<T>> = !std::same_as<T, bool>;
+
+template <class T>
+concept contiguous_range_of_numbers =
     std::ranges::contiguous_range<const T> && std::ranges::sized_range<const T> &&
     element<std::ranges::range_value_t<T>> && !std::convertible_to<const T&, std::string_view> &&
     !requires(const T& matrix) { matrix.rows(); };  // Eigen's vectors are ranges too, and have their own adapter.
+
+/// Such as std::vector<float>, std::array<int, 3> and std::span<double>.
+template <class T>
+concept contiguous_numbers = is_number_vector<T> || contiguous_range_of_numbers<T>;
 
 /// Contiguous floats or doubles. The code that runs on every step takes these without making a view.
 template <class T>
@@ -76,8 +86,8 @@ concept float_array = contiguous_numbers<T> && std::floating_point<std::ranges::
 
 /// Such as std::deque<float> and std::vector<bool>.
 template <class T>
-concept scattered_numbers = !std::ranges::contiguous_range<const T> && element<typename T::value_type> &&
-                            requires(T& values, typename T::value_type value) {
+concept scattered_numbers = !is_number_vector<T> && !std::ranges::contiguous_range<const T> &&
+                            element<typename T::value_type> && requires(T& values, typename T::value_type value) {
                               values.push_back(value);
                               values.resize(values.size());
                             };
@@ -103,17 +113,19 @@ struct tensor_traits<T> {
   static void resize(T& values, const tensor_view& like) { values.resize(like.size()); }
 
   static void to_host(const T& values, std::span<std::byte> bytes) {
+    auto* next = bytes.data();
     for (const number value : values) {
-      std::memcpy(bytes.data(), &value, sizeof value);
-      bytes = bytes.subspan(sizeof value);
+      std::memcpy(next, &value, sizeof value);
+      next += sizeof value;
     }
   }
 
   static void from_host(T& values, std::span<const std::byte> bytes) {
+    const auto* next = bytes.data();
     for (auto&& slot : values) {
       number value{};
-      std::memcpy(static_cast<void*>(&value), bytes.data(), sizeof value);
-      bytes = bytes.subspan(sizeof value);
+      std::memcpy(static_cast<void*>(&value), next, sizeof value);
+      next += sizeof value;
       slot = value;
     }
   }
@@ -121,7 +133,8 @@ struct tensor_traits<T> {
 
 template <detail::contiguous_numbers T>
 struct tensor_traits<T> {
-  static constexpr bool read_only = std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<T>>>;
+  static constexpr bool read_only =
+      std::is_const_v<std::remove_pointer_t<decltype(std::ranges::data(std::declval<T&>()))>>;
 
   static tensor_view view(const T& values) { return {std::ranges::data(values), {std::ranges::size(values)}}; }
 

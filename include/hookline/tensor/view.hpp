@@ -111,9 +111,7 @@ struct tensor_view {
   }
 
   /// The elements' bytes. The view must be dense and on the host.
-  [[nodiscard]] std::span<const std::byte> bytes() const noexcept {
-    return {static_cast<const std::byte*>(data), size_bytes()};
-  }
+  [[nodiscard]] std::span<const std::byte> bytes() const noexcept;
 };
 
 /// The dtype and the shape as text, such as "F32[784, 256]".

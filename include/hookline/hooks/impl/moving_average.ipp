@@ -3,12 +3,18 @@
 #include <hookline/hooks/moving_average.hpp>
 #include <hookline/state/state.hpp>
 #include <hookline/support/error.hpp>
+#include <hookline/tensor/scan.hpp>
 
 #include <algorithm>
 #include <cstdint>
 #include <vector>
 
 namespace hookline::detail {
+
+HOOKLINE_INLINE void check_decay(double decay) {
+  if (!is_finite(decay) || decay < 0 || decay > 1)
+    fail("a moving average's decay must be from 0 to 1, and is {}", decay);
+}
 
 HOOKLINE_INLINE void check_average(state_ref average, state_ref weights, state_ref saved) {
   const auto sorted_addresses = [](state_ref source) {

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace hookline::detail {
 
@@ -21,6 +22,10 @@ void refuse_whole(const char* reason, state_reader& reader);
 
 /// The length that a sequence is to have. There is none if the saved length is refused.
 [[nodiscard]] std::optional<std::size_t> restored_length(std::size_t length, bool can_change, state_reader& reader);
+
+/// Whether a map keeps this item: it is among the sorted names that were saved, or the restore is partial.
+[[nodiscard]] bool keeps_item(std::string_view name, const std::vector<std::string_view>& saved,
+                              const state_reader& reader);
 
 /// Checks a state against a reader's entries, or restores it from them, as the pass demands.
 struct restore_visitor {
@@ -57,23 +62,19 @@ struct restore_visitor {
     }
   }
 
-  /// The map takes the saved keys, and in a partial restore keeps its others too.
   template <class Map>
   void on_map(Map& map) {
     using mapped_type = Map::mapped_type;
     const auto names = reader.list(!leaf<mapped_type>);
-    const auto stays = [&](std::string_view name) {
-      return reader.is_partial() || std::binary_search(names.begin(), names.end(), name);
-    };
     bool has_stale_items = false;
     const auto restore = [&](const auto& key, auto& value) {
-      if (const auto name = name_of_key<Map>(key); stays(name)) return reader.read(name, value);
+      if (const auto name = name_of_key<Map>(key); keeps_item(name, names, reader)) return reader.read(name, value);
       has_stale_items = true;
     };
     detail::for_each_item(restore, map);
     if (has_stale_items && reader.is_committing()) {
       for (auto item = map.begin(); item != map.end();) {
-        item = stays(name_of_key<Map>(item->first)) ? std::next(item) : map.erase(item);
+        item = keeps_item(name_of_key<Map>(item->first), names, reader) ? std::next(item) : map.erase(item);
       }
     }
     for (const auto name : names) {

@@ -3,6 +3,7 @@
 #include <hookline/support/error.hpp>
 #include <hookline/tensor/view.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -22,6 +23,10 @@ HOOKLINE_INLINE std::string to_string(const extents& values) {
   std::string text;
   for (const auto value : values) text += fmt::format("{}{}", text.empty() ? "" : ", ", value);
   return fmt::format("[{}]", text);
+}
+
+HOOKLINE_INLINE std::span<const std::byte> tensor_view::bytes() const noexcept {
+  return {static_cast<const std::byte*>(data), size_bytes()};
 }
 
 HOOKLINE_INLINE std::string describe(const tensor_view& view) {

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <optional>
+#include <string_view>
+#include <vector>
 
 namespace hookline::detail {
 
@@ -23,6 +25,11 @@ HOOKLINE_INLINE std::optional<std::size_t> restored_length(std::size_t length, b
   if (saved == length) return length;
   refuse_whole(fmt::format("expected {} elements, found {}", length, saved).c_str(), reader);
   return std::nullopt;
+}
+
+HOOKLINE_INLINE bool keeps_item(std::string_view name, const std::vector<std::string_view>& saved,
+                                const state_reader& reader) {
+  return reader.is_partial() || std::binary_search(saved.begin(), saved.end(), name);
 }
 
 }  // namespace hookline::detail

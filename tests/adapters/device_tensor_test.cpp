@@ -1,5 +1,6 @@
 // A tensor type of the user's own, which lives on a device and counts each wait for it.
 
+#include <hookline/checkpoint/checkpoint.hpp>
 #include <hookline/hooks/nan_guard.hpp>
 #include <hookline/hooks/stop_at_step.hpp>
 #include <hookline/training/monitored_training_session.hpp>

@@ -1,3 +1,4 @@
+#include <hookline/checkpoint/checkpoint.hpp>
 #include <hookline/hooks/nan_guard.hpp>
 #include <hookline/hooks/stop_at_step.hpp>
 #include <hookline/input/shuffled_batches.hpp>

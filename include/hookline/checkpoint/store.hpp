@@ -6,6 +6,7 @@
 #include <hookline/state/state.hpp>
 #include <hookline/support/detail/function_ref.hpp>
 #include <hookline/support/text.hpp>
+#include <hookline/tensor/scan.hpp>
 
 #include <chrono>
 #include <cstdint>

@@ -47,7 +47,12 @@
 #include <hookline/hooks/impl/stop_on_signal.ipp>
 #include <hookline/hooks/impl/watchdog.ipp>
 #include <hookline/input/impl/shuffled_batches.ipp>
+#include <hookline/replicas/detail/impl/contribution.ipp>
 #include <hookline/replicas/detail/impl/flat_gradients.ipp>
+#include <hookline/replicas/impl/replica_error.ipp>
+#include <hookline/replicas/impl/replica_group.ipp>
+#include <hookline/replicas/impl/sync_replicas_hook.ipp>
+#include <hookline/replicas/impl/thread_replicas.ipp>
 #include <hookline/session/detail/impl/core.ipp>
 #include <hookline/session/detail/impl/hook_keys.ipp>
 #include <hookline/session/detail/impl/hook_list.ipp>

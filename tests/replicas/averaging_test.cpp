@@ -1,4 +1,5 @@
 #include <hookline/adapters/eigen.hpp>
+#include <hookline/replicas/detail/thread_transport.hpp>
 #include <hookline/session/monitored_session.hpp>
 #include <hookline/tensor/detail/narrowing.hpp>
 
@@ -155,20 +156,21 @@ TEST_CASE("metrics are averaged with the gradients, or by weight on their own") 
 
 TEST_CASE("a quiet step of two replicas is one message each way") {
   struct counting_transport : hl::detail::transport {
-    hl::detail::thread_transport<> inner;
+    hl::detail::thread_transport inner;
     int& sent;
 
-    counting_transport(std::span<hl::detail::mailbox> boxes, int rank, int& total) : inner{boxes, rank}, sent{total} {}
+    counting_transport(std::span<hl::detail::message_queue> boxes, int rank, int& total)
+        : inner{boxes, rank}, sent{total} {}
     void start(hl::detail::message_end& message) override {
       sent += message.is_outgoing ? 1 : 0;
       inner.start(message);
     }
     void advance(hl::detail::message_end& message) override { inner.advance(message); }
     void cancel(hl::detail::message_end& message) noexcept override { inner.cancel(message); }
-    std::optional<hl::detail::arrival> peek(hl::detail::channel lane) override { return inner.peek(lane); }
+    std::optional<hl::detail::message_status> probe(hl::detail::channel tag) override { return inner.probe(tag); }
   };
   const auto messages_in = [](std::int64_t steps) {
-    std::vector<hl::detail::mailbox> boxes(2 * hl::detail::channel_count);
+    std::vector<hl::detail::message_queue> boxes(2 * hl::detail::channel_count);
     std::array<int, 2> sent{};
     const auto replica = [&](int rank) {
       hl::replica_group group{std::make_unique<counting_transport>(boxes, rank, sent[rank]), rank, 2};

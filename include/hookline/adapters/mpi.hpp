@@ -2,7 +2,9 @@
 
 // Replicas that are the ranks of an MPI communicator. It uses MPI's C interface, and links only its C library.
 
+#include <hookline/replicas/detail/communicator.hpp>
 #include <hookline/replicas/replicas.hpp>
+#include <hookline/support/log.hpp>
 
 #ifndef OMPI_SKIP_MPICXX
 #define OMPI_SKIP_MPICXX 1
@@ -84,7 +86,7 @@ class mpi_transport final : public transport {
       fail("{} bytes of gradients are too many for spare replicas or tokens on MPI: the limit is 2 GiB", message.size);
     }
     const auto size = static_cast<int>(message.size);
-    const auto tag = static_cast<int>(message.lane);
+    const auto tag = static_cast<int>(message.tag);
     auto* request = new (message.handle.data()) MPI_Request{};
     check(message.is_outgoing ? MPI_Isend(message.data, size, MPI_BYTE, message.peer, tag, communicator_, request)
                               : MPI_Irecv(message.data, size, MPI_BYTE, message.peer, tag, communicator_, request),
@@ -106,11 +108,11 @@ class mpi_transport final : public transport {
     MPI_Request_free(request_of(message));
   }
 
-  [[nodiscard]] std::optional<arrival> peek(channel lane) override {
+  [[nodiscard]] std::optional<message_status> probe(channel tag) override {
     int is_there = 0;
     MPI_Status status;
-    check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, static_cast<int>(lane), communicator_, &is_there, &status), "find a message");
-    return is_there != 0 ? std::optional{arrival{status.MPI_SOURCE, size_in(status)}} : std::nullopt;
+    check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, static_cast<int>(tag), communicator_, &is_there, &status), "find a message");
+    return is_there != 0 ? std::optional{message_status{status.MPI_SOURCE, size_in(status)}} : std::nullopt;
   }
 
   void give_up() noexcept override { mpi_has_lost_a_rank = true; }
@@ -158,7 +160,7 @@ class mpi_replicas : public replica_group {
   ~mpi_replicas() {
     if (std::uncaught_exceptions() == exceptions_at_start_ || !detail::mpi_transport::is_running()) return;
     try {
-      council().announce_departure();
+      replica_group::communicator().announce_departure();
     } catch (...) {
       detail::log_warning("{}", detail::message_of(std::current_exception()));
     }

@@ -1,85 +1,30 @@
 #pragma once
 
-#include <hookline/replicas/contribution.hpp>
-#include <hookline/replicas/lock_step.hpp>
-#include <hookline/replicas/quorum.hpp>
-#include <hookline/replicas/replica_group.hpp>
-#include <hookline/session/keyed_values.hpp>
-#include <hookline/session/session.hpp>
-#include <hookline/support/count.hpp>
+#include <hookline/replicas/detail/contribution.hpp>
+#include <hookline/replicas/sync_replicas_hook.hpp>
+#include <hookline/session/owned.hpp>
 
 #include <array>
 #include <concepts>
 #include <cstdint>
-#include <memory>
 #include <optional>
+#include <span>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace hookline {
 
-struct replica_options {
-  /// The gradients in each update, by default one from every replica. With fewer, the first to arrive count.
-  std::optional<count> replicas_to_aggregate{};
-  /// How long a replica waits for another, once the run has started.
-  seconds timeout = detail::default_replica_timeout;
-  /// With spare replicas, the updates that one may fall behind before the others wait for it.
-  count max_lag = 32;
-};
-
-/// Joins a session to its replicas. Its place among the hooks makes no difference.
-class sync_replicas_hook {
- public:
-  explicit sync_replicas_hook(std::shared_ptr<detail::agreement<>> link) noexcept : link_{std::move(link)} {}
-
-  void begin(session_control& session) {
-    has_begun_ = true;
-    session.join(*link_);
-    if (const int rank = link_->id().rank; session.is_chief() != (rank == 0)) {
-      detail::fail("rank {} has is_chief = {}; pass `.is_chief = group.is_chief()`", rank, session.is_chief());
-    }
-  }
-
-  /// If an earlier hook's `begin` has thrown, the other replicas must still hear of it.
-  void on_error(session_control& session, const failure& /*what*/) {
-    if (!std::exchange(has_begun_, true)) session.join(*link_);
-  }
-
- private:
-  std::shared_ptr<detail::agreement<>> link_;
-  bool has_begun_ = false;
-};
-
 namespace detail {
-
-template <class IfUsed = void>
-[[nodiscard]] std::shared_ptr<agreement<>> make_agreement(council<>& group, const replica_options& options,
-                                                          count num_tokens) {
-  const quorum_rules rules{options.replicas_to_aggregate.value_or(group.size()).at_least(1, "replicas_to_aggregate"),
-                           num_tokens.at_least(0, "num_tokens"), options.max_lag.at_least(1, "max_lag")};
-  if (!is_finite(options.timeout.count()) || options.timeout.count() <= 0) {
-    fail("the replicas' timeout must be more than 0, and is {} s", options.timeout.count());
-  }
-  auto spelt = fmt::format("replicas_to_aggregate = {} and num_tokens = {}", rules.quorum, rules.tokens);
-  const auto shortfall = rules.quorum - group.size();
-  if (rules.tokens == 0 && shortfall >= 0) {
-    return std::make_shared<lock_step<>>(group, rules.quorum, options.timeout, std::move(spelt));
-  }
-  if (rules.tokens < shortfall) {
-    fail("{} replicas with {} tokens cannot supply {} gradients; num_tokens must be 0, or at least {}", group.size(),
-         rules.tokens, rules.quorum, shortfall);
-  }
-  return std::make_shared<quorum<>>(group, rules, options.timeout, std::move(spelt));
-}
 
 template <class Apply, class Gradients>
 concept applies = std::invocable<Apply&, const Gradients&> || std::invocable<Apply&, const Gradients&, std::int64_t>;
 
 template <class Gradients, class Apply>
-class contribution_of final : public contribution<> {
+class contribution_of final : public contribution {
  public:
   contribution_of(Gradients& given, Apply& update, flat_gradients& flat, std::span<double> values) noexcept
-      : contribution<>{flat, values}, given_{given}, update_{update} {}
+      : contribution{flat, values}, given_{given}, update_{update} {}
 
   void flatten() override { gradients.assign(given_); }
 
@@ -110,10 +55,10 @@ class sync_replicas_optimizer {
       : group_{group}, apply_{std::move(apply)}, options_{options} {}
   sync_replicas_optimizer(const sync_replicas_optimizer&) = delete;
 
-  /// With tokens, so many times in each update a replica goes on to compute another gradient, in place of waiting.
+  /// The hook that the session needs. With tokens, so many times in each update a replica goes on to compute another
+  /// gradient, in place of waiting.
   [[nodiscard]] sync_replicas_hook make_session_run_hook(count num_tokens = 0) {
-    link_ = detail::make_agreement(group_.council(), options_, num_tokens);
-    return sync_replicas_hook{link_};
+    return hook_.emplace(group_, options_, num_tokens);
   }
 
   /// Contributes this replica's gradients, and applies the update. Every step calls it once. The gradients, unless they
@@ -133,7 +78,7 @@ class sync_replicas_optimizer {
   }
 
   /// The gradients that came too late to count, from all replicas, up to the last update here.
-  [[nodiscard]] std::int64_t dropped_gradients() const noexcept { return link_ ? link_->dropped_gradients() : 0; }
+  [[nodiscard]] std::int64_t dropped_gradients() const noexcept { return hook_ ? hook_->dropped_gradients() : 0; }
 
  private:
   template <class Gradients>
@@ -146,13 +91,13 @@ class sync_replicas_optimizer {
     static_assert(detail::applies<Apply, Gradients>,
                   "hookline: the optimizer's function cannot take these gradients; declare it as (const auto& mean) or "
                   "(const auto& mean, std::int64_t step)");
-    if (!link_ || !link_->has_joined()) {
+    if (!hook_ || !hook_->serves(step.session())) {
       detail::fail("apply_gradients needs a session that has the hook from make_session_run_hook");
     }
     [[maybe_unused]] const auto zone = step.trace("apply_gradients");
     std::array<double, sizeof...(Metrics)> values{static_cast<double>(metrics)...};
     detail::contribution_of<Gradients, Apply> given{gradients, apply_, flat_, values};
-    const auto reached = link_->contribute(given, step.number());
+    const auto reached = hook_->contribute(given, step.number());
     [[maybe_unused]] const double* mean = values.data();
     ((metrics = static_cast<Metrics>(*mean++)), ...);
     return reached;
@@ -161,7 +106,7 @@ class sync_replicas_optimizer {
   replica_group& group_;
   Apply apply_;
   replica_options options_;
-  std::shared_ptr<detail::agreement<>> link_;
+  std::optional<sync_replicas_hook> hook_;
   detail::flat_gradients flat_;
 };
 

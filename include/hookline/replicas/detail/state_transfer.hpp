@@ -1,23 +1,22 @@
 #pragma once
 
-// How a session's state gets from one replica to another. Each of these follows a vote.
+// How a session's state gets from one replica to another. Each of these follows an all-reduce.
 
 #include <hookline/checkpoint/replica_entries.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
-#include <hookline/replicas/collectives.hpp>
-#include <hookline/replicas/state_message.hpp>
+#include <hookline/replicas/detail/collectives.hpp>
+#include <hookline/replicas/detail/state_message.hpp>
 #include <hookline/state/state.hpp>
 
+#include <iterator>
 #include <span>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 namespace hookline::detail {
 
 /// A state as it arrived from another replica.
-template <class IfUsed = void>
 struct received_state {
   std::string shared;
   std::string own{};
@@ -32,11 +31,10 @@ struct received_state {
 };
 
 /// Hands out the checkpoint that the chief has open, so that the others need not see its directory.
-template <class IfUsed = void>
-[[nodiscard]] received_state<> scatter_checkpoint(collectives<>& group, std::span<const state_entry> stored) {
-  received_state<> mine{group.broadcast(0, encode_entries(as_seen_by_rank(stored, no_rank))), {}, true};
+[[nodiscard]] inline received_state scatter_checkpoint(point_to_point& group, std::span<const state_entry> stored) {
+  received_state mine{broadcast(group, 0, encode_entries(as_seen_by_rank(stored, no_rank))), {}, true};
   if (group.rank() != 0) {
-    mine.own = group.receive_text(0);
+    mine.own = receive_text(group, 0);
     return mine;
   }
   std::vector<std::vector<state_entry>> owned(group.size());
@@ -44,7 +42,7 @@ template <class IfUsed = void>
     const int owner = rank_in(entry.name).value_or(0);
     if (owner > 0 && owner < group.size()) owned[owner].emplace_back(entry).name.erase(0, replica_prefix(owner).size());
   }
-  for (int rank = 1; rank < group.size(); ++rank) group.send_text(rank, encode_entries(owned[rank]));
+  for (int rank = 1; rank < group.size(); ++rank) send_text(group, rank, encode_entries(owned[rank]));
   return mine;
 }
 
@@ -56,11 +54,10 @@ template <class IfUsed = void>
 }
 
 /// The workers' own entries, kept on the chief while it saves them.
-template <class IfUsed = void>
 class gathered_state {
  public:
-  [[nodiscard]] state_parts gather(collectives<>& group, std::string own) {
-    messages_ = group.gather(std::move(own));
+  [[nodiscard]] state_parts gather_from(point_to_point& group, std::string own) {
+    messages_ = gather(group, std::move(own));
     entries_.assign(messages_.size(), {});
     state_parts parts;
     for (int rank = 1; rank < std::ssize(messages_); ++rank) {

@@ -22,8 +22,7 @@ struct entry_label {
 /// Rounds up, so that the elements are aligned.
 [[nodiscard]] constexpr std::size_t padded(std::size_t size) noexcept { return (size + 7) / 8 * 8; }
 
-template <class IfUsed = void>
-[[nodiscard]] std::string encode_entries(std::span<const state_entry> entries) {
+[[nodiscard]] inline std::string encode_entries(std::span<const state_entry> entries) {
   std::size_t size = 0;
   for (const auto& entry : entries)
     size += sizeof(entry_label) + padded(entry.name.size()) + padded(entry.view.size_bytes());
@@ -41,8 +40,7 @@ template <class IfUsed = void>
 }
 
 /// Appends entries that refer to the message.
-template <class IfUsed = void>
-void decode_entries(const std::string& message, std::vector<state_entry>& entries) {
+inline void decode_entries(const std::string& message, std::vector<state_entry>& entries) {
   for (const char* at = message.data(); at != message.data() + message.size();) {
     entry_label label{};
     std::memcpy(&label, at, sizeof label);

@@ -21,14 +21,14 @@ inline constexpr std::size_t channel_count = 4;
 struct message_end {
   bool is_outgoing;
   int peer;
-  channel lane;
+  channel tag;
   std::byte* data;
   std::size_t size;  ///< For a receiver, the room that it has, and in the end what arrived.
   std::atomic<bool> is_done = false;
   alignas(8) std::array<std::byte, 8> handle{};  ///< The transport's own.
 };
 
-struct arrival {
+struct message_status {
   int from;
   std::size_t size;
 };
@@ -42,7 +42,7 @@ class transport {
   virtual void advance(message_end& message) = 0;
   virtual void cancel(message_end& message) noexcept = 0;
   /// The next message on a channel, from any rank.
-  [[nodiscard]] virtual std::optional<arrival> peek(channel lane) = 0;
+  [[nodiscard]] virtual std::optional<message_status> probe(channel tag) = 0;
   /// Throws unless two threads of a replica may use the transport at once.
   virtual void require_threads() const {}
   /// Says that some rank is past reaching, so that nothing waits for it at exit.
@@ -50,7 +50,7 @@ class transport {
 };
 
 /// A message that is being sent or received. Its bytes must outlive it.
-class transfer {
+class request {
  public:
   struct to {
     int rank;
@@ -59,27 +59,27 @@ class transfer {
     int rank;
   };
 
-  transfer(transport& wire, to receiver, channel lane, std::span<const std::byte> bytes)
-      : wire_{wire}, message_{true, receiver.rank, lane, const_cast<std::byte*>(bytes.data()), bytes.size()} {
-    wire_.start(message_);
+  request(transport& link, to receiver, channel tag, std::span<const std::byte> bytes)
+      : link_{link}, message_{true, receiver.rank, tag, const_cast<std::byte*>(bytes.data()), bytes.size()} {
+    link_.start(message_);
   }
-  transfer(transport& wire, from sender, channel lane, std::span<std::byte> room)
-      : wire_{wire}, message_{false, sender.rank, lane, room.data(), room.size()} {
-    wire_.start(message_);
+  request(transport& link, from sender, channel tag, std::span<std::byte> room)
+      : link_{link}, message_{false, sender.rank, tag, room.data(), room.size()} {
+    link_.start(message_);
   }
-  transfer(const transfer&) = delete;
-  ~transfer() {
-    if (!message_.is_done) wire_.cancel(message_);
+  request(const request&) = delete;
+  ~request() {
+    if (!message_.is_done) link_.cancel(message_);
   }
 
   [[nodiscard]] bool is_done() {
-    if (!message_.is_done) wire_.advance(message_);
+    if (!message_.is_done) link_.advance(message_);
     return message_.is_done;
   }
   [[nodiscard]] std::size_t size() const noexcept { return message_.size; }
 
  private:
-  transport& wire_;
+  transport& link_;
   message_end message_;
 };
 

@@ -1,7 +1,7 @@
 project(
   'hookline',
   'cpp',
-  version: '0.1.1',
+  version: '0.1.2',
   license: 'BSL-1.0',
   meson_version: '>=1.0',
   default_options: ['cpp_std=c++20', 'warning_level=3'],

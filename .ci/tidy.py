@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(sys.argv[1]).resolve()
 WARNINGS = "-std=c++20 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion".split()
 
-ALONE = ("catch_main.cpp", "limits_test.cpp", "cuda_memory.cpp")
+ALONE = ("hookline-implementation.cpp", "catch_main.cpp", "quiet_step_allocations.cpp", "limits_test.cpp", "cuda_memory.cpp")
 
 Unit = tuple[Path, list[str]]
 
@@ -54,7 +54,7 @@ def is_clean(unit: Unit) -> bool:
     source, flags = unit
     command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(source), "--"]
     run = subprocess.run(
-        [*command, *WARNINGS, "-DHOOKLINE_CHECK_FORMATS", *flags], cwd=BUILD, capture_output=True, text=True
+        [*command, *WARNINGS, *flags], cwd=BUILD, capture_output=True, text=True
     )
     print(f"clang-tidy {source.name}: {'clean' if run.returncode == 0 else run.stdout + run.stderr}", flush=True)
     return run.returncode == 0

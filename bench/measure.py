@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ["HOOKLINE_BUILD"])
 TOOLS = Path(os.environ["HOOKLINE_TOOLS"])
 COMPILERS = ("g++", "clang++-19")
+SEPARATELY = "-DHOOKLINE_SEPARATE_COMPILATION"
 
 
 def built(target: str) -> Path:
@@ -20,9 +21,14 @@ def built(target: str) -> Path:
 
 
 def compiled(source: Path, compiler: str, *flags: str) -> Path:
-    """Builds one file at plain -O2 outside Meson, for a figure that is given for each compiler."""
+    """Builds one file at plain -O2 outside Meson, for a figure that is given for each compiler.
+
+    With SEPARATELY among the flags, it compiles and links hookline's implementation too.
+    """
+    if SEPARATELY in flags:
+        flags = ("-x", "c++", str(ROOT / "include/hookline-implementation.cpp.in"), *flags)
     program = BUILD / f"{source.stem}-{compiler}"
-    includes = [f"-I{ROOT / 'include'}", f"-I{ROOT / 'bench'}"]
+    includes = [f"-I{ROOT / 'include'}", f"-I{ROOT / 'bench'}", f"-I{ROOT / 'tests'}"]
     command = [compiler, "-std=c++20", "-O2", *includes, str(source), "-o", str(program), "-lfmt", "-pthread", *flags]
     subprocess.run(command, check=True)
     return program

@@ -12,7 +12,7 @@ namespace hl = hookline;
 using namespace hl::literals;
 using namespace std::chrono_literals;
 
-using steps = std::vector<std::int64_t>;
+using step_list = std::vector<std::int64_t>;
 
 struct toy {
   BOOST_HANA_DEFINE_STRUCT(toy, (float, weight));
@@ -26,13 +26,13 @@ inline auto add_one(toy& model) {
 /// Notes the steps at which it is due.
 struct due_steps {
   hl::cadence cadence;
-  steps* seen;
+  step_list* seen;
 
   void after_run(auto& step, const auto& /*values*/) const { seen->push_back(step.number()); }
 };
 
-inline steps saved_steps(const std::filesystem::path& directory) {
-  steps found;
+inline step_list saved_steps(const std::filesystem::path& directory) {
+  step_list found;
   for (const auto& checkpoint : hl::list_checkpoints(directory)) found.push_back(checkpoint.step);
   return found;
 }

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from measure import COMPILERS, built, compiled, figures, heading, instructions, row
+from measure import COMPILERS, SEPARATELY, built, compiled, figures, heading, instructions, row
 
 HERE = Path(__file__).parent
 
@@ -61,10 +61,11 @@ def time_long_runs() -> None:
 
 
 for compiler in COMPILERS:
-    heading(f"The run loop, {compiler}")
-    quiet_step = compiled(HERE / "quiet_step.cpp", compiler)
-    count_instructions(quiet_step)
-    time_steps(quiet_step)
+    for mode, flags in {"header-only": [], "separate compilation": [SEPARATELY]}.items():
+        heading(f"The run loop, {compiler}, {mode}")
+        quiet_step = compiled(HERE / "quiet_step.cpp", compiler, *flags)
+        count_instructions(quiet_step)
+        time_steps(quiet_step)
 heading("Peer: ensmallen's SGD")
 time_ensmallen()
 heading("Long runs")

@@ -57,9 +57,9 @@ void time_scalars(const fs::path& directory) {
 
   hl::event_file_writer writer{directory / "allocations"};
   write_scalars(writer, tags, bench::scalar_count);
-  bench::allocations = 0;
+  allocations = 0;
   write_scalars(writer, tags, bench::scalar_count);
-  bench::report("allocations", static_cast<double>(bench::allocations));
+  bench::report("allocations", static_cast<double>(allocations));
 }
 
 void time_histograms(const fs::path& directory) {

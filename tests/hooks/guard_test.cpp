@@ -42,7 +42,7 @@ TEST_CASE("the guard can roll back, and lets the user change course") {
     CHECK(model.weight == 6);
   } else {
     CHECK_THROWS_AS(session.train(step), hl::non_finite_error);
-    CHECK(saved_steps(directory.path()) == steps{0, 2});
+    CHECK(saved_steps(directory.path()) == step_list{0, 2});
   }
 }
 
@@ -64,7 +64,7 @@ TEST_CASE("a chosen signal during a save stops every live session, and the progr
                                 hl::checkpoint_saver{directory.path(), hl::every_steps{2}}};
 
   CHECK(session.train(add_one(model)).exit_code() == 128 + SIGUSR1);
-  CHECK(saved_steps(directory.path()) == steps{0, 2});
+  CHECK(saved_steps(directory.path()) == step_list{0, 2});
   CHECK(other.should_stop());
   CHECK(other.close().signal == SIGUSR1);
   CHECK(own_handler_calls == 0);
@@ -83,13 +83,13 @@ TEST_CASE("the watchdog reports a step that hangs, once, and no slow run of quic
   const captured_log log;
   hl::manual_clock clock;
   toy model{};
-  steps hung;
+  step_list hung;
   hl::monitored_session{model, hl::session_options{.clock = &clock},
                         hl::watchdog{60s, [&](std::int64_t step) { hung.push_back(step); }}, hl::stop_at_step{9}}
       .train([&](auto& step) {
         for (int second = step.number() == 5 ? 300 : 50; second > 0; --second) clock.advance(1s);
       });
-  CHECK(hung == steps{5});
+  CHECK(hung == step_list{5});
   CHECK_THAT(log.text(), mentions("step 5 has not finished"));
 }
 

@@ -64,12 +64,12 @@ TEST_CASE("an every-n monitor is active on its first steps, every n after, and o
     every_three() : every_n_monitor{3, 2} {}
     std::vector<std::string> every_n_step_begin(std::int64_t /*step*/) override { return {"dear"}; }
     void every_n_post_step(std::int64_t step, hl::session_control& /*session*/) override { active.push_back(step); }
-    steps active;
+    step_list active;
   };
   const auto monitor = std::make_shared<every_three>();
   int worked_out = 0;
   run_monitors(true, worked_out, monitor);
-  CHECK(monitor->active == steps{1, 2, 5, 8, 10});
+  CHECK(monitor->active == step_list{1, 2, 5, 8, 10});
   CHECK(worked_out == 4);
 }
 

@@ -36,13 +36,13 @@ TEST_CASE("off a terminal, the progress bar logs plain lines") {
 
 TEST_CASE("a lambda and a cadence make a hook") {
   toy model{};
-  steps seen;
+  step_list seen;
   int fired = 0;
   hl::monitored_session{model,
                         hl::periodic{hl::every_steps{2}, [&](auto& session) { seen.push_back(session.global_step()); }},
                         hl::periodic{hl::every_steps{5}, [&] { ++fired; }}, hl::stop_at_step{5}}
       .train([] {});
-  CHECK(seen == steps{2, 4});
+  CHECK(seen == step_list{2, 4});
   CHECK(fired == 1);
 }
 
@@ -74,10 +74,10 @@ TEST_CASE("a step of several micro-batches and optimizers is one step everywhere
         for (int update = 0; update < 4 + 2; ++update) ++model.weight;
         return model.weight;
       });
-  steps summarised;
+  step_list summarised;
   for (const auto& point : hl::read_scalars(directory.path())) summarised.push_back(point.step);
-  CHECK(summarised == steps{1, 2});
-  CHECK(saved_steps(directory.path()) == steps{0, 2, 3});
+  CHECK(summarised == step_list{1, 2});
+  CHECK(saved_steps(directory.path()) == step_list{0, 2, 3});
   CHECK_THAT(log.text(), mentions("step 2: loss = 12"));
 }
 

@@ -184,7 +184,7 @@ struct listener : scripted {
 };
 
 inline void read_directories(world& in) {
-  in.seen["checkpoints_on_disk"] = in.is_worker() ? steps{} : saved_steps(in.root / "ckpt");
+  in.seen["checkpoints_on_disk"] = in.is_worker() ? step_list{} : saved_steps(in.root / "ckpt");
   for (const auto& entry : std::filesystem::recursive_directory_iterator{in.root.path()}) {
     const auto name = entry.path().filename().string();
     if (name.starts_with("timeline-")) in.seen["timelines"].push_back(std::stoi(name.substr(9)));

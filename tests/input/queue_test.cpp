@@ -9,8 +9,8 @@
 
 namespace {
 
-steps counting(std::int64_t first, std::int64_t end) {
-  steps numbers(end - first);
+step_list counting(std::int64_t first, std::int64_t end) {
+  step_list numbers(end - first);
   std::iota(numbers.begin(), numbers.end(), first);
   return numbers;
 }
@@ -75,7 +75,7 @@ std::int64_t load_unevenly(std::int64_t position) {
 TEST_CASE("a prefetcher gives batches in order with any number of threads") {
   hl::prefetcher batches{load_unevenly, {.threads = GENERATE(1, 2, 7), .capacity = GENERATE(1, 4), .batches = 40}};
   for (int pass = 0; pass < 2; ++pass) {
-    steps seen;
+    step_list seen;
     for (const auto batch : batches) seen.push_back(batch);
     CHECK(seen == counting(0, 40));
   }
@@ -100,10 +100,10 @@ TEST_CASE("what a loader throws comes in the place of its batch") {
 }
 
 /// Trains to a step, with one recovery at step 6, and returns the batches that it was given.
-steps batches_seen(const scratch_directory& directory, std::int64_t last, auto&& input) {
+step_list batches_seen(const scratch_directory& directory, std::int64_t last, auto&& input) {
   const captured_log log;
   toy model{};
-  steps seen;
+  step_list seen;
   bool failed = false;
   hl::monitored_session{model, hl::session_options{.recovery = {1, 0s}},
                         hl::checkpoint_saver{directory.path(), hl::every_steps{4}}, hl::stop_at_step{last}}
@@ -117,8 +117,8 @@ steps batches_seen(const scratch_directory& directory, std::int64_t last, auto&&
 TEST_CASE("a resume and a rollback both seek the input") {
   const scratch_directory directory;
   const auto check = [&](auto&& input) {
-    CHECK(batches_seen(directory, 3, input) == steps{0, 1, 2});
-    CHECK(batches_seen(directory, 99, input) == steps{3, 4, 5, 4, 5, 6, 7});
+    CHECK(batches_seen(directory, 3, input) == step_list{0, 1, 2});
+    CHECK(batches_seen(directory, 99, input) == step_list{3, 4, 5, 4, 5, 6, 7});
     CHECK(batches_seen(directory, 99, input).empty());
   };
   SECTION("a prefetcher") { check(hl::prefetcher{load_unevenly, {.threads = 3, .batches = 8}}); }
@@ -129,15 +129,15 @@ TEST_CASE("an input that cannot seek is refused at a resume, unless it is a stre
   const scratch_directory directory;
   std::istringstream text{"10 11 12 13 14"};
   std::ranges::istream_view<std::int64_t> numbers{text};
-  CHECK(batches_seen(directory, 2, numbers) == steps{10, 11});
+  CHECK(batches_seen(directory, 2, numbers) == step_list{10, 11});
   CHECK_THROWS_WITH(batches_seen(directory, 4, numbers), mentions("cannot seek to batch 2"));
-  CHECK(batches_seen(directory, 4, hl::stream{numbers}) == steps{12, 13});
+  CHECK(batches_seen(directory, 4, hl::stream{numbers}) == step_list{12, 13});
 }
 
 TEST_CASE("a second pass over a prefetcher leaves training's alone") {
   hl::prefetcher batches{load_unevenly, {.threads = 2, .batches = 6}};
   toy model{};
-  steps seen;
+  step_list seen;
   hl::monitored_session{model}.train(batches, [&](auto& /*step*/, std::int64_t batch) {
     seen.push_back(batch);
     CHECK(*batches.begin() == 0);

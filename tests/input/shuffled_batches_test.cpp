@@ -7,8 +7,8 @@
 
 namespace {
 
-steps epoch_of(const hl::shuffled_batches& batches, std::int64_t epoch) {
-  steps order;
+step_list epoch_of(const hl::shuffled_batches& batches, std::int64_t epoch) {
+  step_list order;
   for (std::int64_t i = 0; i < batches.steps_per_epoch(); ++i) {
     for (const auto index : batches[(epoch * batches.steps_per_epoch()) + i]) order.push_back(index);
   }
@@ -17,7 +17,7 @@ steps epoch_of(const hl::shuffled_batches& batches, std::int64_t epoch) {
 
 TEST_CASE("each epoch holds every example once") {
   const int size = GENERATE(1, 2, 7, 256, 257, 5000);
-  steps all(size);
+  step_list all(size);
   std::iota(all.begin(), all.end(), 0);
   for (const int epoch : {0, 1, 1'000'000}) {
     auto order = epoch_of({size, 3}, epoch);
@@ -31,7 +31,7 @@ TEST_CASE("the order depends on the seed and the epoch, and on nothing else") {
   CHECK(epoch_of({100, 10, {1}}, 0) != epoch_of({100, 10, {2}}, 0));
   CHECK(epoch_of({100, 10, {1}}, 0) != epoch_of({100, 10, {1}}, 1));
   // A checkpoint stores only the position, so a release that changed the order would break exact resumes.
-  CHECK(hl::shuffled_batches{60'000, 4, {7}}.for_step(20'000) == steps{7664, 36318, 40183, 27363});
+  CHECK(hl::shuffled_batches{60'000, 4, {7}}.for_step(20'000) == step_list{7664, 36318, 40183, 27363});
 }
 
 TEST_CASE("every order of a small data set is about as likely") {
@@ -46,7 +46,7 @@ TEST_CASE("the short batch is kept unless it is dropped, and shards make up the 
   CHECK(hl::shuffled_batches{10, 4}[2].size() == 2);
   CHECK(hl::shuffled_batches{10, 4, {.drop_last = true}}.steps_per_epoch() == 2);
   const hl::shuffled_batches whole{100, 10};
-  steps joined;
+  step_list joined;
   for (int rank = 0; rank < 3; ++rank) {
     for (const auto index : whole.shard(rank, 3)[4]) joined.push_back(index);
   }
@@ -62,7 +62,7 @@ TEST_CASE("sizes that make no batches are refused") {
 
 TEST_CASE("cadences and limits count in epochs") {
   toy model{};
-  steps seen;
+  step_list seen;
   hl::shuffled_batches batches{10, 4, {.epochs = 5}};
   const auto train = [&](int epochs) {
     return hl::monitored_session{model, due_steps{batches.every_epochs(2), &seen},
@@ -70,18 +70,18 @@ TEST_CASE("cadences and limits count in epochs") {
         .train(batches, [](auto&, auto&) {});
   };
   CHECK(train(4).global_step == 12);
-  CHECK(seen == steps{6, 12});
+  CHECK(seen == step_list{6, 12});
   CHECK(train(9).global_step == 15);
 }
 
 TEST_CASE("a const order is a range, and resumes where it had got to") {
   const scratch_directory run;
   const hl::shuffled_batches order{10, 2};
-  std::vector<steps> seen;
+  std::vector<step_list> seen;
   for (const int last_step : {2, 4}) {
     toy model{};
     hl::monitored_training_session(model, {.checkpoint_dir = run.path()}, hl::stop_at_step{last_step})
-        .train(order, [&](auto&, const steps& batch) { seen.push_back(batch); });
+        .train(order, [&](auto&, const step_list& batch) { seen.push_back(batch); });
   }
   CHECK(seen == std::vector{order[0], order[1], order[2], order[3]});
   CHECK(*order.begin() == order[0]);

@@ -1,5 +1,7 @@
 """Four projects outside the checkout build and run the first program, from what is committed.
 
+The one that uses pkg-config is header-only, and the others use separate compilation.
+
 Arguments: the checkout and its version.
 """
 
@@ -63,11 +65,12 @@ def build_with_cmake(project, *definitions):
 
 def installs_only_headers_and_package_files(release):
     installed = {path.relative_to(release.prefix) for path in release.prefix.rglob("*") if path.is_file()}
-    headers = {path.relative_to(release.clone) for path in (release.clone / "include").rglob("*.hpp")}
+    headers = {path.relative_to(release.clone) for path in (release.clone / "include").rglob("*.[hi]pp")}
     assert headers <= installed, headers - installed
     assert {str(path) for path in installed - headers} == {
         "share/cmake/hookline/hookline-config.cmake",
         "share/cmake/hookline/hookline-config-version.cmake",
+        "share/cmake/hookline/hookline-implementation.cpp.in",
         "share/doc/hookline/LICENSE",
         "share/pkgconfig/hookline.pc",
     }, installed - headers
@@ -106,18 +109,20 @@ def wrap(release):
     (project / "subprojects").mkdir()
     (project / "subprojects/hookline.wrap").write_text(
         f"[wrap-git]\nurl = {release.clone.as_uri()}\nrevision = {release.revision}\n\n"
-        "[provide]\ndependency_names = hookline\n"
+        "[provide]\ndependency_names = hookline, hookline-compiled\n"
     )
     run("meson", "setup", "build", "--force-fallback-for=hookline", cwd=project, CXXFLAGS="", CPPFLAGS="")
     run("ninja", "-C", "build", cwd=project)
     assert_trains(project, "build/trainer")
 
     built = json.loads(run("meson", "introspect", "build", "--targets", "--tests", "--installed", cwd=project))
-    assert [target["name"] for target in built["targets"]] == ["trainer"]
+    assert [target["name"] for target in built["targets"] if target["build_by_default"]] == ["trainer"]
     assert not built["tests"]
     assert not built["installed"]
-    (compilation,) = json.loads((project / "build/compile_commands.json").read_text())
-    assert not [flag for flag in shlex.split(compilation["command"]) if flag.startswith(("-W", "-O"))], compilation
+    compilations = json.loads((project / "build/compile_commands.json").read_text())
+    (ours,) = [one["command"] for one in compilations if one["file"].endswith("trainer.cpp")]
+    assert "-DHOOKLINE_SEPARATE_COMPILATION" in shlex.split(ours), ours
+    assert not [flag for flag in shlex.split(ours) if flag.startswith(("-W", "-O"))], ours
 
 
 with tempfile.TemporaryDirectory() as scratch:

@@ -1,7 +1,7 @@
 if eigen_dep.found()
   replicas_tests = executable(
     'replicas_tests',
-    files('averaging_test.cpp', 'deciding_test.cpp', 'spare_replicas_test.cpp', 'saving_test.cpp'),
+    files('agreement_test.cpp', 'averaging_test.cpp', 'deciding_test.cpp', 'spare_replicas_test.cpp', 'saving_test.cpp'),
     dependencies: [test_dep, eigen_dep],
     override_options: as_one_unit,
   )

@@ -4,10 +4,10 @@
 
 namespace {
 
-steps steps_due(hl::cadence cadence, std::int64_t first, std::int64_t last) {
+step_list steps_due(hl::cadence cadence, std::int64_t first, std::int64_t last) {
   hl::manual_clock clock;
   toy model{};
-  steps seen;
+  step_list seen;
   hl::monitored_session{model, hl::session_options{.initial_step = first, .clock = &clock}, due_steps{cadence, &seen},
                         hl::stop_at_step{last}}
       .train([&] { clock.advance(1s); });
@@ -15,17 +15,17 @@ steps steps_due(hl::cadence cadence, std::int64_t first, std::int64_t last) {
 }
 
 TEST_CASE("a period in steps is due on its multiples, wherever the run starts") {
-  CHECK(steps_due(hl::every_steps{4}, 0, 13) == steps{4, 8, 12});
-  CHECK(steps_due(hl::every_steps{4}, 6, 13) == steps{8, 12});
-  CHECK(steps_due(hl::every_steps{4, 1}, 0, 13) == steps{1, 5, 9, 13});
-  CHECK(steps_due(hl::every_steps{4, -1}, 0, 8) == steps{3, 7});
-  CHECK(steps_due(hl::every_steps{1}, 0, 3) == steps{1, 2, 3});
+  CHECK(steps_due(hl::every_steps{4}, 0, 13) == step_list{4, 8, 12});
+  CHECK(steps_due(hl::every_steps{4}, 6, 13) == step_list{8, 12});
+  CHECK(steps_due(hl::every_steps{4, 1}, 0, 13) == step_list{1, 5, 9, 13});
+  CHECK(steps_due(hl::every_steps{4, -1}, 0, 8) == step_list{3, 7});
+  CHECK(steps_due(hl::every_steps{1}, 0, 3) == step_list{1, 2, 3});
   CHECK(steps_due(hl::every_steps{std::numeric_limits<std::uint64_t>::max()}, 5, 9).empty());
   CHECK(steps_due(hl::never, 0, 9).empty());
 }
 
 TEST_CASE("a period in time makes the next step due, and counts from that one") {
-  CHECK(steps_due(hl::every(3s), 0, 12) == steps{4, 8, 12});
+  CHECK(steps_due(hl::every(3s), 0, 12) == step_list{4, 8, 12});
 }
 
 TEST_CASE("a zero, negative or non-finite period is refused") {
@@ -54,7 +54,7 @@ TEST_CASE("a quiet step does not read the clock") {
   const auto reads_in = [](int last) {
     counting_clock clock;
     toy model{};
-    steps seen;
+    step_list seen;
     hl::monitored_session{model, hl::session_options{.clock = &clock}, due_steps{hl::every(1h), &seen},
                           hl::stop_at_step{last}}
         .train([] {});
@@ -65,21 +65,21 @@ TEST_CASE("a quiet step does not read the clock") {
 
 TEST_CASE("a hook is due when the step jumps past its multiple") {
   toy model{};
-  steps seen;
+  step_list seen;
   hl::monitored_session{model, due_steps{hl::every_steps{10}, &seen}, hl::stop_at_step{25}}.train([](auto& step) {
     if (step.number() == 5) step.jump_to(12);
   });
-  CHECK(seen == steps{13, 20});
+  CHECK(seen == step_list{13, 20});
 }
 
 TEST_CASE("a changed cadence counts from the next time that the hook is due") {
-  steps seen;
+  step_list seen;
   toy model{};
   due_steps hook{hl::every_steps{2}, &seen};
   hl::monitored_session{model, std::ref(hook), hl::stop_at_step{20}}.train([&](auto& step) {
     if (step.number() == 4) hook.cadence = hl::every_steps{8};
   });
-  CHECK(seen == steps{2, 4, 8, 16});
+  CHECK(seen == step_list{2, 4, 8, 16});
 }
 
 }  // namespace

@@ -68,7 +68,7 @@ TEST_CASE("the caller can tell how a run ended") {
           return ++model.weight;
         });
   };
-  const auto check = [&](const hl::run_result& result, hl::stop_reason reason, int exit_code, const steps& saved) {
+  const auto check = [&](const hl::run_result& result, hl::stop_reason reason, int exit_code, const step_list& saved) {
     CHECK(result.reason == reason);
     CHECK(result.exit_code() == exit_code);
     CHECK(saved_steps(directory.path()) == saved);
@@ -93,7 +93,7 @@ TEST_CASE("the caller can tell how a run ended") {
   }
   SECTION("an exception") {
     CHECK_THROWS_AS(run_until_step_3([] { throw std::logic_error{"oops"}; }), std::logic_error);
-    CHECK(saved_steps(directory.path()) == steps{0});
+    CHECK(saved_steps(directory.path()) == step_list{0});
   }
 }
 
@@ -132,7 +132,7 @@ TEST_CASE("after a step throws, neither close nor the destructor saves") {
     CHECK(session.close().exit_code() == 1);
   }
   CHECK(heard == "error");
-  CHECK(saved_steps(directory.path()) == steps{0});
+  CHECK(saved_steps(directory.path()) == step_list{0});
 }
 
 TEST_CASE("a step cut short by the end of the input does not replace the checkpoint before it") {
@@ -157,7 +157,7 @@ TEST_CASE("the destructor closes the session, and says so if the final save fail
   const scratch_directory directory;
   toy model{};
   acting_session(model, directory, {}).run(add_one(model));
-  CHECK(saved_steps(directory.path()) == steps{0, 1});
+  CHECK(saved_steps(directory.path()) == step_list{0, 1});
 
   acting_session(model, directory, {"before_save", [&](auto&) { std::filesystem::remove_all(directory.path()); }})
       .run(add_one(model));
@@ -175,7 +175,7 @@ TEST_CASE("a NaN in the state is never saved, and pushes out no good checkpoint"
   };
   CHECK_THROWS_WITH(session.train(step), mentions("'weight'"));
   CHECK(session.reason() == hl::stop_reason::non_finite);
-  CHECK(saved_steps(directory.path()) == steps{bad_step == 5 ? 4 : 2});
+  CHECK(saved_steps(directory.path()) == step_list{bad_step == 5 ? 4 : 2});
 }
 
 TEST_CASE("a failed background save reaches the caller") {
@@ -213,9 +213,9 @@ TEST_CASE("summaries are flushed before an error is rethrown") {
       model, {.summary_dir = directory.path(), .save_summaries = hl::every_steps{1}}, hl::nan_guard<"loss">{});
   CHECK_THROWS_AS(session.train([](auto& step) { return step.number() < 3 ? 1 : std::nanf(""); }),
                   hl::non_finite_error);
-  steps written;
+  step_list written;
   for (const auto& point : hl::read_scalars(directory.path())) written.push_back(point.step);
-  CHECK(written == steps{1, 2});
+  CHECK(written == step_list{1, 2});
 }
 
 TEST_CASE("a hook cannot run a step of its own session, or close it") {
@@ -258,7 +258,7 @@ TEST_CASE("a hook that runs out of its own input fails the run, and the step is 
   auto session = acting_session(model, directory,
                                 {GENERATE("after_run", "between_runs"), [](auto&) { throw hl::end_of_input{}; }});
   CHECK_THROWS_WITH(session.train(add_one(model)), "the hook 'acts_in' ran out of input");
-  CHECK(saved_steps(directory.path()) == steps{0});
+  CHECK(saved_steps(directory.path()) == step_list{0});
 }
 
 TEST_CASE("no kind of failing summary costs the run its checkpoint") {

@@ -1,6 +1,27 @@
-session_sources = files('cadence_test.cpp', 'coordinator_test.cpp', 'ending_test.cpp', 'outputs_test.cpp', 'resume_test.cpp')
+session_sources = files(
+  'boundary_test.cpp',
+  'cadence_test.cpp',
+  'checkpointer_test.cpp',
+  'consensus_test.cpp',
+  'coordinator_test.cpp',
+  'ending_test.cpp',
+  'outputs_test.cpp',
+  'resume_test.cpp',
+  'scheduler_test.cpp',
+)
 test('session', executable('session_tests', session_sources, dependencies: test_dep, override_options: as_one_unit))
 
+foreach mode, library : {'compiled': hookline_compiled_dep, 'header_only': hookline_dep}
+  counting = executable(
+    'quiet_step_allocations_' + mode,
+    'quiet_step_allocations.cpp',
+    dependencies: library,
+    include_directories: test_includes,
+  )
+  test('a quiet step allocates nothing, ' + mode.replace('_', '-'), counting)
+endforeach
+
+# It is header-only, so that the library's own code is built with -ffast-math too.
 fast_math_trainer = executable(
   'fast_math_trainer',
   'fast_math_trainer.cpp',

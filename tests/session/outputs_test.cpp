@@ -23,7 +23,7 @@ TEST_CASE("a lazy output is worked out once, and only when a due hook fetches it
   toy model{};
   std::vector<int> by_two;
   std::vector<int> by_four;
-  steps others;
+  step_list others;
   int calls = 0;
   hl::monitored_session{model, collect<"lazy", int>{hl::every_steps{2}, &by_two},
                         collect<"lazy", int>{hl::every_steps{4}, &by_four}, due_steps{hl::every_steps{1}, &others},
@@ -71,7 +71,7 @@ TEST_CASE("the feeds of several hooks reach the step") {
 TEST_CASE("a summary is recorded, and worked out, only on the steps where it is due") {
   toy model{};
   const hl::memory_writer writer;
-  steps worked_out;
+  step_list worked_out;
   hl::monitored_session{model, writer, hl::summary_saver{hl::every_steps{4}}, hl::stop_at_step{9}}.train(
       [&](auto& step) {
         step.summary().scalar("own", [&] {
@@ -82,10 +82,10 @@ TEST_CASE("a summary is recorded, and worked out, only on the steps where it is 
         return step.outputs("loss"_k = 3, "vector"_k = [&] { return worked_out = {}; });
       });
 
-  std::map<std::string, steps> written;
+  std::map<std::string, step_list> written;
   for (const auto& point : writer.scalars()) written[point.tag].push_back(point.step);
-  CHECK(worked_out == steps{1, 4, 8});
-  CHECK(written == std::map<std::string, steps>{{"own", {1, 4, 8}}, {"loss", {1, 4, 8}}, {"rare", {9}}});
+  CHECK(worked_out == step_list{1, 4, 8});
+  CHECK(written == std::map<std::string, step_list>{{"own", {1, 4, 8}}, {"loss", {1, 4, 8}}, {"rare", {9}}});
 }
 
 TEST_CASE("trace and watch compile to nothing without a hook for them") {

@@ -98,7 +98,7 @@ TEST_CASE("bad directories and checkpoints are refused by name, and nothing is l
   CHECK_THROWS_WITH(launch(directory.path()), mentions("expected F32[8], found F32[4]"));
   CHECK_THROWS_WITH(launch(directory / "ckpt-2.safetensors/below"), mentions("Not a directory"));
   CHECK(read_file(hl::checkpoint_path(directory.path(), 2)) == before);
-  CHECK(saved_steps(directory.path()) == steps{0, 2});
+  CHECK(saved_steps(directory.path()) == step_list{0, 2});
 }
 
 TEST_CASE("the initialiser runs only on a fresh start, and a resume reports changed settings") {
@@ -141,7 +141,7 @@ TEST_CASE("a worker waits for the chief's first checkpoint, and writes nothing")
   CHECK_THROWS_WITH(worker(4s), mentions("waited 4 s (max_wait) for the chief"));
   CHECK(worker(1min).global_step == 9);
   CHECK(model.weight == 9);
-  CHECK(saved_steps(directory / "run") == steps{7});
+  CHECK(saved_steps(directory / "run") == step_list{7});
   CHECK(!std::filesystem::exists(directory / "logs"));
 }
 

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 PRELUDE = """
+#define HOOKLINE_SEPARATE_COMPILATION
 #include <hookline/hookline.hpp>
 namespace hl = hookline;
 using namespace hl::literals;

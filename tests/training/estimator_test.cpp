@@ -1,7 +1,7 @@
 #include <functional>
 #include <tuple>
 
-#include "fixtures.hpp"
+#include "counters.hpp"
 
 namespace {
 

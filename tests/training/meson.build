@@ -1,15 +1,7 @@
 training_tests = executable(
   'training_tests',
-  files(
-    'estimator_test.cpp',
-    'evaluation_test.cpp',
-    'manual_test.cpp',
-    'moving_average_test.cpp',
-    'schedule_test.cpp',
-    'watchers_test.cpp',
-  ),
-  dependencies: [test_dep, eigen_dep],
-  cpp_args: eigen_dep.found() ? ['-DHOOKLINE_TESTS_HAVE_EIGEN'] : [],
+  files('estimator_test.cpp', 'released_runs_test.cpp'),
+  dependencies: test_dep,
   override_options: as_one_unit,
 )
 test('training', training_tests, timeout: 120)

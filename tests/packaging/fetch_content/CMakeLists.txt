@@ -6,4 +6,4 @@ FetchContent_Declare(hookline GIT_REPOSITORY ${URL} GIT_TAG ${REVISION} SOURCE_S
 FetchContent_MakeAvailable(hookline)
 
 add_executable(trainer trainer.cpp)
-target_link_libraries(trainer PRIVATE hookline::hookline)
+target_link_libraries(trainer PRIVATE hookline::compiled)

@@ -9,5 +9,6 @@ foreach(incompatible 0.0.1 99)
 endforeach()
 
 find_package(hookline ${VERSION} REQUIRED)
+find_package(hookline REQUIRED)  # Asking twice is harmless.
 add_executable(trainer trainer.cpp)
-target_link_libraries(trainer PRIVATE hookline::hookline)
+target_link_libraries(trainer PRIVATE hookline::compiled)

@@ -1,5 +1,7 @@
 #pragma once
 
+// A model that counts its steps and is evaluated from a script, for the tests of hooks and of the estimator.
+
 #include <hookline/hookline.hpp>
 
 #include <array>
@@ -12,9 +14,7 @@
 
 #include "catch.hpp"
 #include "scratch.hpp"
-
-namespace hl = hookline;
-using namespace hl::literals;
+#include "toy.hpp"
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double infinite = std::numeric_limits<double>::infinity();
@@ -44,7 +44,6 @@ inline auto scripted_evaluator(counters& model, std::vector<double> losses, cons
 }
 
 using curve = std::vector<std::pair<std::int64_t, float>>;
-using step_list = std::vector<std::int64_t>;
 
 inline curve curve_of(const std::filesystem::path& run, std::string_view tag) {
   curve points;
@@ -57,12 +56,6 @@ inline curve curve_of(const std::filesystem::path& run, std::string_view tag) {
 inline step_list steps_of(const curve& points) {
   step_list steps;
   for (const auto& point : points) steps.push_back(point.first);
-  return steps;
-}
-
-inline step_list saved_steps(const std::filesystem::path& directory) {
-  step_list steps;
-  for (const auto& saved : hl::list_checkpoints(directory)) steps.push_back(saved.step);
   return steps;
 }
 

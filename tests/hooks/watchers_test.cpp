@@ -1,6 +1,6 @@
 #include <functional>
 
-#include "fixtures.hpp"
+#include "counters.hpp"
 
 namespace {
 

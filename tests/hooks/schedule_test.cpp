@@ -1,4 +1,4 @@
-#include "fixtures.hpp"
+#include "counters.hpp"
 
 namespace {
 

@@ -6,13 +6,11 @@
 #include <cstdlib>
 #include <new>
 
-namespace bench {
 inline thread_local std::size_t allocations = 0;
-}
 
 // NOLINTBEGIN(misc-definitions-in-headers): these may not be inline.
 [[gnu::noinline]] void* operator new(std::size_t size) {
-  ++bench::allocations;
+  ++allocations;
   if (void* memory = std::malloc(size)) return memory;
   throw std::bad_alloc{};
 }

@@ -8,7 +8,7 @@
 #include <random>
 #include <string>
 
-#include "fixtures.hpp"
+#include "counters.hpp"
 
 namespace {
 

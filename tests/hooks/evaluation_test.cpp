@@ -1,7 +1,7 @@
 #include <functional>
 #include <numeric>
 
-#include "fixtures.hpp"
+#include "counters.hpp"
 
 namespace {
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "fixtures.hpp"
+#include "counters.hpp"
 
 namespace {
 

@@ -18,7 +18,13 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(sys.argv[1]).resolve()
 WARNINGS = "-std=c++20 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion".split()
 
-ALONE = ("hookline-implementation.cpp", "catch_main.cpp", "quiet_step_allocations.cpp", "limits_test.cpp", "cuda_memory.cpp")
+ALONE = (
+    "hookline-implementation.cpp",
+    "catch_main.cpp",
+    "quiet_step_allocations.cpp",
+    "limits_test.cpp",
+    "cuda_memory.cpp",
+)
 
 Unit = tuple[Path, list[str]]
 
@@ -53,9 +59,7 @@ def joined(name: str, programs: dict[Path, list[str]]) -> Unit:
 def is_clean(unit: Unit) -> bool:
     source, flags = unit
     command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(source), "--"]
-    run = subprocess.run(
-        [*command, *WARNINGS, *flags], cwd=BUILD, capture_output=True, text=True
-    )
+    run = subprocess.run([*command, *WARNINGS, *flags], cwd=BUILD, capture_output=True, text=True)
     print(f"clang-tidy {source.name}: {'clean' if run.returncode == 0 else run.stdout + run.stderr}", flush=True)
     return run.returncode == 0
 

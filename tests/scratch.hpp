@@ -1,8 +1,8 @@
 #pragma once
 
-#include <hookline/support/os/file.hpp>
-#include <hookline/support/log.hpp>
 #include <hookline/support/detail/temporary_directory.hpp>
+#include <hookline/support/log.hpp>
+#include <hookline/support/os/file.hpp>
 
 #include <filesystem>
 #include <mutex>

@@ -14,7 +14,6 @@
 #include <hookline/hooks/final_values.hpp>
 #include <hookline/hooks/global_step_waiter.hpp>
 #include <hookline/hooks/keep_best.hpp>
-#include <hookline/state/lerp.hpp>
 #include <hookline/hooks/log_values.hpp>
 #include <hookline/hooks/mean_summary.hpp>
 #include <hookline/hooks/metrics.hpp>
@@ -39,6 +38,7 @@
 #include <hookline/input/stream.hpp>
 #include <hookline/replicas/replicas.hpp>
 #include <hookline/session/monitored_session.hpp>
+#include <hookline/state/lerp.hpp>
 #include <hookline/summary/summary.hpp>
 #include <hookline/support/manual_clock.hpp>
 #include <hookline/support/signal_watch.hpp>

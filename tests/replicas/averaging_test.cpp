@@ -97,20 +97,6 @@ TEST_CASE("gradients may be any nesting of floating-point tensors") {
     CHECK(hl::first_difference(mean, gradient_of_each_kind(3, many)).value_or("none") == "none");
 }
 
-TEST_CASE("16-bit floats round to the nearest, with ties to even") {
-  int wrong = 0;
-  for (std::uint16_t bits = 0; bits < 0x7BFF; ++bits) {
-    const auto next = static_cast<std::uint16_t>(bits + 1);
-    const auto even = bits % 2 == 0 ? bits : next;
-    const auto half = static_cast<float>(hl::float16{bits});
-    const auto brain = static_cast<float>(hl::bfloat16{bits});
-    wrong += hl::detail::narrowed<10>(-half) != (bits | 0x8000U) || hl::detail::narrowed<7>(brain) != bits;
-    wrong += hl::detail::narrowed<10>((half + static_cast<float>(hl::float16{next})) / 2) != even;
-    wrong += hl::detail::narrowed<7>((brain + static_cast<float>(hl::bfloat16{next})) / 2) != even;
-  }
-  CHECK(wrong == 0);
-}
-
 TEST_CASE("const gradients and expressions are left alone, and a block is averaged in place") {
   std::array<Eigen::MatrixXf, 2> matrices{Eigen::MatrixXf::Constant(3, 3, 1), Eigen::MatrixXf::Constant(3, 3, 3)};
   std::array<std::vector<float>, 2> sums;

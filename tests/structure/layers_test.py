@@ -54,7 +54,7 @@ def a_folder_includes_only_those_below_it():
 
 def both_compile_modes_have_every_definition():
     library = sources.keys() - within("adapters")
-    assert reached_from("hookline.hpp") == library - {"implementation.hpp"}
+    assert library - reached_from("hookline.hpp") == {"implementation.hpp"}, library - reached_from("hookline.hpp")
     definitions = {name for name in sources if name.endswith(".ipp")}
     assert ours["implementation.hpp"] == definitions | {"hookline.hpp"}
     for name in definitions:
@@ -89,9 +89,13 @@ def json_has_one_public_door():
 
 def private_names_of(files):
     """The names that these files declare directly in the namespace `detail`."""
-    blocks = re.findall(r"(?ms)^namespace (?:hookline::)?detail \{$(.*?)^\} *$(?<=  )", "".join(code[name] for name in files))
+    blocks = re.findall(
+        r"(?ms)^namespace (?:hookline::)?detail \{$(.*?)^\} *$(?<=  )", "".join(code[name] for name in files)
+    )
     lines = [line for block in blocks for line in block.splitlines() if re.match(r"[\w\[]", line)]
-    declaration = r"^(?:enum class|class|struct|concept|using) (?:\[\[.*?\]\] )?(\w+)|^(?!template).*?(?<!:)\b(\w+)(?:\(| =)"
+    declaration = (
+        r"^(?:enum class|class|struct|concept|using) (?:\[\[.*?\]\] )?(\w+)|^(?!template).*?(?<!:)\b(\w+)(?:\(| =)"
+    )
     return {found[1] or found[2] for line in lines if (found := re.search(declaration, line))}
 
 
@@ -110,7 +114,7 @@ def built_in_hooks_use_only_what_a_users_can():
             assert not [name for name in ours[source] if name.startswith(closed) and "/detail/" in name], source
             used = set(re.findall(r"detail::(\w+)", code[source])) & private
             assert not used, f"{source} uses {used}"
-            for call in re.findall(r"\b(?:session|step)(?:\(\))?\.(\w+)\(", code[source]):
+            for call in re.findall(r"(?:\bsession(?:\(\))?|(?<![.\w])step)\.(\w+)\(", code[source]):
                 assert re.search(rf"[`.]{call}\(", manual), f"{source} calls {call}, which the manual lacks"
 
 

@@ -1,5 +1,5 @@
-#include <hookline/support/text.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/text.hpp>
 
 #include <stdexcept>
 

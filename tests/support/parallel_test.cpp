@@ -1,5 +1,5 @@
-#include <hookline/support/error.hpp>
 #include <hookline/support/detail/parallel.hpp>
+#include <hookline/support/error.hpp>
 
 #include <vector>
 

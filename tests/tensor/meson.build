@@ -1,1 +1,1 @@
-test('tensor', executable('tensor_tests', files('view_test.cpp'), dependencies: test_dep, override_options: as_one_unit))
+test('tensor', executable('tensor_tests', files('narrowing_test.cpp', 'view_test.cpp'), dependencies: test_dep, override_options: as_one_unit))

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <hookline/session/session.hpp>
 #include <hookline/session/probes.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/support/detail/function_ref.hpp>
 
 #include <cstddef>

@@ -17,6 +17,12 @@ class checkpoint_saver {
   explicit checkpoint_saver(std::filesystem::path directory, hookline::cadence when = every{seconds{600}},
                             store_options options = {});
 
+  checkpoint_saver(const checkpoint_saver& other);
+  checkpoint_saver(checkpoint_saver&& other) noexcept;
+  checkpoint_saver& operator=(const checkpoint_saver& other);
+  checkpoint_saver& operator=(checkpoint_saver&& other) noexcept;
+  ~checkpoint_saver();
+
   void begin(session_control& session);
 
   static void between_runs(session_control& session);

@@ -20,15 +20,17 @@ struct early_stopping_options {
 
 /// A metric's best value, and the step that had it.
 struct best_evaluation {
-  BOOST_HANA_DEFINE_STRUCT(best_evaluation, (double, value), (std::int64_t, step));
+  double value = 0;
+  std::int64_t step = 0;
 };
 
 /// All of early_stopping that does not depend on the metric's key.
 class basic_early_stopping : public detail::metric_watch {
  public:
   struct progress {
-    BOOST_HANA_DEFINE_STRUCT(progress, (detail::plateau, plateau), (std::optional<best_evaluation>, best),
-                             (snapshot, weights));
+    detail::plateau plateau;
+    std::optional<best_evaluation> best;
+    snapshot weights;
   };
 
   progress state{};
@@ -70,6 +72,18 @@ class early_stopping : public basic_early_stopping {
       : basic_early_stopping{Metric.view(), direction, options} {}
 
   void after_evaluation(session_control& session, const auto& means) { note(session, means[key<Metric>{}]); }
+};
+
+template <>
+struct state_traits<best_evaluation> {
+  static void save(const best_evaluation& value, state_writer& writer);
+  static void restore(best_evaluation& value, state_reader& reader);
+};
+
+template <>
+struct state_traits<basic_early_stopping::progress> {
+  static void save(const basic_early_stopping::progress& value, state_writer& writer);
+  static void restore(basic_early_stopping::progress& value, state_reader& reader);
 };
 
 }  // namespace hookline

@@ -23,10 +23,19 @@ enum class on_non_finite : std::uint8_t {
 /// All of nan_guard that does not depend on the keys.
 class basic_nan_guard {
  public:
-  basic_nan_guard() = default;
+  /// Throws a non_finite_error.
+  basic_nan_guard() noexcept;
+
+  /// Does what it is told to.
   explicit basic_nan_guard(on_non_finite action);
   /// Rolls back, and calls `change_course` once the checkpoint is restored, so that what it changes stays changed.
   explicit basic_nan_guard(std::function<void(const non_finite_error&)> change_course);
+
+  basic_nan_guard(const basic_nan_guard& other);
+  basic_nan_guard(basic_nan_guard&& other) noexcept;
+  basic_nan_guard& operator=(const basic_nan_guard& other);
+  basic_nan_guard& operator=(basic_nan_guard&& other) noexcept;
+  ~basic_nan_guard();
 
   void after_create_session(session_control& /*session*/, coordinator& /*coord*/);
 
@@ -54,9 +63,9 @@ class basic_nan_guard {
  private:
   [[nodiscard]] static non_finite_error error_for(std::string_view key, std::int64_t step);
 
-  [[gnu::noinline]] static void stop_for(session_control& session, std::string_view key, std::int64_t step) noexcept;
+  static void stop_for(session_control& session, std::string_view key, std::int64_t step) noexcept;
 
-  [[noreturn, gnu::noinline]] void throw_for(std::string_view key, std::int64_t step);
+  [[noreturn]] void throw_for(std::string_view key, std::int64_t step);
 
   void read_deferred(session_control& session);
 

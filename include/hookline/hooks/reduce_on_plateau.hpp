@@ -23,10 +23,12 @@ struct plateau_options {
 class basic_reduce_on_plateau : public detail::metric_watch {
  public:
   struct progress {
-    BOOST_HANA_DEFINE_STRUCT(progress, (detail::plateau, plateau), (double, scale), (std::int64_t, cooldown_left));
+    detail::plateau plateau{};
+    double scale = 1;
+    std::int64_t cooldown_left = 0;
   };
 
-  progress state{{}, 1, 0};
+  progress state;
 
  protected:
   basic_reduce_on_plateau(std::string_view name, std::string_view metric, schedule values, better direction,
@@ -60,6 +62,12 @@ class reduce_on_plateau : public basic_reduce_on_plateau {
   [[nodiscard]] auto before_run(const auto& step) const { return feeds(key<Name>{} = value_at(step.number())); }
 
   void after_evaluation(session_control& session, const auto& means) { note(session, means[key<Metric>{}]); }
+};
+
+template <>
+struct state_traits<basic_reduce_on_plateau::progress> {
+  static void save(const basic_reduce_on_plateau::progress& value, state_writer& writer);
+  static void restore(basic_reduce_on_plateau::progress& value, state_reader& reader);
 };
 
 }  // namespace hookline

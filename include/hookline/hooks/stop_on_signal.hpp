@@ -2,7 +2,6 @@
 
 #include <hookline/session/session.hpp>
 
-#include <csignal>
 #include <initializer_list>
 #include <vector>
 

@@ -173,7 +173,7 @@ class monitored_session final : public session_context<State, Writer> {
   template <std::size_t FirstHook, class Step>
   [[gnu::always_inline]] bool advance(Step& take_step, std::int64_t& reached) {
     auto fed = before_run<FirstHook>(keyed_values<>{}, reached);
-    step_context<context, decltype(fed), detail::unwrapped<Hooks>...> step{*this, core_, reached + 1, std::move(fed)};
+    step_context<context, decltype(fed), detail::unwrapped<Hooks>...> step{core_, reached + 1, std::move(fed)};
     const auto outputs = outputs_of(step, [&]() __attribute__((always_inline)) -> decltype(auto) {
       [[maybe_unused]] const auto zone = step.trace("step");
       if constexpr (std::invocable<Step&>) {
@@ -233,7 +233,7 @@ class monitored_session final : public session_context<State, Writer> {
 
   template <std::size_t Index>
   [[gnu::always_inline]] auto feeds_of(std::int64_t number) {
-    const basic_step<context> step{*this, core_, number};
+    const basic_step<context> step{core_, number};
     using fed = decltype(detail::callback::before_run::call(hook<Index>(), step));
     if constexpr (plan::is_chief_only[Index]) {
       static_assert(fed::key_set::names.empty(), "hookline: a hook that feeds the step cannot be chief_only");

@@ -4,9 +4,8 @@
 #include <hookline/session/coordinator.hpp>
 #include <hookline/support/clock.hpp>
 #include <hookline/support/count.hpp>
+#include <hookline/support/format.hpp>
 #include <hookline/support/text.hpp>
-
-#include <fmt/format.h>
 
 #include <filesystem>
 #include <functional>

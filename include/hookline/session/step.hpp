@@ -23,20 +23,19 @@ namespace hookline {
 template <class Session>
 class basic_step {
  public:
-  basic_step(Session& session, detail::core& run, std::int64_t number) noexcept
-      : session_{&session}, core_{&run}, number_{number} {}
+  basic_step(detail::core& run, std::int64_t number) noexcept : core_{&run}, number_{number} {}
 
   /// The global step that this step reaches: 1, 2, ...
   [[nodiscard]] std::int64_t number() const noexcept { return number_; }
 
   /// The session that is taking the step.
-  [[nodiscard]] Session& session() const noexcept { return *session_; }
+  [[nodiscard]] Session& session() const noexcept { return *static_cast<Session*>(core_->hooks.session()); }
 
   /// Ends the run after this step. Every hook still sees the step.
-  void request_stop() const noexcept { session_->request_stop(); }
+  void request_stop() const noexcept { core_->status.request_stop(); }
 
   /// Saves a checkpoint after this step.
-  void request_save() const noexcept { session_->request_save(); }
+  void request_save() const noexcept { core_->request_save(); }
 
   /// Writes summaries on the steps where the summary saver is due, and does nothing on the others.
   [[nodiscard]] auto summary() const noexcept { return summary_if(core_->schedule.records_summaries()); }
@@ -45,13 +44,17 @@ class basic_step {
   [[nodiscard]] auto summary(every_steps when) const noexcept { return summary_if(when.includes(number_)); }
 
  protected:
-  Session* session_;
   detail::core* core_;
   std::int64_t number_;
 
  private:
-  [[nodiscard]] summary_recorder<typename Session::writer_type> summary_if(bool is_due) const noexcept {
-    return {is_due ? &session_->writer() : nullptr, number_};
+  [[nodiscard]] summary_recorder<typename Session::writer_type> summary_if(
+      [[maybe_unused]] bool is_due) const noexcept {
+    if constexpr (std::same_as<typename Session::writer_type, null_writer>) {
+      return {nullptr, number_};
+    } else {
+      return {is_due ? &core_->writer : nullptr, number_};
+    }
   }
 };
 
@@ -88,15 +91,15 @@ template <class T>
 
 }  // namespace detail
 
-/// What the step function and `after_run` receive. It is three words and the feeds, so it lives in registers.
+/// What the step function and `after_run` receive. It is two words and the feeds, so it lives in registers.
 template <class Session, class Feeds, class... Hooks>
 class step_context : public basic_step<Session> {
  public:
   static constexpr bool has_profiler = (std::derived_from<Hooks, zone_sink> || ...);
   static constexpr bool has_debugger = (std::derived_from<Hooks, watch_sink> || ...);
 
-  step_context(Session& session, detail::core& run, std::int64_t number, Feeds fed)
-      : basic_step<Session>{session, run, number}, feeds_{std::move(fed)} {}
+  step_context(detail::core& run, std::int64_t number, Feeds fed)
+      : basic_step<Session>{run, number}, feeds_{std::move(fed)} {}
 
   /// The value that a hook fed under this key.
   template <key_name Name>

@@ -63,7 +63,8 @@ inline void save_module(const torch::nn::Module& module, state_writer& writer) {
                      fmt::format("{}.{}.{}", TORCH_VERSION_MAJOR, TORCH_VERSION_MINOR, TORCH_VERSION_PATCH));
   writer.add_setting("LibTorch's thread count", std::to_string(at::get_num_threads()));
   if (tensors.empty()) return;
-  writer.add_setting(fmt::format("the device of '{}'", writer.path()), c10::DeviceTypeName(tensors[0]->device().type()));
+  writer.add_setting(fmt::format("the device of '{}'", writer.path()),
+                     c10::DeviceTypeName(tensors[0]->device().type()));
 }
 
 /// One name is enough for a tied weight, since that is all that Python's save_model keeps.
@@ -91,8 +92,7 @@ inline void restore_module(const torch::nn::Module& module, state_reader& reader
   }
 }
 
-inline void lerp_module(const torch::nn::Module& average, const torch::nn::Module& value,
-                                          double weight) {
+inline void lerp_module(const torch::nn::Module& average, const torch::nn::Module& value, double weight) {
   const auto averages = parameters_and_buffers(average);
   const auto values = parameters_and_buffers(value);
   if (averages.size() != values.size()) fail("a module and its moving average have different numbers of tensors");

@@ -11,7 +11,8 @@
 #include <string>
 #include <string_view>
 
-namespace hookline::detail {
+namespace hookline {
+namespace detail {
 
 /// Whether a value is better than its rival by more than the margin.
 [[nodiscard]] bool beats(better direction, double value, double rival, double margin = 0) noexcept;
@@ -20,7 +21,8 @@ namespace hookline::detail {
 
 /// How long a metric has gone without improving.
 struct plateau {
-  BOOST_HANA_DEFINE_STRUCT(plateau, (std::optional<double>, level), (std::int64_t, evaluations));
+  std::optional<double> level{};  ///< The value of the last improvement.
+  std::int64_t evaluations = 0;   ///< Since then.
 
   /// A value that is not finite never improves.
   void note(double value, better direction, double min_delta) noexcept;
@@ -48,7 +50,15 @@ class metric_watch {
   std::int64_t last_step_ = no_step;
 };
 
-}  // namespace hookline::detail
+}  // namespace detail
+
+template <>
+struct state_traits<detail::plateau> {
+  static void save(const detail::plateau& value, state_writer& writer);
+  static void restore(detail::plateau& value, state_reader& reader);
+};
+
+}  // namespace hookline
 
 #ifndef HOOKLINE_SEPARATE_COMPILATION
 #include <hookline/hooks/detail/impl/metric_watch.ipp>

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <hookline/session/keys.hpp>
+#include <hookline/support/format.hpp>
 #include <hookline/tensor/host_tensor.hpp>
-
-#include <fmt/format.h>
 
 #include <concepts>
 #include <string>

@@ -12,6 +12,12 @@ HOOKLINE_INLINE checkpoint_saver::checkpoint_saver(std::filesystem::path directo
                                                    store_options options)
     : cadence{directory.empty() ? never : when}, directory_{std::move(directory)}, options_{std::move(options)} {}
 
+HOOKLINE_INLINE checkpoint_saver::checkpoint_saver(const checkpoint_saver&) = default;
+HOOKLINE_INLINE checkpoint_saver::checkpoint_saver(checkpoint_saver&&) noexcept = default;
+HOOKLINE_INLINE checkpoint_saver& checkpoint_saver::operator=(const checkpoint_saver&) = default;
+HOOKLINE_INLINE checkpoint_saver& checkpoint_saver::operator=(checkpoint_saver&&) noexcept = default;
+HOOKLINE_INLINE checkpoint_saver::~checkpoint_saver() = default;
+
 HOOKLINE_INLINE void checkpoint_saver::begin(session_control& session) {
   if (directory_.empty()) return;
   checkpoints_ = std::make_shared<checkpointer>(directory_, options_);

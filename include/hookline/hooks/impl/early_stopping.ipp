@@ -51,4 +51,28 @@ HOOKLINE_INLINE void basic_early_stopping::stop_if_out_of_patience(session_contr
                    margin, state.plateau.evaluations);
 }
 
+HOOKLINE_INLINE void state_traits<best_evaluation>::save(const best_evaluation& value, state_writer& writer) {
+  writer.write("value", value.value);
+  writer.write("step", value.step);
+}
+
+HOOKLINE_INLINE void state_traits<best_evaluation>::restore(best_evaluation& value, state_reader& reader) {
+  reader.read("value", value.value);
+  reader.read("step", value.step);
+}
+
+HOOKLINE_INLINE void state_traits<basic_early_stopping::progress>::save(const basic_early_stopping::progress& value,
+                                                                        state_writer& writer) {
+  writer.write("plateau", value.plateau);
+  writer.write("best", value.best);
+  writer.write("weights", value.weights);
+}
+
+HOOKLINE_INLINE void state_traits<basic_early_stopping::progress>::restore(basic_early_stopping::progress& value,
+                                                                           state_reader& reader) {
+  reader.read("plateau", value.plateau);
+  reader.read("best", value.best);
+  reader.read("weights", value.weights);
+}
+
 }  // namespace hookline

@@ -11,10 +11,18 @@
 
 namespace hookline {
 
+HOOKLINE_INLINE basic_nan_guard::basic_nan_guard() noexcept = default;
+
 HOOKLINE_INLINE basic_nan_guard::basic_nan_guard(on_non_finite action) : action_{action} {}
 
 HOOKLINE_INLINE basic_nan_guard::basic_nan_guard(std::function<void(const non_finite_error&)> change_course)
     : action_{on_non_finite::roll_back}, change_course_{std::move(change_course)} {}
+
+HOOKLINE_INLINE basic_nan_guard::basic_nan_guard(const basic_nan_guard&) = default;
+HOOKLINE_INLINE basic_nan_guard::basic_nan_guard(basic_nan_guard&&) noexcept = default;
+HOOKLINE_INLINE basic_nan_guard& basic_nan_guard::operator=(const basic_nan_guard&) = default;
+HOOKLINE_INLINE basic_nan_guard& basic_nan_guard::operator=(basic_nan_guard&&) noexcept = default;
+HOOKLINE_INLINE basic_nan_guard::~basic_nan_guard() = default;
 
 HOOKLINE_INLINE void basic_nan_guard::after_create_session(session_control& /*session*/, coordinator& /*coord*/) {
   unread_ = {};
@@ -35,12 +43,12 @@ HOOKLINE_INLINE non_finite_error basic_nan_guard::error_for(std::string_view key
   return {fmt::format("the output '{}' is not finite at step {}", key, step), std::string{key}, step};
 }
 
-HOOKLINE_INLINE void basic_nan_guard::stop_for(session_control& session, std::string_view key,
-                                               std::int64_t step) noexcept {
+[[gnu::noinline]] HOOKLINE_INLINE void basic_nan_guard::stop_for(session_control& session, std::string_view key,
+                                                                 std::int64_t step) noexcept {
   session.fail(error_for(key, step).what(), stop_reason::non_finite);
 }
 
-HOOKLINE_INLINE void basic_nan_guard::throw_for(std::string_view key, std::int64_t step) {
+[[gnu::noinline]] HOOKLINE_INLINE void basic_nan_guard::throw_for(std::string_view key, std::int64_t step) {
   if (action_ == on_non_finite::raise) throw error_for(key, step);
   rolled_back_from_ = error_for(key, step);
   throw rollback{std::make_exception_ptr(*rolled_back_from_)};

@@ -47,4 +47,18 @@ HOOKLINE_INLINE double basic_reduce_on_plateau::value_at(std::int64_t step) cons
   return std::max(planned * state.scale, std::min(planned, floor_));
 }
 
+HOOKLINE_INLINE void state_traits<basic_reduce_on_plateau::progress>::save(
+    const basic_reduce_on_plateau::progress& value, state_writer& writer) {
+  writer.write("plateau", value.plateau);
+  writer.write("scale", value.scale);
+  writer.write("cooldown_left", value.cooldown_left);
+}
+
+HOOKLINE_INLINE void state_traits<basic_reduce_on_plateau::progress>::restore(basic_reduce_on_plateau::progress& value,
+                                                                              state_reader& reader) {
+  reader.read("plateau", value.plateau);
+  reader.read("scale", value.scale);
+  reader.read("cooldown_left", value.cooldown_left);
+}
+
 }  // namespace hookline

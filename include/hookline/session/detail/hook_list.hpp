@@ -32,6 +32,7 @@ class hook_list {
   /// `session` is what the slots' callbacks expect.
   void assign(std::span<const hook_slot> slots, void* session);
 
+  [[nodiscard]] void* session() const noexcept { return session_; }
   [[nodiscard]] std::size_t size() const noexcept;
 
   /// The place of the hook whose callback is running, unless the loop called it directly.

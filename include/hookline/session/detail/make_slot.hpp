@@ -14,7 +14,7 @@ void call_erased(void* erased_hook, void* erased_session, [[maybe_unused]] const
   auto& session = *static_cast<Session*>(erased_session);
   if constexpr (std::same_as<Callback, callback::before_run>) {
     auto& run = **static_cast<const Callback::argument*>(argument);
-    const auto fed = Callback::call(hook, basic_step{session, run, session.global_step() + 1});
+    const auto fed = Callback::call(hook, basic_step<Session>{run, session.global_step() + 1});
     static_assert(decltype(fed)::key_set::names.empty(),
                   "hookline: a hook that feeds the step must run on every step; remove its cadence");
     static_cast<void>(fed);

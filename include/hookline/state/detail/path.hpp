@@ -11,9 +11,6 @@
 
 namespace hookline::detail {
 
-/// Out of line, since each use of the map's own operator[] is a great deal of code.
-inline void set_text(text_map& texts, std::string_view name, std::string_view text) { texts[std::string{name}] = text; }
-
 /// The library's own entries start with this.
 inline constexpr std::string_view reserved_prefix = "hookline/";
 

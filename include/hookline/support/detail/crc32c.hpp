@@ -45,8 +45,7 @@ namespace hookline::detail {
   return crc_multiply(first, crc_shift(second_size)) ^ second;
 }
 
-[[nodiscard]] inline std::uint32_t crc32c_by_table(std::span<const std::byte> bytes,
-                                                                  std::uint32_t before) noexcept {
+[[nodiscard]] inline std::uint32_t crc32c_by_table(std::span<const std::byte> bytes, std::uint32_t before) noexcept {
   boost::crc_optimal<32, 0x1EDC6F41, 0xFFFFFFFF, 0xFFFFFFFF, true, true> crc;
   crc.process_bytes(bytes.data(), bytes.size());
   return crc32c_join(before, crc.checksum(), bytes.size());

@@ -8,7 +8,8 @@
 #include <string_view>
 #include <utility>
 
-namespace hookline::detail {
+namespace hookline {
+namespace detail {
 
 HOOKLINE_INLINE bool beats(better direction, double value, double rival, double margin) noexcept {
   return direction == better::higher ? value - rival > margin : rival - value > margin;
@@ -35,4 +36,16 @@ HOOKLINE_INLINE void metric_watch::note_report_at(std::int64_t step) {
   }
 }
 
-}  // namespace hookline::detail
+}  // namespace detail
+
+HOOKLINE_INLINE void state_traits<detail::plateau>::save(const detail::plateau& value, state_writer& writer) {
+  writer.write("level", value.level);
+  writer.write("evaluations", value.evaluations);
+}
+
+HOOKLINE_INLINE void state_traits<detail::plateau>::restore(detail::plateau& value, state_reader& reader) {
+  reader.read("level", value.level);
+  reader.read("evaluations", value.evaluations);
+}
+
+}  // namespace hookline

@@ -34,7 +34,7 @@ meson.override_dependency('hookline', hookline_dep)
 separately = '-DHOOKLINE_SEPARATE_COMPILATION'
 implementation = static_library(
   'hookline',
-  configure_file(input: 'include/hookline-implementation.cpp.in', output: 'hookline-implementation.cpp', copy: true),
+  import('fs').copyfile('include/hookline-implementation.cpp.in', 'hookline-implementation.cpp'),
   dependencies: hookline_dep,
   cpp_args: separately,
   build_by_default: false,

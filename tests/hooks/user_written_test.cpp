@@ -7,9 +7,8 @@ namespace {
 // [saver]
 struct hourly_saver {
   hl::every cadence{1h};
-  std::shared_ptr<hl::checkpointer> checkpoints = std::make_shared<hl::checkpointer>("run");
 
-  void begin(auto& session) const { session.save_with(*checkpoints); }
+  void begin(auto& session) const { session.save_with(std::make_shared<hl::checkpointer>("run")); }
   void between_runs(auto& session) const { session.request_save(); }
 };
 // [/saver]

@@ -36,7 +36,7 @@ TEST_CASE("the order depends on the seed and the epoch, and on nothing else") {
 
 TEST_CASE("every order of a small data set is about as likely") {
   const hl::shuffled_batches batches{4, 4};
-  std::map<steps, int> counts;
+  std::map<step_list, int> counts;
   for (int epoch = 0; epoch < 4800; ++epoch) ++counts[batches[epoch]];
   REQUIRE(counts.size() == 24);
   for (const auto& [order, count] : counts) CHECK(count == Approx(200).margin(60));

@@ -2,6 +2,7 @@
 // Each rank prints a line for each.
 
 #include <hookline/adapters/mpi.hpp>
+#include <hookline/support/detail/crc32c.hpp>
 
 #include <chrono>
 #include <csignal>

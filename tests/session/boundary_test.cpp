@@ -75,9 +75,19 @@ TEST_CASE("no hook sees a call of the step that did not advance") {
 TEST_CASE("a saver, a writer or replicas that come after begin are refused") {
   toy model{};
   hl::monitored_session session{model, hl::stop_at_step{1}};
-  hl::checkpointer late{"unused"};
-  CHECK_THROWS_WITH(session.save_with(late), "session.save_with must be called in a hook's begin");
+  CHECK_THROWS_WITH(session.save_with(std::make_shared<hl::checkpointer>("unused")),
+                    "session.save_with must be called in a hook's begin");
   CHECK_THROWS_WITH(session.add_writer(hl::null_writer{}), mentions("add_writer"));
+}
+
+TEST_CASE("a saver that two live sessions share is refused to the second, and the first goes on saving") {
+  const scratch_directory scratch;
+  toy model{};
+  const hl::checkpoint_saver saver{scratch.path(), hl::every_steps{5}, {.lock_wait = 0s}};
+  hl::monitored_session first{model, std::ref(saver), hl::stop_at_step{10}};
+  CHECK_THROWS_WITH((hl::monitored_session{model, std::ref(saver)}), mentions("in use by another trainer"));
+  first.train(add_one(model));
+  CHECK(saved_steps(scratch.path()) == step_list{0, 5, 10});
 }
 
 }  // namespace

@@ -58,6 +58,16 @@ TEST_CASE_METHOD(checkpointing, "a checkpointer that is not open restores, and n
   CHECK_FALSE(std::filesystem::exists(scratch / "run"));
 }
 
+TEST_CASE_METHOD(checkpointing, "a checkpointer serves one run at a time, and forgets it on closing") {
+  hl::checkpointer checkpoints{scratch.path()};
+  checkpoints.open();
+  checkpoints.begin_save(model, {.step = 1});
+  CHECK_THROWS_WITH(checkpoints.open(), mentions("another session"));
+  checkpoints.close();
+  checkpoints.open();
+  CHECK_FALSE(checkpoints.saved_step());
+}
+
 TEST_CASE_METHOD(checkpointing, "a step that is saved again keeps its scores, and the next step does not") {
   hl::checkpointer checkpoints{scratch.path()};
   checkpoints.open();

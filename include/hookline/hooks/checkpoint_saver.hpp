@@ -4,7 +4,6 @@
 #include <hookline/session/session.hpp>
 
 #include <filesystem>
-#include <memory>
 
 namespace hookline {
 
@@ -23,14 +22,13 @@ class checkpoint_saver {
   checkpoint_saver& operator=(checkpoint_saver&& other) noexcept;
   ~checkpoint_saver();
 
-  void begin(session_control& session);
+  void begin(session_control& session) const;
 
   static void between_runs(session_control& session);
 
  private:
   std::filesystem::path directory_;
   store_options options_;
-  std::shared_ptr<checkpointer> checkpoints_;
 };
 
 }  // namespace hookline

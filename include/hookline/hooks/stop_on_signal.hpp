@@ -2,6 +2,7 @@
 
 #include <hookline/session/session.hpp>
 
+#include <csignal>
 #include <initializer_list>
 #include <vector>
 

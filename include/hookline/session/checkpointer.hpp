@@ -11,7 +11,7 @@
 
 namespace hookline {
 
-/// A run's checkpoints: it restores the newest, begins a save, and waits for it. A saver owns one, and passes it to
+/// A run's checkpoints: it restores the newest, begins a save, and waits for it. A saver makes one, and passes it to
 /// `session.save_with`. Until it is opened it only restores.
 class checkpointer {
  public:

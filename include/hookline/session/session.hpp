@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/session/checkpointer.hpp>
 #include <hookline/session/detail/core.hpp>
 #include <hookline/summary/null_writer.hpp>
 #include <hookline/summary/recorder.hpp>
@@ -8,6 +9,7 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <type_traits>
@@ -89,8 +91,8 @@ class session_control {
   // Saving and restoring.
 
   /// Has the session resume from this checkpointer, and save with it at a fresh start, on request and at the end. Call
-  /// it in `begin`, and keep the checkpointer until the session closes. A worker only restores from its directory.
-  void save_with(checkpointer& checkpoints);
+  /// it in `begin`. A worker only restores from its directory.
+  void save_with(std::shared_ptr<checkpointer> checkpoints);
 
   /// Saves at this boundary or the next, after every hook has run. It does nothing in a session that has no saver.
   void request_save() noexcept;

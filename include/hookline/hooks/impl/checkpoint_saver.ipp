@@ -18,10 +18,8 @@ HOOKLINE_INLINE checkpoint_saver& checkpoint_saver::operator=(const checkpoint_s
 HOOKLINE_INLINE checkpoint_saver& checkpoint_saver::operator=(checkpoint_saver&&) noexcept = default;
 HOOKLINE_INLINE checkpoint_saver::~checkpoint_saver() = default;
 
-HOOKLINE_INLINE void checkpoint_saver::begin(session_control& session) {
-  if (directory_.empty()) return;
-  checkpoints_ = std::make_shared<checkpointer>(directory_, options_);
-  session.save_with(*checkpoints_);
+HOOKLINE_INLINE void checkpoint_saver::begin(session_control& session) const {
+  if (!directory_.empty()) session.save_with(std::make_shared<checkpointer>(directory_, options_));
 }
 
 HOOKLINE_INLINE void checkpoint_saver::between_runs(session_control& session) { session.request_save(); }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/session/checkpointer.hpp>
+#include <hookline/checkpoint/metadata.hpp>
 #include <hookline/session/detail/hook_list.hpp>
 #include <hookline/session/detail/lone_consensus.hpp>
 #include <hookline/session/detail/retry_policy.hpp>
@@ -20,6 +20,10 @@
 #include <span>
 #include <string_view>
 #include <vector>
+
+namespace hookline {
+class checkpointer;
+}
 
 namespace hookline::detail {
 
@@ -74,7 +78,7 @@ class core {
 
   void join(consensus& replicas);
 
-  void save_with(checkpointer& checkpoints);
+  void save_with(std::shared_ptr<checkpointer> checkpoints);
 
   session_writer& add_writer(std::unique_ptr<any_writer> summaries);
 
@@ -154,8 +158,7 @@ class core {
 
   lone_consensus alone_;
   consensus* consensus_ = &alone_;
-  checkpointer no_saver_;
-  checkpointer* checkpointer_ = &no_saver_;
+  std::shared_ptr<checkpointer> checkpointer_;  ///< Without a saver, one that only restores.
   std::forward_list<session_writer> added_writers_;
   std::vector<session_writer*> writers_;  ///< The session's own, and then those that hooks added.
 

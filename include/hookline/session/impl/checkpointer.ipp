@@ -19,6 +19,8 @@ HOOKLINE_INLINE checkpointer::checkpointer(std::filesystem::path directory, stor
 HOOKLINE_INLINE checkpointer::~checkpointer() = default;
 
 HOOKLINE_INLINE void checkpointer::open(std::function<void()> on_failure) {
+  if (is_open()) detail::fail("the checkpointer of '{}' is in use by another session", directory_.native());
+  saved_step_.reset();
   auto options = options_;
   options.on_failure = [own = options_.on_failure, given = std::move(on_failure)] {
     if (own) own();

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -58,7 +59,9 @@ HOOKLINE_INLINE void session_control::after_boundary(std::function<void()> work)
 
 HOOKLINE_INLINE void session_control::on_close(std::function<void()> work) { core_->on_close(std::move(work)); }
 
-HOOKLINE_INLINE void session_control::save_with(checkpointer& checkpoints) { core_->save_with(checkpoints); }
+HOOKLINE_INLINE void session_control::save_with(std::shared_ptr<checkpointer> checkpoints) {
+  core_->save_with(std::move(checkpoints));
+}
 
 HOOKLINE_INLINE void session_control::request_save() noexcept { core_->request_save(); }
 

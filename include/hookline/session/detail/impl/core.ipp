@@ -1,5 +1,7 @@
 #pragma once
 
+#include <hookline/checkpoint/directory.hpp>
+#include <hookline/session/checkpointer.hpp>
 #include <hookline/session/detail/core.hpp>
 #include <hookline/session/detail/error_handling.hpp>
 #include <hookline/support/log.hpp>
@@ -25,6 +27,7 @@ HOOKLINE_INLINE core::core(session_options&& given, std::unique_ptr<any_writer> 
       hooks{schedule},
       threads{status},
       retries_{options.recovery},
+      checkpointer_{std::make_shared<checkpointer>()},
       writers_{&writer} {
   alone_.join({status, options, saved.parts()});
 }
@@ -157,15 +160,18 @@ HOOKLINE_INLINE void core::join(consensus& replicas) {
   if (follows_chief()) schedule.ignore_time();
 }
 
-HOOKLINE_INLINE void core::save_with(checkpointer& checkpoints) {
+HOOKLINE_INLINE void core::save_with(std::shared_ptr<checkpointer> checkpoints) {
   require_beginning("save_with");
-  if (options.checkpoint_dir.empty()) options.checkpoint_dir = checkpoints.directory();
+  if (options.checkpoint_dir.empty()) options.checkpoint_dir = checkpoints->directory();
   if (!options.is_chief) return;
   if (checkpointer_->is_open()) {
-    fail("a session saves to one directory, and a second saver names '{}'", checkpoints.directory().native());
+    fail(
+        "a session saves to one directory, and a second saver names '{}'; the preset has a saver of its own, unless "
+        "save_checkpoint is never",
+        checkpoints->directory().native());
   }
-  checkpoints.open([this] { status.wake(); });
-  checkpointer_ = &checkpoints;
+  checkpoints->open([this] { status.wake(); });
+  checkpointer_ = std::move(checkpoints);
 }
 
 HOOKLINE_INLINE session_writer& core::add_writer(std::unique_ptr<any_writer> summaries) {
@@ -337,7 +343,7 @@ HOOKLINE_INLINE void core::note_failure(const std::exception_ptr& thrown) {
 
 HOOKLINE_INLINE void core::release(std::exception_ptr& first) noexcept {
   schedule.close();
-  keep_first_error(first, [this] { std::exchange(checkpointer_, &no_saver_)->close(); });
+  keep_first_error(first, [this] { checkpointer_->close(); });
   for (auto* summaries : writers_) keep_first_error(first, [&] { summaries->close(); });
   keep_first_error(first, [this] { threads.stop(options.stop_grace_period); });
   for (const auto& work : std::exchange(closers_, {})) keep_first_error(first, work);

@@ -104,7 +104,7 @@ def choose(program, side):
 def errors_of(source, *flags):
     command = [*sys.argv[1:], "-std=c++20", "-fsyntax-only", *flags, "-x", "c++", "-"]
     printed = subprocess.run(command, input=source, capture_output=True, text=True).stderr
-    return [line for line in printed.splitlines() if "error:" in line], printed
+    return [line for line in printed.splitlines() if " error: " in line], printed
 
 
 with tempfile.TemporaryDirectory() as scratch:

@@ -30,6 +30,8 @@ struct checkpoint_metadata {
   int replicas = 1;
   text_map settings{};
   std::vector<score> scores{};
+  /// Whether it was saved only because the run was stopping.
+  bool is_extra = false;
 };
 
 /// Reads the "hookline." keys of a file's metadata. A key that is missing or malformed leaves its member at the

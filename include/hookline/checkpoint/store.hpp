@@ -33,6 +33,11 @@ struct save_request {
   std::function<void(const std::filesystem::path&)> after_publish{};
   /// The replica that owns the state's per_replica members. Give the others' as parts under replica_prefix.
   replica_id replica{};
+  /// Whether it is saved only because the run is stopping, so that an unbroken run would not have it.
+  bool is_extra = false;
+  /// The newest checkpoints that are not extra to keep, whatever `max_to_keep` says, so that a roll-back can reach
+  /// them.
+  std::int64_t rollback_depth = 0;
 };
 
 /// Saves numbered checkpoints into one directory, which it locks and prunes. It is used from one thread at a time.

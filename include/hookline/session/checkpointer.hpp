@@ -48,6 +48,9 @@ class checkpointer {
   /// Waits until the save that was begun is durable, and throws its error, once.
   void wait();
 
+  /// Waits for a run's last save, and throws its error.
+  void finish();
+
   /// Throws the error of a save that has failed, once, and does not wait for one that is under way.
   void rethrow_failure();
 

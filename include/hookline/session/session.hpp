@@ -43,6 +43,13 @@ class session_control {
   /// Whether the state came from a checkpoint, at the start or at the last recovery.
   [[nodiscard]] bool was_restored() const noexcept;
 
+  /// Whether this launch should repeat the steps that an earlier one took after its checkpoint. That is so when it has
+  /// resumed from its own directory, and nothing has called `expect_difference` since.
+  [[nodiscard]] bool repeats_earlier_steps() const noexcept;
+
+  /// Says that this launch may rightly differ from an earlier one, as after an edit or with input that cannot seek.
+  void expect_difference() noexcept;
+
   /// Everything that a checkpoint holds: the model, the session's own entries and the hooks' state.
   [[nodiscard]] const state_parts& saved_state() const noexcept;
 

@@ -15,6 +15,7 @@ inline constexpr const char* step = "hookline.step";
 inline constexpr const char* wall_time = "hookline.wall_time";
 inline constexpr const char* first_wall_time = "hookline.first_wall_time";
 inline constexpr const char* replicas = "hookline.replicas";
+inline constexpr const char* extra = "hookline.extra";
 inline constexpr std::string_view setting = "hookline.setting.";
 inline constexpr std::string_view score = "hookline.score.";
 

@@ -153,6 +153,7 @@ class checkpoint_store::impl {
   void write(std::span<const state_entry> entries, std::optional<std::int64_t> checked_step) {
     checkpoint_metadata metadata{request_.step, request_.wall_time, first_wall_time(), request_.replica.count,
                                  std::move(request_.settings)};
+    metadata.is_extra = request_.is_extra;
     for (const auto& given : request_.scores) {
       if (!is_nan(given.value)) metadata.scores.push_back(given);
     }

@@ -74,6 +74,8 @@ class core {
   // What hooks ask for. session_control has the contracts.
 
   [[nodiscard]] bool was_restored() const noexcept { return was_restored_; }
+  [[nodiscard]] bool repeats_earlier_steps() const noexcept { return was_restored_ && !may_differ_; }
+  void expect_difference() noexcept { may_differ_ = true; }
   [[nodiscard]] consensus& replicas() const noexcept { return *consensus_; }
 
   void join(consensus& replicas);
@@ -152,6 +154,7 @@ class core {
   bool is_halted_ = false;
   bool has_begun_ = false;  ///< Until every `begin` has run, a saver may be missing, so nothing is retried.
   bool was_restored_ = false;
+  bool may_differ_ = false;
   std::int64_t starts_ = 0;
   int exceptions_at_start_ = std::uncaught_exceptions();
   retry_policy retries_;

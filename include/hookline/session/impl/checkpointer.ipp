@@ -68,6 +68,8 @@ HOOKLINE_INLINE void checkpointer::wait() {
   if (is_open()) store_->wait();
 }
 
+HOOKLINE_INLINE void checkpointer::finish() { wait(); }
+
 HOOKLINE_INLINE void checkpointer::rethrow_failure() {
   if (is_open()) store_->rethrow_failure();
 }

@@ -18,6 +18,10 @@ HOOKLINE_INLINE hookline::coordinator& session_control::coordinator() const noex
 
 HOOKLINE_INLINE bool session_control::was_restored() const noexcept { return core_->was_restored(); }
 
+HOOKLINE_INLINE bool session_control::repeats_earlier_steps() const noexcept { return core_->repeats_earlier_steps(); }
+
+HOOKLINE_INLINE void session_control::expect_difference() noexcept { core_->expect_difference(); }
+
 HOOKLINE_INLINE const state_parts& session_control::saved_state() const noexcept { return core_->saved.parts(); }
 
 HOOKLINE_INLINE std::optional<std::int64_t> session_control::last_step() const noexcept {

@@ -104,7 +104,7 @@ HOOKLINE_INLINE run_result core::finish() {
     consensus_->leave();
     request_save();
     drain_requests();
-    checkpointer_->wait();
+    checkpointer_->finish();
   } catch (...) {
     note_failure(std::current_exception());  // Ahead of handle_error, so that nothing is retried.
     handle_error();

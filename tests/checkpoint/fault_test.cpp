@@ -1,13 +1,18 @@
 // The linker sends the calls named in meson.build through the wrappers here, which list them and make one fail.
 
+#include <dirent.h>
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <csignal>
 #include <cstdarg>
+#include <cstring>
 
 #include "catch.hpp"
 #include "fixtures.hpp"
+#include "mocks.hpp"
 
 namespace {
 
@@ -29,6 +34,7 @@ struct fault {
   ~fault() { active = nullptr; }
 
   static bool strikes(const std::string& call) {
+    if (outage::strikes(call)) return true;
     if (active == nullptr) return false;
     if (!active->trace.ends_with(call + ' ')) active->trace += call + ' ';
     if (!call.starts_with(active->only) || active->at-- != 0) return false;
@@ -46,6 +52,11 @@ std::size_t short_write(std::size_t size) {
   return fault::active != nullptr ? std::min<std::size_t>(size, 600'000) : size;
 }
 
+template <class Function>
+Function* next_symbol(const char* name) {
+  return reinterpret_cast<Function*>(::dlsym(RTLD_NEXT, name));
+}
+
 constexpr std::size_t several_blocks = 600'000;
 
 }  // namespace
@@ -59,6 +70,14 @@ int __real_rename(const char*, const char*);
 int __real_unlink(const char*);
 int __real_flock(int, int);
 int __real_madvise(void*, std::size_t, int);
+int __real_fcntl64(int, int, ...);
+int __real_fstat64(int, void*);
+int __real_stat64(const char*, void*);
+int __real_ftruncate64(int, off_t);
+int __real_gethostname(char*, std::size_t);
+void* __real_mmap64(void*, std::size_t, int, int, int, off_t);
+ssize_t __real_pread64(int, void*, std::size_t, off_t);
+ssize_t __real_write(int, const void*, std::size_t);
 
 int __wrap_open64(const char* path, int flags, ...) {
   va_list rest;
@@ -80,12 +99,58 @@ int __wrap_close(int file) {
   const int result = __real_close(file);
   return was_written && fault::strikes("close") ? -1 : result;
 }
-int __wrap_fsync(int file) { return fault::strikes("sync") ? -1 : __real_fsync(file); }
+int __wrap_fsync(int file) {
+  if (fault::strikes("sync")) return -1;
+  return outage::is_set() ? 0 : __real_fsync(file);  // Those tests make thousands of saves.
+}
 int __wrap_rename(const char* from, const char* to) { return fault::strikes("rename") ? -1 : __real_rename(from, to); }
 int __wrap_unlink(const char* path) { return fault::strikes("unlink") ? -1 : __real_unlink(path); }
-int __wrap_flock(int file, int how) { return fault::strikes("lock") ? -1 : __real_flock(file, how); }
+int __wrap_flock(int file, int how) {
+  if (fault::strikes("lock") || node::meets_lingering_lock()) return -1;
+  return node::shares_flock ? __real_flock(file, how) : 0;
+}
 int __wrap_madvise(void* start, std::size_t size, int advice) {
   return fault::strikes("page in") ? -1 : __real_madvise(start, size, advice);
+}
+int __wrap_fcntl64(int file, int command, ...) {
+  va_list rest;
+  va_start(rest, command);
+  auto* argument = va_arg(rest, void*);
+  va_end(rest);
+  if (command != F_OFD_SETLK) return __real_fcntl64(file, command, argument);
+  if (outage::strikes("lock")) return -1;
+  return node::shares_fcntl ? __real_fcntl64(file, command, argument) : 0;
+}
+int __wrap_gethostname(char* name, std::size_t size) {
+  return node::name != nullptr ? (std::strncpy(name, node::name, size), 0) : __real_gethostname(name, size);
+}
+int __wrap_fstat64(int file, void* found) { return outage::strikes("examine") ? -1 : __real_fstat64(file, found); }
+int __wrap_stat64(const char* path, void* found) {
+  return outage::strikes("examine") ? -1 : __real_stat64(path, found);
+}
+int __wrap_ftruncate64(int file, off_t size) {
+  return outage::strikes("truncate") ? -1 : __real_ftruncate64(file, size);
+}
+void* __wrap_mmap64(void* start, std::size_t size, int access, int flags, int file, off_t offset) {
+  return file >= 0 && outage::strikes("map") ? MAP_FAILED : __real_mmap64(start, size, access, flags, file, offset);
+}
+ssize_t __wrap_pread64(int file, void* bytes, std::size_t size, off_t offset) {
+  return outage::strikes("pread") ? -1 : __real_pread64(file, bytes, size, offset);
+}
+ssize_t __wrap_write(int file, const void* bytes, std::size_t size) {
+  return outage::strikes("append") ? -1 : __real_write(file, bytes, size);
+}
+
+// The standard library makes these calls, out of the linker's reach, so they take the C library's names instead.
+int failing_mkdir(const char* path, mode_t mode) __asm__("mkdir");
+dirent* failing_readdir(DIR* directory) __asm__("readdir");
+
+int failing_mkdir(const char* path, mode_t mode) {
+  return outage::strikes("mkdir") ? -1 : next_symbol<int(const char*, mode_t)>("mkdir")(path, mode);
+}
+dirent* failing_readdir(DIR* directory) {
+  static auto* const real = next_symbol<dirent*(DIR*)>("readdir");
+  return outage::strikes("list") ? nullptr : real(directory);
 }
 }
 
@@ -195,4 +260,22 @@ TEST_CASE("a file system without locks, or that cannot sync a directory, still w
   save_steps(scratch.path(), {2});
   CHECK(no_directory_sync.struck == "sync");
   CHECK(resumed_step(scratch.path()) == 2);
+}
+
+TEST_CASE("a reader looks again when a file's handle has gone stale", "[faults]") {
+  const scratch_directory scratch;
+  save_steps(scratch.path(), {1, 2});
+  const outage stale{{.calls = 1, .cause = ESTALE, .only = GENERATE("read", "examine", "map", "list")}};
+  CHECK(resumed_step(scratch.path()) == 2);
+  CHECK(outage::struck() == 1);
+}
+
+TEST_CASE("a mapped read that fails is an error on a kernel that cannot populate a mapping", "[faults]") {
+  const scratch_directory scratch;
+  hl::save_state(scratch / "file", model_at(1, several_blocks));
+  const outage old_kernel{{.cause = EINVAL, .only = "page in"}};
+  const hl::tensor_file opened{scratch / "file"};
+  CHECK_NOTHROW(opened.verify());
+  std::filesystem::resize_file(scratch / "file", 8192);
+  CHECK_THROWS_AS(opened.verify(), hl::io_error);
 }

@@ -1,13 +1,25 @@
 # fault_test.cpp stands between the library and these calls.
 wrapped = []
-foreach call : ['open64', 'pwrite64', 'fsync', 'close', 'rename', 'unlink', 'flock', 'madvise']
+foreach call : [
+  'close', 'fcntl64', 'flock', 'fstat64', 'fsync', 'ftruncate64', 'gethostname', 'madvise', 'mmap64', 'open64',
+  'pread64', 'pwrite64', 'rename', 'stat64', 'unlink', 'write',
+]
   wrapped += '-Wl,--wrap=' + call
 endforeach
 
 checkpoint_tests = executable(
   'checkpoint_tests',
-  files('fault_test.cpp', 'file_test.cpp', 'manual_test.cpp', 'restore_test.cpp', 'store_test.cpp'),
-  dependencies: test_dep,
+  files(
+    'failing_disk_test.cpp',
+    'fault_test.cpp',
+    'file_test.cpp',
+    'held_directory_test.cpp',
+    'manual_test.cpp',
+    'restore_test.cpp',
+    'retention_test.cpp',
+    'store_test.cpp',
+  ),
+  dependencies: [test_dep, dependency('dl')],
   link_args: wrapped,
   override_options: as_one_unit,
 )

@@ -94,4 +94,19 @@ TEST_CASE_METHOD(checkpointing, "a failed save is announced and thrown once, and
   CHECK(saved_steps(scratch.path()) == step_list{2});
 }
 
+TEST_CASE_METHOD(checkpointing, "a checkpointer finds both its directories after the working directory has changed") {
+  save(scratch / "other", 50);
+  const auto before = std::filesystem::current_path();
+  std::filesystem::current_path(scratch.path());
+  hl::checkpointer checkpoints{"run"};
+  checkpoints.open();
+  const auto first = checkpoints.restore(model, "other");
+  std::filesystem::current_path(before);
+
+  CHECK(first->path == "other/ckpt-50.safetensors");
+  CHECK(checkpoints.restore(model, "other").value().step == 50);
+  checkpoints.begin_save(model, {.step = 51});
+  CHECK(checkpoints.restore(model, "other").value().step == 51);
+}
+
 }  // namespace

@@ -1,6 +1,9 @@
 #include <hookline/support/os/directory.hpp>
 #include <hookline/support/os/file.hpp>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "catch.hpp"
 #include "scratch.hpp"
 
@@ -23,4 +26,31 @@ TEST_CASE("a failed file operation names the action, the path and the cause", "[
   CHECK_THROWS_WITH(hl::detail::file::create_new(scratch / "f"), mentions("File exists"));
   CHECK_THROWS_AS(hl::detail::file::open_to_read(scratch / "f").write("x"), hl::io_error);
   CHECK_THROWS_WITH(hl::detail::make_directories(scratch / "f/below"), mentions("f/below"));
+}
+
+TEST_CASE("no file takes the place of a standard descriptor that is closed", "[support]") {
+  const scratch_directory scratch;
+  write_file(scratch / "old", "");
+  const auto child = ::fork();
+  if (child == 0) {
+    for (const int standard : {0, 1, 2}) ::close(standard);
+    const auto read = hl::detail::file::open_to_read(scratch / "old");
+    const auto written = hl::detail::file::create_new(scratch / "new");
+    ::_exit(read.descriptor() > 2 && written.descriptor() > 2 && ::write(2, "log", 3) < 0 ? 0 : 1);
+  }
+  int status = -1;
+  ::waitpid(child, &status, 0);
+  CHECK(status == 0);
+  CHECK(read_file(scratch / "new").empty());
+}
+
+TEST_CASE("a path that a shell should have expanded is refused", "[support]") {
+  const auto names_the_cause = mentions("'~/hookline-run' starts with '~', which only a shell expands");
+  CHECK_THROWS_WITH(hl::detail::pinned("~/hookline-run"), names_the_cause);
+  CHECK_THROWS_WITH(hl::detail::make_directories("~/hookline-run"), names_the_cause);
+  CHECK_THROWS_WITH(hl::detail::make_durable_directories("~/hookline-run"), names_the_cause);
+  CHECK_THROWS_WITH(hl::detail::names_in("~/hookline-run"), names_the_cause);
+  CHECK_THROWS_WITH(hl::detail::file::open_to_read("~/hookline-run"), names_the_cause);
+  CHECK_NOTHROW(hl::detail::pinned("./~/hookline-run"));
+  CHECK_NOTHROW(hl::detail::pinned("~draft"));
 }

@@ -24,7 +24,7 @@ struct checkpoint_metadata {
   std::optional<std::int64_t> step{};
   /// When it was saved, in seconds since 1970.
   double wall_time = 0;
-  /// When the first checkpoint of the run was saved. `keep_every` counts from then, even once that one is deleted.
+  /// When the first checkpoint of the run was saved, even once that one is deleted.
   double first_wall_time = 0;
   /// The number of replicas whose own entries it holds.
   int replicas = 1;
@@ -32,6 +32,10 @@ struct checkpoint_metadata {
   std::vector<score> scores{};
   /// Whether it was saved only because the run was stopping.
   bool is_extra = false;
+  /// The seconds since the run's first checkpoint, which `keep_every` counts. It never goes back.
+  double age = 0;
+  /// Whether it was saved to be kept for good. A checkpoint of release 0.1 does not say.
+  std::optional<bool> is_permanent{};
 };
 
 /// Reads the "hookline." keys of a file's metadata. A key that is missing or malformed leaves its member at the

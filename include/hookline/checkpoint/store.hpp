@@ -13,10 +13,13 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 namespace hookline {
+
+class checkpointer;
 
 /// What one save adds to the state, and whom it tells.
 struct save_request {
@@ -38,6 +41,8 @@ struct save_request {
   /// The newest checkpoints that are not extra to keep, whatever `max_to_keep` says, so that a roll-back can reach
   /// them.
   std::int64_t rollback_depth = 0;
+  /// The time on a clock that never jumps. With it, `keep_every` counts truly whatever the wall clock does.
+  std::optional<seconds> steady_time{};
 };
 
 /// Saves numbered checkpoints into one directory, which it locks and prunes. It is used from one thread at a time.
@@ -50,7 +55,8 @@ class checkpoint_store {
   /// Closes the store, and logs the error of a save that no call has thrown.
   ~checkpoint_store();
 
-  /// Returns the directory as an absolute path, which a change of the working directory does not move.
+  /// Returns the directory as an absolute path, which a change of the working directory does not move. If the
+  /// directory is moved, deleted or taken over, the next save chooses another, and logs it.
   [[nodiscard]] const std::filesystem::path& directory() const noexcept;
 
   /// Waits for the save before, and throws its error. Then it refuses a NaN with a non_finite_error, and a step below
@@ -73,6 +79,17 @@ class checkpoint_store {
 
  private:
   class impl;
+  friend checkpointer;
+
+  /// A session's store, which tries again when the disk fails.
+  checkpoint_store(const std::filesystem::path& directory, store_options options, bool tries_again);
+
+  /// Waits for the pending saves, for as long as a final save may take. If the last went with its directory, it is
+  /// saved again.
+  void finish();
+
+  /// Waits for the pending saves, and returns a directory that the store holds.
+  const std::filesystem::path& held_directory();
 
   /// Fills in a state's entries, and adds the settings that it names.
   using entry_lister = detail::function_ref<void(std::vector<state_entry>&, text_map&)>;

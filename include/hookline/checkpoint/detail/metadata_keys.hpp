@@ -16,6 +16,8 @@ inline constexpr const char* wall_time = "hookline.wall_time";
 inline constexpr const char* first_wall_time = "hookline.first_wall_time";
 inline constexpr const char* replicas = "hookline.replicas";
 inline constexpr const char* extra = "hookline.extra";
+inline constexpr const char* age = "hookline.age";
+inline constexpr const char* permanent = "hookline.permanent";
 inline constexpr std::string_view setting = "hookline.setting.";
 inline constexpr std::string_view score = "hookline.score.";
 

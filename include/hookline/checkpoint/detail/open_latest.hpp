@@ -4,12 +4,13 @@
 #include <hookline/checkpoint/directory.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/state/state.hpp>
+#include <hookline/support/detail/retry.hpp>
 
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <system_error>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -34,9 +35,9 @@ inline void require_no_damage(const std::filesystem::path& directory, std::vecto
       directory.native(), as_lines(damage));
 }
 
-/// The newest checkpoint that verifies. If one is pruned while we look, there is a newer one, and we look again.
-[[nodiscard]] inline std::optional<opened_checkpoint> open_latest(const std::filesystem::path& directory) {
-  const auto steps = list_steps(directory);
+/// The newest of these checkpoints that verifies.
+[[nodiscard]] inline std::optional<opened_checkpoint> open_newest_of(const std::filesystem::path& directory,
+                                                                     const std::vector<std::int64_t>& steps) {
   std::vector<std::int64_t> damaged_steps;
   std::vector<std::string> damage;
   for (auto left = steps.size(); left > 0; --left) {
@@ -48,13 +49,26 @@ inline void require_no_damage(const std::filesystem::path& directory, std::vecto
     } catch (const damaged_error& failure) {
       damaged_steps.push_back(step);
       damage.emplace_back(failure.what());
-    } catch (const io_error& failure) {
-      if (failure.code() != std::errc::no_such_file_or_directory || list_steps(directory) == steps) throw;
-      return open_latest(directory);
     }
   }
   require_no_damage(directory, std::move(damage));
   return std::nullopt;
+}
+
+/// The newest checkpoint that verifies. If one is pruned while we look, there is a newer one, and we look again. On a
+/// network file system the listing may be slow to show that, so a file that is gone gets a few more looks regardless.
+[[nodiscard]] inline std::optional<opened_checkpoint> open_latest(const std::filesystem::path& directory) {
+  for (int looks_left = 5;;) {
+    std::vector<std::int64_t> steps;
+    try {
+      steps = list_steps(directory);
+      return open_newest_of(directory, steps);
+    } catch (const io_error& failure) {
+      if (!steps.empty() && list_steps(directory) != steps) continue;
+      if (!is_gone(failure) || looks_left-- == 0) throw;
+      std::this_thread::sleep_for(shortest_pause);
+    }
+  }
 }
 
 }  // namespace hookline::detail

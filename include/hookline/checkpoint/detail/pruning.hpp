@@ -7,6 +7,7 @@
 #include <hookline/checkpoint/directory.hpp>
 #include <hookline/checkpoint/metadata.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
+#include <hookline/support/detail/retry.hpp>
 #include <hookline/tensor/scan.hpp>
 
 #include <algorithm>
@@ -24,7 +25,7 @@
 namespace hookline::detail {
 
 /// A checkpoint's metadata, without its settings. There is none for a file that is damaged, foreign, newer, renamed or
-/// gone. Such a file is neither counted nor deleted.
+/// gone. Such a file is neither counted nor deleted. A failure to read that may pass is thrown.
 [[nodiscard]] inline std::optional<checkpoint_metadata> metadata_of_step(const std::filesystem::path& directory,
                                                                          std::int64_t step) {
   try {
@@ -34,20 +35,30 @@ namespace hookline::detail {
     metadata.step = step;
     metadata.settings.clear();
     return metadata;
+  } catch (const io_error& failure) {
+    if (may_pass(failure) && !is_gone(failure)) throw;
+    return std::nullopt;
   } catch (const error&) {
     return std::nullopt;
   }
 }
 
 /// The metadata of a directory's checkpoints, oldest first. Those in `known`, in the same order, are not read again.
+/// Given `unread`, it leaves out a file that fails to read, and says there why.
 [[nodiscard]] inline std::vector<checkpoint_metadata> list_metadata(const std::filesystem::path& directory,
-                                                                    std::vector<checkpoint_metadata> known = {}) {
+                                                                    std::vector<checkpoint_metadata> known = {},
+                                                                    std::string* unread = nullptr) {
   std::vector<checkpoint_metadata> checkpoints;
   auto next = known.begin();
   for (const auto step : list_steps(directory)) {
     while (next != known.end() && next->step < step) ++next;
-    auto metadata = next != known.end() && next->step == step ? std::move(*next) : metadata_of_step(directory, step);
-    if (metadata) checkpoints.push_back(std::move(*metadata));
+    try {
+      auto metadata = next != known.end() && next->step == step ? std::move(*next) : metadata_of_step(directory, step);
+      if (metadata) checkpoints.push_back(std::move(*metadata));
+    } catch (const io_error& failure) {
+      if (unread == nullptr) throw;
+      *unread = failure.what();
+    }
   }
   return checkpoints;
 }
@@ -84,29 +95,37 @@ namespace hookline::detail {
   return places;
 }
 
-/// The steps to delete: all but the last few, the first of each period after the run's first, and the best.
-[[nodiscard]] inline std::vector<std::int64_t> steps_to_prune(std::span<const checkpoint_metadata> checkpoints,
-                                                              std::size_t last, double period) {
-  std::string is_kept(checkpoints.size(), 0);
-  std::vector<std::string> score_names;
-  double reached = 1;
-  for (std::size_t i = 0; i < checkpoints.size(); ++i) {
-    const double periods =
-        period > 0 ? std::ceil((checkpoints[i].wall_time - checkpoints[i].first_wall_time) / period) : 0;
-    is_kept[i] = static_cast<char>(checkpoints.size() - i <= last || periods > reached);
-    reached = std::max(reached, periods);
-    for (const auto& found : checkpoints[i].scores) {
-      if (std::find(score_names.begin(), score_names.end(), found.name) == score_names.end()) {
-        score_names.push_back(found.name);
-      }
+/// Whether a checkpoint of this age is the first in its period. The run's first period has no milestone.
+[[nodiscard]] inline bool is_milestone(double age, double age_before, double period) {
+  return period > 0 && std::ceil(age / period) > std::max(std::ceil(age_before / period), 1.0);
+}
+
+/// For each checkpoint, 1 if it is among the best by some score, and otherwise 0.
+[[nodiscard]] inline std::string mark_best(std::span<const checkpoint_metadata> checkpoints) {
+  std::string is_best(checkpoints.size(), 0);
+  std::vector<std::string> names;
+  for (const auto& checkpoint : checkpoints) {
+    for (const auto& found : checkpoint.scores) {
+      if (std::find(names.begin(), names.end(), found.name) != names.end()) continue;
+      names.push_back(found.name);
+      for (const auto place : best_by(checkpoints, found.name)) is_best[place] = 1;
     }
   }
-  for (const auto& name : score_names) {
-    for (const auto place : best_by(checkpoints, name)) is_kept[place] = 1;
+  return is_best;
+}
+
+/// The steps to delete: the temporary ones, but for the last few, the best, and those that a roll-back may need.
+[[nodiscard]] inline std::vector<std::int64_t> steps_to_prune(std::span<const checkpoint_metadata> checkpoints,
+                                                              std::size_t last, std::int64_t rollback_depth) {
+  auto is_kept = mark_best(checkpoints);
+  for (auto i = checkpoints.size(); i-- > 0 && rollback_depth > 0;) {
+    if (checkpoints[i].is_extra) continue;
+    is_kept[i] = 1;
+    --rollback_depth;
   }
   std::vector<std::int64_t> steps;
-  for (std::size_t i = 0; i < checkpoints.size(); ++i) {
-    if (is_kept[i] == 0) steps.push_back(*checkpoints[i].step);
+  for (std::size_t i = 0; i + last < checkpoints.size(); ++i) {
+    if (is_kept[i] == 0 && !checkpoints[i].is_permanent.value_or(true)) steps.push_back(*checkpoints[i].step);
   }
   return steps;
 }

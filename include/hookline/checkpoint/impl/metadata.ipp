@@ -32,6 +32,8 @@ HOOKLINE_INLINE text_map as_text_map(const checkpoint_metadata& metadata) {
   texts[metadata_key::first_wall_time] = fmt::format("{}", metadata.first_wall_time);
   texts[metadata_key::replicas] = fmt::format("{}", metadata.replicas);
   if (metadata.is_extra) texts[metadata_key::extra] = "1";
+  texts[metadata_key::age] = fmt::format("{}", metadata.age);
+  if (metadata.is_permanent) texts[metadata_key::permanent] = *metadata.is_permanent ? "1" : "0";
   for (const auto& [name, value] : metadata.settings) texts[fmt::format("{}{}", metadata_key::setting, name)] = value;
   for (const auto& [name, value, higher_is_better, keep] : metadata.scores) {
     // Under -ffast-math, fmt cannot be trusted to print an infinity.
@@ -59,6 +61,10 @@ HOOKLINE_INLINE checkpoint_metadata checkpoint_metadata_of(const text_map& texts
       metadata.replicas = detail::parse_number<int>(value).value_or(1);
     } else if (key == keys::extra) {
       metadata.is_extra = value == "1";
+    } else if (key == keys::age) {
+      metadata.age = detail::parse_number<double>(value).value_or(0);
+    } else if (key == keys::permanent) {
+      metadata.is_permanent = value != "0";
     } else if (key.starts_with(keys::setting)) {
       metadata.settings[key.substr(keys::setting.size())] = value;
     } else if (key.starts_with(keys::score)) {
@@ -67,6 +73,7 @@ HOOKLINE_INLINE checkpoint_metadata checkpoint_metadata_of(const text_map& texts
       }
     }
   }
+  if (!texts.contains(keys::age)) metadata.age = metadata.wall_time - metadata.first_wall_time;
   return metadata;
 }
 

@@ -1,15 +1,23 @@
 #pragma once
 
 #include <hookline/session/checkpointer.hpp>
+#include <hookline/support/detail/retry.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/directory.hpp>
 
 #include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <system_error>
 #include <utility>
 
 namespace hookline {
+
+struct checkpointer::pin {
+  std::filesystem::path given;
+  std::filesystem::path absolute;
+};
 
 HOOKLINE_INLINE checkpointer::checkpointer() noexcept = default;
 
@@ -17,6 +25,23 @@ HOOKLINE_INLINE checkpointer::checkpointer(std::filesystem::path directory, stor
     : directory_{std::move(directory)}, options_{std::move(options)} {}
 
 HOOKLINE_INLINE checkpointer::~checkpointer() = default;
+
+HOOKLINE_INLINE std::filesystem::path checkpointer::held_directory() {
+  if (!is_open()) detail::fail("a checkpointer must be open to hold a directory");
+  const auto& held = store_->held_directory();
+  std::error_code ignored;
+  return std::filesystem::absolute(directory_, ignored) == held ? directory_ : held;
+}
+
+HOOKLINE_INLINE std::filesystem::path checkpointer::resolve(const std::filesystem::path& directory) {
+  if (directory.empty() || directory.is_absolute()) return directory;
+  for (const auto& [given, absolute] : pins_) {
+    std::error_code ignored;
+    if (given == directory) return std::filesystem::absolute(given, ignored) == absolute ? given : absolute;
+  }
+  detail::retry(options_.retry_final_for, [&] { pins_.push_back({directory, detail::pinned(directory)}); });
+  return directory;
+}
 
 HOOKLINE_INLINE void checkpointer::open(std::function<void()> on_failure) {
   if (is_open()) detail::fail("the checkpointer of '{}' is in use by another session", directory_.native());
@@ -26,28 +51,36 @@ HOOKLINE_INLINE void checkpointer::open(std::function<void()> on_failure) {
     if (own) own();
     if (given) given();
   };
-  store_.emplace(directory_, std::move(options));
+  store_.reset(new checkpoint_store{resolve(directory_), std::move(options), true});
 }
 
-HOOKLINE_INLINE bool checkpointer::is_open() const noexcept { return store_.has_value(); }
+HOOKLINE_INLINE bool checkpointer::is_open() const noexcept { return store_ != nullptr; }
 
 HOOKLINE_INLINE std::optional<restored> checkpointer::restore(state_ref target,
                                                               const std::filesystem::path& other_directory,
                                                               restore_options options) {
   const auto restore_from = [&](const std::filesystem::path& directory, bool holds_lock) {
     options.set_damaged_aside = holds_lock;
-    auto found = restore_latest(directory, target, options);
+    std::optional<restored> found;
+    detail::retry(options_.retry_final_for, [&] { found = restore_latest(directory, target, options); });
     if (found) detail::log_info("resuming at step {} from '{}'", found->step, found->path.native());
     return found;
   };
-  if (auto own = is_open() ? restore_from(directory_, true) : std::nullopt) {
+  const auto other = resolve(other_directory);
+  if (auto own = is_open() ? restore_from(held_directory(), true) : std::nullopt) {
     saved_step_ = own->step;
     saved_scores_ = own->metadata.scores;
     return own;
   }
   saved_step_.reset();
-  if (other_directory.empty() || (is_open() && other_directory == directory_)) return std::nullopt;
-  return restore_from(other_directory, false);
+  if (other.empty()) return std::nullopt;
+  // Its own directory's name may have passed to another job, whose checkpoints are not this run's.
+  std::error_code ignored;
+  if (is_open() &&
+      (other_directory == directory_ || std::filesystem::equivalent(other, resolve(directory_), ignored))) {
+    return std::nullopt;
+  }
+  return restore_from(other, false);
 }
 
 HOOKLINE_INLINE void checkpointer::begin_save(state_ref source, save_request request) {
@@ -68,20 +101,16 @@ HOOKLINE_INLINE void checkpointer::wait() {
   if (is_open()) store_->wait();
 }
 
-HOOKLINE_INLINE void checkpointer::finish() { wait(); }
+HOOKLINE_INLINE void checkpointer::finish() {
+  if (is_open()) store_->finish();
+}
 
 HOOKLINE_INLINE void checkpointer::rethrow_failure() {
   if (is_open()) store_->rethrow_failure();
 }
 
 HOOKLINE_INLINE void checkpointer::close() {
-  try {
-    wait();
-  } catch (...) {
-    store_.reset();
-    throw;
-  }
-  store_.reset();
+  if (const auto store = std::move(store_)) store->close();
 }
 
 }  // namespace hookline

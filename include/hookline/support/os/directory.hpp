@@ -23,6 +23,9 @@ void sync_directory(const std::filesystem::path& directory);
 /// Creates the directory and those above it, so that they outlast a power cut as the files in them do.
 void make_durable_directories(const std::filesystem::path& directory);
 
+/// Throws an io_error if this process is not allowed to create files in the directory.
+void require_writable(const std::filesystem::path& directory);
+
 /// Makes an empty directory with a new name, in the system's place for temporary files.
 [[nodiscard]] std::filesystem::path make_temporary_directory();
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
+#include <string>
 #include <string_view>
 #include <system_error>
 
@@ -16,6 +17,14 @@ namespace hookline::detail {
 
 /// The same, for the system call that has just failed.
 [[noreturn]] void fail_io(std::string_view action, const std::filesystem::path& path);
+
+/// Refuses a path whose first part is `~`, which only a shell expands. Whatever opens, lists, creates or pins a path
+/// calls this.
+void require_expanded(const std::filesystem::path& path);
+
+/// Fills whichever of descriptors 0 to 2 are closed, so that no file takes their place and receives the log. Reading
+/// and writing them still fails, and they are closed again in a program that this one starts.
+void reserve_standard_descriptors() noexcept;
 
 enum class open_mode : std::uint8_t {
   read,        ///< It does not wait if the file is a pipe.
@@ -46,6 +55,16 @@ class file {
   [[nodiscard]] bool is_regular() const;
   /// Whether no directory lists it any more.
   [[nodiscard]] bool is_deleted() const;
+  /// Whether the path leads to this very file.
+  [[nodiscard]] bool is_at(const std::filesystem::path& path) const;
+  /// Where the file is after any renaming, or an empty path if the system does not know.
+  [[nodiscard]] std::filesystem::path present_path() const;
+  [[nodiscard]] std::uint64_t inode() const;
+  /// When it was last changed, in seconds since 1970.
+  [[nodiscard]] double modified_time() const;
+
+  /// Sets the time of the last change to the present, where the file system allows it.
+  void touch() noexcept;
 
   /// Does nothing on a file system that has no permissions.
   void set_permissions(std::filesystem::perms permissions) noexcept;
@@ -59,6 +78,12 @@ class file {
 
   /// Returns the number of bytes read, which is short only at the end of the file.
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<std::byte> into) const;
+
+  /// Reads the whole file, even one that does not know its size.
+  [[nodiscard]] std::string read_all() const;
+
+  /// Hands what was written to a network file system's server, as closing would, and does not wait for a disk.
+  void flush();
 
   /// Sets the disk to work on part of the file without waiting for it, where the system can.
   void start_writeback(std::uint64_t offset, std::uint64_t size) noexcept;

@@ -2,13 +2,15 @@
 
 #include <hookline/support/os/file.hpp>
 
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <system_error>
 
 namespace hookline::detail {
 
-/// An exclusive lock on a file. The kernel releases it when the process dies, so it is never stale, and a forked child
-/// does not hold it.
+/// An exclusive lock on a file, of both kinds: `flock`, and the `fcntl` lock that some cluster file systems alone share
+/// between nodes. The kernel releases it when the process dies, and a forked child does not hold it.
 class file_lock {
  public:
   /// Opens the file, and creates it if it is missing. It does not take the lock.
@@ -21,6 +23,14 @@ class file_lock {
 
   /// False after `release`, and in a forked child.
   [[nodiscard]] bool is_open() const noexcept { return file_.is_open(); }
+
+  [[nodiscard]] file& opened() noexcept { return file_; }
+
+  /// The process of this machine that has an `flock` on the file, if one can be seen.
+  [[nodiscard]] std::optional<std::int64_t> local_holder() const;
+
+  /// Whether another file_lock of this process has the same file open.
+  [[nodiscard]] bool has_twin() const;
 
   /// Gives up the lock and closes the file. A second call does nothing.
   void release() noexcept;

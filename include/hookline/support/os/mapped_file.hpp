@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/support/config.hpp>
+#include <hookline/support/os/file.hpp>
 
 #include <filesystem>
 #include <string_view>
@@ -15,14 +15,16 @@ class mapped_file {
   mapped_file(const mapped_file&) = delete;
   ~mapped_file();
 
-  [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
+  [[nodiscard]] const std::filesystem::path& path() const noexcept { return file_.path(); }
   [[nodiscard]] std::string_view bytes() const noexcept { return bytes_; }
 
   /// Reads a part of `bytes()` in, so that a failing disk is an io_error here and not a SIGBUS later.
   void fetch(std::string_view part) const;
 
  private:
-  std::filesystem::path path_;
+  void read_through(std::string_view part) const;
+
+  file file_;
   std::string_view bytes_;
 };
 

@@ -15,6 +15,18 @@ namespace hookline::detail {
 
 [[nodiscard]] std::string host_name();
 
+/// A word that is the same for all processes since this machine last started, or nothing if there is none.
+[[nodiscard]] std::string boot_id();
+
+/// A word that is the same for all processes that see the same process numbers, or nothing if there is none.
+[[nodiscard]] std::string process_namespace();
+
+/// A word that tells a process from others that have had its number, or nothing if it has ended.
+[[nodiscard]] std::string process_start(std::int64_t process);
+
+/// The text of a file in /proc, or nothing if it cannot be read.
+[[nodiscard]] std::string kernel_text(const char* path);
+
 /// The hardware threads that this process may run on.
 [[nodiscard]] std::size_t available_threads() noexcept;
 

@@ -16,8 +16,9 @@
 namespace hookline::detail {
 
 HOOKLINE_INLINE atomic_file::atomic_file(std::filesystem::path target) : target_{std::move(target)} {
-  std::error_code ignored;
-  const auto found = std::filesystem::status(target_, ignored);
+  std::error_code cause;
+  const auto found = std::filesystem::status(target_, cause);
+  if (!status_known(found)) fail_io("create", target_, cause);
   replaces_ = exists(found);
   if (replaces_ && !is_regular_file(found)) fail("cannot replace '{}': it is not a regular file", target_.native());
   const auto name = target_.filename().native().substr(0, 200);

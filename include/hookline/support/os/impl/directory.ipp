@@ -2,6 +2,7 @@
 
 #include <hookline/support/os/directory.hpp>
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -14,6 +15,7 @@
 namespace hookline::detail {
 
 HOOKLINE_INLINE std::filesystem::path pinned(const std::filesystem::path& path) {
+  require_expanded(path);
   std::error_code cause;
   auto absolute = std::filesystem::absolute(path, cause);
   if (cause) fail_io("locate", path, cause);
@@ -21,6 +23,7 @@ HOOKLINE_INLINE std::filesystem::path pinned(const std::filesystem::path& path) 
 }
 
 HOOKLINE_INLINE void make_directories(const std::filesystem::path& directory) {
+  require_expanded(directory);
   std::error_code cause;
   std::filesystem::create_directories(directory, cause);
   if (cause) fail_io("create the directory", directory, cause);
@@ -36,12 +39,18 @@ HOOKLINE_INLINE void sync_directory(const std::filesystem::path& directory) {
 }
 
 HOOKLINE_INLINE void make_durable_directories(const std::filesystem::path& directory) {
+  require_expanded(directory);
   std::error_code ignored;
   if (std::filesystem::is_directory(directory, ignored)) return;
   const auto parent = directory_of(directory);
   if (parent != directory && !std::filesystem::exists(parent, ignored)) make_durable_directories(parent);
   make_directories(directory);
   if (::access(parent.c_str(), R_OK) == 0) sync_directory(parent);
+}
+
+HOOKLINE_INLINE void require_writable(const std::filesystem::path& directory) {
+  if (::faccessat(AT_FDCWD, directory.c_str(), W_OK | X_OK, AT_EACCESS) == 0) return;
+  if (errno == EACCES || errno == EROFS) fail_io("write to", directory);
 }
 
 HOOKLINE_INLINE std::filesystem::path make_temporary_directory() {
@@ -51,6 +60,8 @@ HOOKLINE_INLINE std::filesystem::path make_temporary_directory() {
 }
 
 HOOKLINE_INLINE std::vector<std::string> names_in(const std::filesystem::path& directory) {
+  require_expanded(directory);
+  reserve_standard_descriptors();
   std::vector<std::string> names;
   std::error_code cause;
   for (std::filesystem::directory_iterator item{directory, cause}; item != end(item); item.increment(cause)) {

@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
+#include <string>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -32,11 +33,36 @@ HOOKLINE_INLINE void fail_io(std::string_view action, const std::filesystem::pat
   fail_io(action, path, {errno, std::generic_category()});
 }
 
+HOOKLINE_INLINE void require_expanded(const std::filesystem::path& path) {
+  if (path.native() != "~" && !path.native().starts_with("~/")) return;
+  fail(
+      "'{0}' starts with '~', which only a shell expands; give the home directory in full, or './{0}' for a folder "
+      "that is named '~'",
+      path.native());
+}
+
+HOOKLINE_INLINE void reserve_standard_descriptors() noexcept {
+  for (int standard = 0; standard <= STDERR_FILENO; ++standard) {
+    if (::fcntl(standard, F_GETFD) >= 0) continue;
+    const int filler = ::open("/dev/null", (standard == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+    if (filler > STDERR_FILENO) ::close(filler);
+  }
+}
+
 HOOKLINE_INLINE file::file(std::filesystem::path path, open_mode mode) : path_{std::move(path)} {
+  require_expanded(path_);
   constexpr std::array flags_by_mode{O_RDONLY | O_NONBLOCK, O_WRONLY | O_CREAT | O_EXCL, O_WRONLY | O_CREAT | O_TRUNC,
                                      O_RDWR | O_CREAT | O_APPEND, O_RDONLY | O_DIRECTORY};
   const int flags = flags_by_mode.at(static_cast<std::size_t>(mode));
+  // A file that is only read cannot receive a stray write, so it is enough to move it afterwards.
+  if ((flags & O_CREAT) != 0) reserve_standard_descriptors();
   descriptor_ = ::open(path_.c_str(), flags | O_CLOEXEC, 0666);
+  if (descriptor_ >= 0 && descriptor_ <= STDERR_FILENO) {
+    const int low = std::exchange(descriptor_, ::fcntl(descriptor_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    const int cause = errno;
+    ::close(low);
+    errno = cause;
+  }
   if (descriptor_ < 0) fail_io((flags & O_CREAT) != 0 ? "create" : "open", path_);
 }
 
@@ -62,6 +88,31 @@ HOOKLINE_INLINE std::uint64_t file::size() const { return static_cast<std::uint6
 HOOKLINE_INLINE bool file::is_regular() const { return S_ISREG(status_of(*this).st_mode); }
 
 HOOKLINE_INLINE bool file::is_deleted() const { return status_of(*this).st_nlink == 0; }
+
+HOOKLINE_INLINE bool file::is_at(const std::filesystem::path& path) const {
+  struct stat named{};
+  if (::stat(path.c_str(), &named) != 0) {
+    if (errno == ENOENT || errno == ENOTDIR) return false;
+    fail_io("examine", path);
+  }
+  const auto own = status_of(*this);
+  return named.st_dev == own.st_dev && named.st_ino == own.st_ino;
+}
+
+HOOKLINE_INLINE std::filesystem::path file::present_path() const {
+  std::error_code ignored;
+  auto found = std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor_), ignored);
+  return is_at(found) ? found : std::filesystem::path{};
+}
+
+HOOKLINE_INLINE std::uint64_t file::inode() const { return status_of(*this).st_ino; }
+
+HOOKLINE_INLINE double file::modified_time() const {
+  const auto time = status_of(*this).st_mtim;
+  return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) * 1e-9);
+}
+
+HOOKLINE_INLINE void file::touch() noexcept { ::futimens(descriptor_, nullptr); }
 
 HOOKLINE_INLINE void file::set_permissions(std::filesystem::perms permissions) noexcept {
   ::fchmod(descriptor_, static_cast<mode_t>(permissions & std::filesystem::perms::all));
@@ -101,6 +152,20 @@ HOOKLINE_INLINE std::size_t file::read_at(std::uint64_t offset, std::span<std::b
     done += static_cast<std::size_t>(got);
   }
   return done;
+}
+
+HOOKLINE_INLINE std::string file::read_all() const {
+  std::string text;
+  for (std::size_t done = 0;;) {
+    text.resize(done + 4096);
+    done += read_at(done, std::as_writable_bytes(std::span{text}).subspan(done));
+    if (done < text.size()) return text.substr(0, done);
+  }
+}
+
+HOOKLINE_INLINE void file::flush() {
+  const int copy = ::fcntl(descriptor_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  if (copy < 0 || ::close(copy) != 0) fail_io("write", path_);
 }
 
 HOOKLINE_INLINE void file::start_writeback([[maybe_unused]] std::uint64_t offset,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <hookline/support/detail/words.hpp>
+#include <hookline/support/os/file.hpp>
 #include <hookline/support/os/process.hpp>
 
 #include <pthread.h>
@@ -12,7 +14,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <string>
+#include <string_view>
+#include <system_error>
 #include <thread>
 
 namespace hookline::detail {
@@ -25,6 +30,28 @@ HOOKLINE_INLINE std::string host_name() {
   std::array<char, 256> name{};
   ::gethostname(name.data(), name.size() - 1);
   return name.data();
+}
+
+HOOKLINE_INLINE std::string boot_id() { return kernel_text("/proc/sys/kernel/random/boot_id").substr(0, 36); }
+
+HOOKLINE_INLINE std::string process_namespace() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/ns/pid", ignored);
+}
+
+HOOKLINE_INLINE std::string process_start(std::int64_t process) {
+  const auto text = kernel_text(fmt::format("/proc/{}/stat", process).c_str());
+  // After the program's name, which may hold anything, the first field is the state and the twentieth is the start.
+  const auto fields = words_of(std::string_view{text}.substr(text.rfind(')') + 1));
+  return fields.size() < 20 || fields[0] == "Z" || fields[0] == "X" ? std::string{} : std::string{fields[19]};
+}
+
+HOOKLINE_INLINE std::string kernel_text(const char* path) {
+  try {
+    return file::open_to_read(path).read_all();
+  } catch (const io_error&) {
+    return {};
+  }
 }
 
 HOOKLINE_INLINE std::size_t available_threads() noexcept {

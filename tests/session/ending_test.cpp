@@ -159,9 +159,9 @@ TEST_CASE("the destructor closes the session, and says so if the final save fail
   acting_session(model, directory, {}).run(add_one(model));
   CHECK(saved_steps(directory.path()) == step_list{0, 1});
 
-  acting_session(model, directory, {"before_save", [&](auto&) { std::filesystem::remove_all(directory.path()); }})
-      .run(add_one(model));
-  CHECK_THAT(log.text(), mentions("cannot create"));
+  const auto block = [&](auto&) { std::filesystem::create_directory(hl::checkpoint_path(directory.path(), 2)); };
+  acting_session(model, directory, {"before_save", block}).run(add_one(model));
+  CHECK_THAT(log.text(), mentions("cannot replace"));
 }
 
 TEST_CASE("a NaN in the state is never saved, and pushes out no good checkpoint") {
@@ -182,13 +182,13 @@ TEST_CASE("a failed background save reaches the caller") {
   const scratch_directory directory;
   toy model{};
   hl::monitored_session session{model, hl::checkpoint_saver{directory / "run", hl::every_steps{1'000'000'000}}};
-  CHECK_THROWS_AS(session.train([&](auto& step) {
+  CHECK_THROWS_WITH(session.train([&](auto& step) {
     if (step.number() != 2) return;
     while (!hl::latest_step(directory / "run")) std::this_thread::yield();
-    std::filesystem::rename(directory / "run", directory / "moved");
+    std::filesystem::create_directory(hl::checkpoint_path(directory / "run", 2));
     step.request_save();
   }),
-                  hl::io_error);
+                    mentions("cannot replace"));
 }
 
 TEST_CASE("summaries that cannot be written stop the run, and do not cost its checkpoint") {

@@ -4,6 +4,7 @@
 #include <hookline/session/checkpointer.hpp>
 #include <hookline/session/detail/core.hpp>
 #include <hookline/session/detail/error_handling.hpp>
+#include <hookline/support/detail/retry.hpp>
 #include <hookline/support/log.hpp>
 
 #include <algorithm>
@@ -13,6 +14,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -200,7 +202,10 @@ HOOKLINE_INLINE bool core::wait_for_checkpoint(std::int64_t step) {
   constexpr seconds poll{0.5};
   auto& time = *options.clock;
   const auto deadline = time.now() + options.max_wait;
-  while (latest_step(options.checkpoint_dir).value_or(-1) < step) {
+  for (std::optional<std::int64_t> latest;;) {
+    retry(store_options{}.retry_final_for,
+          [&] { latest = latest_step(checkpointer_->resolve(options.checkpoint_dir)); });
+    if (latest.value_or(-1) >= step) break;
     if (status.is_stopping()) return false;
     if (time.now() >= deadline) {
       fail("waited {} s (max_wait) for the chief, and '{}' has no checkpoint of step {} or later",
@@ -298,7 +303,8 @@ HOOKLINE_INLINE bool core::save(std::vector<score> scores) {
                                     .scores = std::move(scores),
                                     .before_publish = sync_summaries,
                                     .after_publish = log_checkpoint,
-                                    .replica = consensus_->id()});
+                                    .replica = consensus_->id(),
+                                    .steady_time = options.clock->now()});
   if (hooks.any_has<callback::after_save>()) checkpointer_->wait();
   return true;
 }

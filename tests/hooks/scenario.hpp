@@ -107,7 +107,7 @@ class world : public hl::manual_clock {
 
  private:
   void save_as_a_peer(std::int64_t step, float weight) {
-    hl::checkpoint_store{root / "ckpt", {.max_to_keep = 0}}.save(toy{weight}, {.step = step, .wall_time = 0});
+    hl::checkpoint_store{root / "ckpt", {.max_to_keep = 100}}.save(toy{weight}, {.step = step, .wall_time = 0});
   }
 
   int attempts_ = 0;

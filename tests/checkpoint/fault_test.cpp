@@ -73,6 +73,8 @@ int __real_madvise(void*, std::size_t, int);
 int __real_fcntl64(int, int, ...);
 int __real_fstat64(int, void*);
 int __real_stat64(const char*, void*);
+DIR* __real_opendir(const char*);
+dirent* __real_readdir64(DIR*);
 int __real_ftruncate64(int, off_t);
 int __real_gethostname(char*, std::size_t);
 void* __real_mmap64(void*, std::size_t, int, int, int, off_t);
@@ -128,6 +130,8 @@ int __wrap_fstat64(int file, void* found) { return outage::strikes("examine") ? 
 int __wrap_stat64(const char* path, void* found) {
   return outage::strikes("examine") ? -1 : __real_stat64(path, found);
 }
+DIR* __wrap_opendir(const char* path) { return outage::strikes("list") ? nullptr : __real_opendir(path); }
+dirent* __wrap_readdir64(DIR* directory) { return outage::strikes("list") ? nullptr : __real_readdir64(directory); }
 int __wrap_ftruncate64(int file, off_t size) {
   return outage::strikes("truncate") ? -1 : __real_ftruncate64(file, size);
 }
@@ -141,16 +145,11 @@ ssize_t __wrap_write(int file, const void* bytes, std::size_t size) {
   return outage::strikes("append") ? -1 : __real_write(file, bytes, size);
 }
 
-// The standard library makes these calls, out of the linker's reach, so they take the C library's names instead.
+// The standard library makes this call, out of the linker's reach, so the wrapper takes the C library's name.
 int failing_mkdir(const char* path, mode_t mode) __asm__("mkdir");
-dirent* failing_readdir(DIR* directory) __asm__("readdir");
 
 int failing_mkdir(const char* path, mode_t mode) {
   return outage::strikes("mkdir") ? -1 : next_symbol<int(const char*, mode_t)>("mkdir")(path, mode);
-}
-dirent* failing_readdir(DIR* directory) {
-  static auto* const real = next_symbol<dirent*(DIR*)>("readdir");
-  return outage::strikes("list") ? nullptr : real(directory);
 }
 }
 

@@ -2,7 +2,7 @@
 wrapped = []
 foreach call : [
   'close', 'fcntl64', 'flock', 'fstat64', 'fsync', 'ftruncate64', 'gethostname', 'madvise', 'mmap64', 'open64',
-  'pread64', 'pwrite64', 'rename', 'stat64', 'unlink', 'write',
+  'opendir', 'pread64', 'pwrite64', 'readdir64', 'rename', 'stat64', 'unlink', 'write',
 ]
   wrapped += '-Wl,--wrap=' + call
 endforeach

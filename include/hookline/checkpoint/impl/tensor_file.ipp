@@ -12,6 +12,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -56,9 +57,16 @@ inline void require_true_or_false(const mapped_file& mapped, const state_entry& 
 }
 
 HOOKLINE_INLINE text_map read_metadata(const std::filesystem::path& path) {
-  const mapped_file mapped{path};
-  const auto head = fetch_head(mapped);
-  return decode_head(head, mapped.bytes().size() - head.size(), path.native(), true).metadata;
+  // Pruning reads many headers, and reading a small one is far quicker than mapping it.
+  const auto source = file::open_to_read(path);
+  if (!source.is_regular()) fail("cannot read '{}': it is not a regular file", path.native());
+  const auto size = source.size();
+  std::uint64_t length = 0;
+  static_cast<void>(source.read_at(0, std::as_writable_bytes(std::span{&length, 1})));
+  std::string bytes(std::min<std::uint64_t>(size, length_field + (length <= max_header_bytes ? length : 0)), '\0');
+  bytes.resize(source.read_at(0, std::as_writable_bytes(std::span{bytes})));
+  const auto head = head_of(bytes, path.native());
+  return decode_head(head, size - head.size(), path.native(), true).metadata;
 }
 
 }  // namespace detail

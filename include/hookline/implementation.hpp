@@ -99,6 +99,7 @@
 #include <hookline/summary/impl/reader.ipp>
 #include <hookline/summary/impl/recording.ipp>
 #include <hookline/summary/impl/run_reader.ipp>
+#include <hookline/summary/impl/run_tail.ipp>
 #include <hookline/summary/impl/scalar_follower.ipp>
 #include <hookline/summary/impl/scalar_reader.ipp>
 #include <hookline/summary/impl/tag.ipp>

@@ -327,25 +327,25 @@ TEST_CASE("a sink's failure wakes a waiting caller, and is thrown or counted", "
   CHECK_THAT(log.text(), mentions("the disk is gone"));
 }
 
-TEST_CASE("after a failed write the events go to a new file", "[summary]") {
+TEST_CASE("after a failed write the rest of the events go to a new file", "[summary]") {
   const scratch_directory run;
   CHECK(succeeds_in_child([&] {
+    const captured_log log;
     std::signal(SIGXFSZ, SIG_IGN);
     const rlimit limit{1000, 1000};
     ::setrlimit(RLIMIT_FSIZE, &limit);
     hl::event_file_writer writer{run.path()};
     log_steps(writer, 1, 100);
-    const bool has_failed = throws_error([&] { writer.flush(); });
-    log_steps(writer, 101, 101);
-    return has_failed;
+    return !throws_error([&] { writer.close(); });
   }));
   const auto files = files_in(run.path());
-  REQUIRE(files.size() == 2);
-  CHECK(hl::read_events(files[1]).next()->file_version == "brain.Event:2");
-  CHECK(steps_in(run.path()).back() == 101);
+  CHECK(files.size() > 1);
+  for (const auto& file : files) CHECK(hl::read_events(file).next()->file_version == "brain.Event:2");
+  CHECK(steps_in(run.path()) == steps_from(1, 100));
 }
 
-TEST_CASE("a START that a failed write has cost opens the next file", "[summary]") {
+TEST_CASE("a START whose write failed goes to the next file", "[summary]") {
+  const captured_log log;
   const scratch_directory scratch;
   const auto run = scratch / "run";
   hl::event_file_writer killed{scratch / "killed"};
@@ -358,22 +358,67 @@ TEST_CASE("a START that a failed write has cost opens the next file", "[summary]
   std::filesystem::rename(scratch / "killed", run);
   writer.start_at(4);
   log_steps(writer, 4, 4);
-  CHECK_THROWS_AS(writer.flush(), hl::io_error);
+  writer.flush();
   log_steps(writer, 5, 6);
   writer.close();
-  CHECK(steps_in(run) == step_list{1, 2, 3, 5, 6});
+  CHECK(steps_in(run) == steps_from(1, 6));
 }
 
-TEST_CASE("a deleted directory is reported, and then made again", "[summary]") {
+TEST_CASE("a deleted directory is reported, and made again unless another job has taken its name", "[summary]") {
+  const captured_log log;
   const scratch_directory scratch;
   hl::event_file_writer writer{scratch / "run"};
   writer.flush();
   std::filesystem::remove_all(scratch / "run");
+  auto expected = scratch / "run";
+  if (GENERATE(false, true)) {
+    std::filesystem::create_directory(scratch / "run");
+    write_file(scratch / "run/events.out.tfevents.9000000000.other.1", "");
+    expected += fmt::format("-displaced-{}", ::getpid());
+  }
   log_steps(writer, 1, 1);
-  CHECK_THROWS_AS(writer.flush(), hl::io_error);
+  writer.flush();
   log_steps(writer, 2, 2);
   writer.close();
-  CHECK(steps_in(scratch / "run") == step_list{2});
+  CHECK(steps_in(expected) == step_list{1, 2});
+  CHECK_THAT(log.text(), mentions("No such file") && mentions(expected.native()));
+}
+
+TEST_CASE("a failing sink gets what fits in memory once it works again, and the other steps are named", "[summary]") {
+  const captured_log log;
+  const auto sink = std::make_shared<scripted_sink>();
+  std::atomic<bool> is_full = true;
+  sink->before_write = [&] {
+    if (is_full) throw hl::io_error{"the disk is full", std::make_error_code(std::errc::no_space_on_device)};
+  };
+  const std::chrono::milliseconds brief{10};
+  hl::writer_options options{.max_queue = 10, .max_held_bytes = 4200, .max_stall = brief};
+  SECTION("within the limits") {
+    hl::event_file_writer writer{sink, options};
+    log_steps(writer, 1, 120);
+    writer.sync();
+    CHECK_THAT(log.text(), mentions("the disk is full") && mentions("steps 1 to 120 for a sink are only in memory"));
+    is_full = false;
+    writer.close();
+    auto expected = steps_from(1, 100);
+    for (const auto step : steps_from(111, 120)) expected.push_back(step);
+    CHECK(sink->steps() == expected);
+    CHECK(writer.dropped_events() == 10);
+    CHECK_THAT(log.text(), mentions("10 events of steps 101 to 110"));
+  }
+  SECTION("it gives up in the end") {
+    options.give_up_after = brief;
+    hl::event_file_writer writer{sink, options};
+    CHECK_THROWS_WITH(log_steps(writer, 1, INT64_MAX - 1), mentions("gave up") && mentions("the disk is full"));
+    is_full = false;
+  }
+  SECTION("and sooner when it closes") {
+    options.give_up_at_close = brief;
+    hl::event_file_writer writer{sink, options};
+    log_steps(writer, 1, 25);
+    CHECK_THROWS_AS(writer.close(), hl::io_error);
+    CHECK_THAT(log.text(), mentions("25 events of steps 1 to 25"));
+  }
 }
 
 TEST_CASE("a forked child cannot touch its parent's events, and can write its own", "[summary][fork]") {

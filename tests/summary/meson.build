@@ -1,12 +1,15 @@
 summary_sources = files(
   'awkward_runs_test.cpp',
+  'csv_writer_test.cpp',
   'event_file_writer_test.cpp',
+  'fault_test.cpp',
   'histogram_test.cpp',
   'kinds_test.cpp',
   'oracle_test.cpp',
   'policies_test.cpp',
   'reader_test.cpp',
   'recording_test.cpp',
+  'run_tail_test.cpp',
 )
 if png_dep.found()
   summary_sources += files('png_test.cpp')
@@ -20,11 +23,18 @@ other_library = shared_library(
   cpp_args: '-ffast-math',
   gnu_symbol_visibility: 'hidden',
 )
+
+# fault_test.cpp stands between the library and these calls.
+summary_wrapped = []
+foreach call : ['open64', 'write', 'fsync', 'close', 'unlink', 'ftruncate64']
+  summary_wrapped += '-Wl,--wrap=' + call
+endforeach
 summary_tests = executable(
   'summary_tests',
   summary_sources,
   dependencies: [test_dep, png_dep],
   link_with: other_library,
+  link_args: summary_wrapped,
   override_options: as_one_unit,
 )
 test('summary', summary_tests, timeout: 300)

@@ -93,6 +93,9 @@ def check_awkward_runs(board):
     for run in ("resumed", "resumed-unmarked", "recovered"):
         points = board.scalars(run, "loss", until=lambda points: points[-1][0] == 200)
         assert points == [(step, 1 if step <= 100 else 2) for step in range(1, 201)], run
+    for run in ("failed-write", "failed-sync"):
+        points = board.scalars(run, "loss", until=lambda points: points[-1][0] == 12)
+        assert points == [(step, step) for step in range(1, 13)], run
     board.tags("scalars", "wide", until=lambda tags: len(tags) == 2001)
 
     board.scalars("bad", "last")

@@ -13,7 +13,8 @@ class csv_writer : public event_file_writer {
  public:
   /// A writer that is switched off.
   csv_writer() = default;
-  /// Appends to the file at this path. An empty path switches it off.
+  /// Appends to the file at this path, or to `scalars.csv` in it if it is a directory or ends in a slash. An empty path
+  /// switches it off.
   explicit csv_writer(const std::filesystem::path& path, const writer_options& options = {});
 };
 

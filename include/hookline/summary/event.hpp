@@ -89,6 +89,7 @@ struct event {
   std::string meta_graph_def;
   std::string run_metadata;
   std::string run_metadata_tag;
+  std::string log_message;
 };
 
 }  // namespace hookline

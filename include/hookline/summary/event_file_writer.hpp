@@ -23,8 +23,8 @@ concept sink_provider =
 
 /// The writer policy for TensorBoard. It creates no directory, file or thread until the first write or flush().
 ///
-/// Events are written in the background, so a failure is thrown by a later call. The events that were being written are
-/// lost, and later ones go to a new file.
+/// Events are written in the background. While the disk fails or hangs, the writer warns, holds them in memory and
+/// tries again. A failure on which it gives up is thrown by a later call.
 class event_file_writer : public summary_kinds<event_file_writer> {
  public:
   /// A writer that is switched off: it writes nothing, and computes no value.
@@ -60,13 +60,20 @@ class event_file_writer : public summary_kinds<event_file_writer> {
   /// event, whichever writer gives it.
   void start_at(std::int64_t step);
 
-  /// Hands everything to the operating system, where other processes can read it. Does nothing once closed.
+  /// Sends all later events to a run of their own, which has this name and lies in or beside the given one. Unless
+  /// `always` is true, it does so only if another launch has written there. It returns the new place, or else an empty
+  /// path. No other thread may be using the writer.
+  std::filesystem::path write_aside(std::string_view name, bool always);
+
+  /// Hands everything to the operating system, where other processes can read it. If the disk fails or hangs, it
+  /// returns with the events still held. Does nothing once closed.
   void flush();
 
-  /// Flushes and waits for the disk, unless the file has not been created.
+  /// Flushes and waits for the disk, unless the file has not been created. It warns if it returns with events still
+  /// held, which it does once the disk has failed or hung for `max_stall`.
   void sync();
 
-  /// Flushes. Writing to a closed writer is an error.
+  /// Flushes, and throws if that has not succeeded within `give_up_at_close`. Writing to a closed writer is an error.
   void close();
 
   /// Undoes close(). A new file comes with the next use.

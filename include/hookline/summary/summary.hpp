@@ -9,5 +9,6 @@
 #include <hookline/summary/null_writer.hpp>
 #include <hookline/summary/reader.hpp>
 #include <hookline/summary/recorder.hpp>
+#include <hookline/summary/run_tail.hpp>
 #include <hookline/summary/tee_writer.hpp>
 #include <hookline/summary/writer.hpp>

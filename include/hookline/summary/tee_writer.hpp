@@ -46,6 +46,18 @@ class tee_writer : public summary_kinds<tee_writer<Writers...>> {
     });
   }
 
+  /// Once one writer has gone aside, those after it do too. Returns the first new place.
+  std::filesystem::path write_aside(std::string_view name, bool always) {
+    std::filesystem::path first;
+    for_each([&](auto& writer) {
+      if constexpr (requires { writer.write_aside(name, always); }) {
+        auto place = writer.write_aside(name, always || !first.empty());
+        if (first.empty()) first = std::move(place);
+      }
+    });
+    return first;
+  }
+
   /// That of the first writer to have one.
   [[nodiscard]] std::filesystem::path directory() const {
     std::filesystem::path found;

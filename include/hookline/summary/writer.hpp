@@ -148,6 +148,10 @@ class summary_kinds {  // NOLINT(bugprone-crtp-constructor-accessibility): a pol
   void log_checkpoint(std::string_view path, std::int64_t step) {
     if (self().is_on()) add(detail::encode_checkpoint_log(path), step);
   }
+  /// Writes a line of text for programs that read the run. No dashboard shows it.
+  void log_message(std::string_view text, std::int64_t step) {
+    if (self().is_on()) add(detail::encode_log_message(text), step);
+  }
 
  private:
   [[nodiscard]] Writer& self() noexcept { return static_cast<Writer&>(*this); }

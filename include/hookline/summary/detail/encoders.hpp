@@ -48,6 +48,7 @@ void with_full_tag(summary_tag tag, function_ref<void(std::string_view)> use);
 [[nodiscard]] encoded_event encode_graph(const std::vector<graph_node>& nodes);
 [[nodiscard]] encoded_event encode_session_log(const session_log& entry);
 [[nodiscard]] encoded_event encode_checkpoint_log(std::string_view path);
+[[nodiscard]] encoded_event encode_log_message(std::string_view text);
 
 /// Calls `add` with an event for each part of the mesh. If any part is wrong, it throws before the first call.
 void encode_mesh(summary_tag tag, const tensor_view& vertices, const mesh_options& options,

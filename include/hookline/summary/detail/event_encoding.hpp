@@ -46,4 +46,9 @@ inline constexpr std::string_view scalars_plugin = "scalars";
   return {.body = message{}.nested(7, encoded).take(), .is_session_log = true};
 }
 
+[[nodiscard]] inline encoded_event log_message_event(std::string_view text) {
+  constexpr int info = 20;
+  return {.body = message{}.nested(6, message{}.integer(1, info).text(2, text)).take()};
+}
+
 }  // namespace hookline::detail

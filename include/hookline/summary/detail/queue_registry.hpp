@@ -37,7 +37,7 @@ class queue_registry {
     const std::lock_guard lock{mutex_};
     for (const auto& each : entries_) {
       try {
-        if (const auto queue = each.queue.lock()) queue->flush(false);
+        if (const auto queue = each.queue.lock()) queue->flush_at_exit();
       } catch (...) {
         log_error("summaries were lost at exit: {}", message_of(std::current_exception()));
       }

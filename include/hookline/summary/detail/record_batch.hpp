@@ -40,17 +40,12 @@ class record_batch {
     });
   }
 
-  /// Adds a record in front of the others, without counting it.
-  void add_first(std::string_view head, std::string_view body) {
-    const auto others = size_;
-    add(head, body);
-    --events_;
-    std::rotate(storage_.get(), storage_.get() + others, storage_.get() + size_);
-  }
+  [[nodiscard]] std::string_view records() const noexcept { return {storage_.get(), size_}; }
+  [[nodiscard]] std::span<char> bytes() noexcept { return {storage_.get(), size_}; }
 
   [[nodiscard]] std::span<const std::byte> seal() noexcept {
-    seal_records({storage_.get(), size_});
-    return std::as_bytes(std::span{storage_.get(), size_});
+    seal_records(bytes());
+    return std::as_bytes(bytes());
   }
 
   /// Keeps the memory, unless a huge event has swollen it.

@@ -5,11 +5,22 @@
 
 #include <filesystem>
 #include <memory>
+#include <system_error>
 
 namespace hookline {
 
+namespace detail {
+
+[[nodiscard]] inline std::filesystem::path table_path(const std::filesystem::path& path) {
+  std::error_code missing;
+  return !path.has_filename() || std::filesystem::is_directory(path, missing) ? path / "scalars.csv" : path;
+}
+
+}  // namespace detail
+
 HOOKLINE_INLINE csv_writer::csv_writer(const std::filesystem::path& path, const writer_options& options)
-    : event_file_writer{path.empty() ? event_file_writer{}
-                                     : event_file_writer{std::make_shared<detail::csv_sink>(path), options}} {}
+    : event_file_writer{
+          path.empty() ? event_file_writer{}
+                       : event_file_writer{std::make_shared<detail::csv_sink>(detail::table_path(path)), options}} {}
 
 }  // namespace hookline

@@ -3,13 +3,17 @@
 #include <hookline/summary/detail/parse_parts.hpp>
 #include <hookline/summary/detail/record_reader.hpp>
 #include <hookline/summary/event_file_sink.hpp>
+#include <hookline/support/log.hpp>
 #include <hookline/support/os/directory.hpp>
 #include <hookline/support/os/process.hpp>
 
+#include <algorithm>
 #include <cstddef>
-#include <cstdlib>
+#include <cstdint>
 #include <ctime>
 #include <filesystem>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,6 +33,16 @@ namespace detail {
     if (start_step_of(*payload)) return true;
   }
   return false;
+}
+
+/// Whether a file, which need not be open, is known to have been deleted or moved from its path.
+[[nodiscard]] inline bool is_gone(const file& written, const std::filesystem::path& path) {
+  if (std::error_code unreachable; !std::filesystem::exists(path, unreachable) && !unreachable) return true;
+  try {
+    return written.is_open() && written.is_deleted();
+  } catch (const io_error&) {
+    return false;
+  }
 }
 
 /// A name that sorts after every event file there, whatever the clock did and whichever host wrote them.
@@ -55,35 +69,98 @@ namespace detail {
 }  // namespace detail
 
 HOOKLINE_INLINE event_file_sink::event_file_sink(const std::filesystem::path& directory, std::string filename_suffix)
-    : directory_{detail::pinned(directory)}, suffix_{std::move(filename_suffix)} {
+    : directory_{detail::pinned(directory)}, present_directory_{directory_}, suffix_{std::move(filename_suffix)} {
   if (suffix_.find('/') != std::string::npos || suffix_.find('\0') != std::string::npos) {
     detail::fail("the filename_suffix '{}' cannot be part of a file's name", suffix_);
   }
 }
 
+HOOKLINE_INLINE event_file_sink::~event_file_sink() = default;
+
 HOOKLINE_INLINE void event_file_sink::write(std::span<const std::byte> records) {
-  const bool is_new = !file_.is_open();
-  if (is_new) create();
-  try {
-    file_.write(records);
-    if (file_.is_deleted()) {
-      detail::fail_io("write", file_.path(), std::make_error_code(std::errc::no_such_file_or_directory));
+  if (!file_.is_open()) {
+    create();
+    if (records.size() >= detail::record_overhead) {
+      first_record_size_ =
+          detail::load<std::uint64_t>(reinterpret_cast<const char*>(records.data())) + detail::record_overhead;
     }
+  }
+  try {
+    if (has_later_job()) detail::fail_io("write", path_, std::make_error_code(std::errc::device_or_resource_busy));
+    file_.write(records);
+    for (auto& end : doubtful_ends_) end.is_replaced = true;
+    if (file_.is_deleted()) detail::fail_io("write", path_, std::make_error_code(std::errc::no_such_file_or_directory));
   } catch (...) {
-    // Loaders stop at a torn record, so nothing may follow it. Retries on a full disk leave no empty files.
-    if (is_new) detail::remove_file(file_.path());
-    file_ = {};
+    failed_file_ = std::exchange(file_, {});  // Loaders stop at a torn record, so nothing may follow it.
     throw;
+  }
+  try {
+    cut_replaced_ends();
+  } catch (const io_error&) {  // NOLINT(bugprone-empty-catch): sync and close try again, and report it.
   }
 }
 
 HOOKLINE_INLINE void event_file_sink::sync() {
-  if (!file_.is_open()) return;
-  file_.sync();
-  if (!std::exchange(has_durable_name_, true)) detail::sync_directory(directory_);
+  if (file_.is_open()) {
+    try {
+      sync_file(file_);
+    } catch (...) {
+      file_ = {};
+      throw;
+    }
+  }
+  cut_replaced_ends();
 }
 
-HOOKLINE_INLINE void event_file_sink::close() { file_.close(); }
+HOOKLINE_INLINE void event_file_sink::close() {
+  failed_file_ = {};
+  std::erase_if(doubtful_ends_, [](const doubtful_end& end) { return !end.is_replaced; });
+  file_.close();
+  cut_replaced_ends();
+  path_.clear();
+}
+
+HOOKLINE_INLINE std::optional<std::uint64_t> event_file_sink::recover(std::uint64_t settled) {
+  // After a failed sync or close, a file can read well and yet not be on the disk. Such a file is closed by now.
+  auto failed = std::exchange(file_.is_open() ? file_ : failed_file_, {});
+  const auto path = std::exchange(path_, {});
+  if (path.empty()) return 0;
+  if (detail::is_gone(failed, path)) {
+    lost_path_ = path;
+    return 0;
+  }
+  auto standing = settled;
+  bool is_sure = false;
+  try {
+    if (failed.is_open()) {
+      const auto size = failed.size();
+      if (size > first_record_size_) sync_file(failed);
+      standing = size;
+      is_sure = true;
+    }
+  } catch (const io_error&) {  // NOLINT(bugprone-empty-catch): it stays in doubt.
+  }
+  if (is_sure && standing <= first_record_size_) {
+    detail::remove_file(path);  // Retries on a full disk leave no empty files.
+  } else if (!is_sure) {
+    // A file that only repeats the doubtful end of an earlier one need not wait for its own replacement.
+    const bool is_repeat =
+        settled <= first_record_size_ && !doubtful_ends_.empty() && !doubtful_ends_.back().is_replaced;
+    if (!is_repeat || detail::remove_file(path))
+      doubtful_ends_.push_back({path, settled > first_record_size_ ? settled : 0});
+  }
+  return standing;
+}
+
+HOOKLINE_INLINE bool event_file_sink::is_used() const {
+  const auto names = detail::names_in(directory_);
+  return std::any_of(names.begin(), names.end(),
+                     [this](const std::string& name) { return detail::is_event_file(directory_, name); });
+}
+
+HOOKLINE_INLINE std::shared_ptr<event_sink> event_file_sink::aside(std::string_view name) const {
+  return std::make_shared<event_file_sink>(directory_ / name, suffix_);
+}
 
 HOOKLINE_INLINE std::filesystem::path event_file_sink::directory() const { return directory_; }
 
@@ -103,9 +180,59 @@ HOOKLINE_INLINE bool event_file_sink::continues_unmarked_run() const {
 }
 
 HOOKLINE_INLINE void event_file_sink::create() {
-  detail::make_directories(directory_);
-  file_ = detail::file::create_new(directory_ / detail::next_event_file_name(directory_, suffix_));
+  if (has_later_job()) {
+    const auto taken = (present_directory_ / "").parent_path();
+    present_directory_ = fmt::format("{}-displaced-{}", taken.native(), detail::process_id());
+    detail::log_warning("another job now writes to '{}', so this one's summaries go to '{}'", taken.native(),
+                        present_directory_.native());
+  }
+  detail::make_directories(present_directory_);
+  file_ = detail::file::create_new(present_directory_ / detail::next_event_file_name(present_directory_, suffix_));
+  path_ = file_.path();
   has_durable_name_ = false;
+}
+
+/// A directory that was deleted or moved is made again, unless another process has begun a run under its name.
+HOOKLINE_INLINE bool event_file_sink::has_later_job() const {
+  if (lost_path_.empty()) return false;
+  constexpr std::size_t stamp_end = sizeof "events.out.tfevents.1234567890" - 1;
+  const auto own_mark = fmt::format(".{}.{}", detail::host_name(), detail::process_id());
+  const auto lost_stamp = lost_path_.filename().native().substr(0, stamp_end);
+  const auto names = detail::names_in(present_directory_);
+  return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+    return name >= lost_stamp && name.find(own_mark) == std::string::npos &&
+           detail::is_event_file(present_directory_, name);
+  });
+}
+
+HOOKLINE_INLINE void event_file_sink::sync_file(detail::file& written) {
+  written.sync();
+  if (!has_durable_name_) detail::sync_directory(present_directory_);
+  has_durable_name_ = true;
+}
+
+HOOKLINE_INLINE void event_file_sink::cut_replaced_ends() {
+  while (!doubtful_ends_.empty() && doubtful_ends_.front().is_replaced) {
+    const auto& end = doubtful_ends_.front();
+    std::error_code cause;
+    if (end.offset == 0) {
+      cause = detail::remove_file(end.path);
+    } else if (std::filesystem::file_size(end.path, cause) > end.offset && !cause) {
+      try {
+        detail::file{end.path, detail::open_mode::append}.truncate(end.offset);
+      } catch (const io_error& failure) {
+        cause = failure.code();
+      }
+    }
+    if (cause == std::errc::not_supported || cause == std::errc::function_not_supported ||
+        cause == std::errc::operation_not_permitted) {
+      detail::log_warning("cannot shorten '{}' ({}), so its last steps may show twice", end.path.native(),
+                          cause.message());
+    } else if (cause && cause != std::errc::no_such_file_or_directory) {
+      detail::fail_io("shorten", end.path, cause);
+    }
+    doubtful_ends_.erase(doubtful_ends_.begin());
+  }
 }
 
 }  // namespace hookline

@@ -25,9 +25,19 @@ struct event_file_writer::state {
     if (const auto period = options.flush_period.count(); !is_finite(period) || period <= 0) {
       detail::fail("flush_period must be positive and finite, and is {} s", period);
     }
+    if (options.max_held_bytes < 0)
+      detail::fail("max_held_bytes cannot be negative, and is {}", options.max_held_bytes);
+    if (const auto stall = options.max_stall.count(); !is_finite(stall) || stall <= 0) {
+      detail::fail("max_stall must be positive and finite, and is {} s", stall);
+    }
+    for (const auto limit : {options.give_up_after.count(), options.give_up_at_close.count()}) {
+      if (!is_finite(limit) || limit < 0) {
+        detail::fail("give_up_after and give_up_at_close must be finite and not negative, and one is {} s", limit);
+      }
+    }
   }
 
-  /// Set while writes need nothing from the rest. Only a provider ever replaces `queue`, so it never dangles.
+  /// Set while writes need nothing from the rest. Only a provider or write_aside replaces `queue`, so it never dangles.
   std::atomic<detail::event_queue*> shortcut = nullptr;
   std::atomic<detail::queue_registry*> registry = nullptr;
   std::mutex mutex;
@@ -145,13 +155,25 @@ HOOKLINE_INLINE void event_file_writer::start_at(std::int64_t step) {
   if (state_ == nullptr) return;
   const auto lock = state_->lock();
   state_->find_queue();
+  if (!state_->is_open) state_->sink->check();
   state_->start_ticket = state_->queue->start_at(step);
+}
+
+HOOKLINE_INLINE std::filesystem::path event_file_writer::write_aside(std::string_view name, bool always) {
+  if (state_ == nullptr || state_->provider) return {};
+  const auto lock = state_->lock();
+  auto other = always || state_->sink->is_used() ? state_->sink->aside(name) : nullptr;
+  if (!other) return {};
+  state_->release();
+  state_->queue.reset();
+  state_->sink = std::move(other);
+  return state_->sink->destination();
 }
 
 HOOKLINE_INLINE void event_file_writer::flush() {
   if (state_ == nullptr) return;
   const auto lock = state_->lock();
-  if (!state_->is_closed) state_->open().flush(false);
+  if (!state_->is_closed) state_->open().flush();
 }
 
 HOOKLINE_INLINE void event_file_writer::sync() {
@@ -159,7 +181,7 @@ HOOKLINE_INLINE void event_file_writer::sync() {
   auto lock = state_->lock();
   const auto shared = state_->queue;
   lock.unlock();
-  if (shared) shared->flush(true);
+  if (shared) shared->sync();
 }
 
 HOOKLINE_INLINE void event_file_writer::close() {

@@ -26,6 +26,7 @@ HOOKLINE_INLINE event parse_event(std::string_view bytes) {
           parsed.values.push_back(detail::parse_value(summary.bytes(), repeated));
         }
         break;
+      case 6: parsed.log_message = detail::bytes_field(field.bytes(), 2); break;
       case 7: parsed.session = detail::parse_session_log(field.bytes()); break;
       case 8:
         parsed.run_metadata_tag = detail::bytes_field(field.bytes(), 1);

@@ -51,6 +51,7 @@ namespace hookline::detail {
     }
   }
   if (source.session) events.push_back(session_log_event(*source.session));
+  if (!source.log_message.empty()) events.push_back(log_message_event(source.log_message));
   if (!source.graph_def.empty()) events.push_back({message{}.bytes(4, source.graph_def).take()});
   if (!source.meta_graph_def.empty()) events.push_back({message{}.bytes(9, source.meta_graph_def).take()});
   if (!source.run_metadata_tag.empty()) {

@@ -79,6 +79,8 @@ HOOKLINE_INLINE encoded_event encode_graph(const std::vector<graph_node>& nodes)
 
 HOOKLINE_INLINE encoded_event encode_session_log(const session_log& entry) { return session_log_event(entry); }
 
+HOOKLINE_INLINE encoded_event encode_log_message(std::string_view text) { return log_message_event(text); }
+
 HOOKLINE_INLINE encoded_event encode_checkpoint_log(std::string_view path) {
   return session_log_event({session_status::checkpoint, std::string{path}});
 }

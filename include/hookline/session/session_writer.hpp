@@ -6,19 +6,25 @@
 #include <hookline/support/detail/function_ref.hpp>
 #include <hookline/support/error.hpp>
 
+#include <atomic>
 #include <cstdint>
 #include <exception>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string_view>
+#include <vector>
 
 namespace hookline {
 
 /// A summary writer in a session's care, as `session.writer()` returns. Only the chief's writes anything.
 ///
-/// An I/O error thrown into a step would tear the state and cost the final save. So this writer stops the run at the
-/// next boundary instead, and throws the error from `close`. Any thread may use it.
+/// An I/O error thrown into a step would tear the state and cost the final save. So when its writer gives up, this one
+/// stops the run at the next boundary instead, and throws the error from `close`. Any thread may use it.
+///
+/// What it is given before the session has restored waits until then, when it is known where summaries belong.
 class session_writer : public summary_kinds<session_writer> {
  public:
   session_writer(std::unique_ptr<detail::any_writer> inner, bool is_chief, run_status& status) noexcept;
@@ -39,17 +45,26 @@ class session_writer : public summary_kinds<session_writer> {
   /// Writes an embedding, whose files do not pass through `add_event`.
   void embedding(summary_tag tag, const lazy_tensor auto& points, std::int64_t step,
                  const embedding_options& options = {}) {
-    guard([&] { summary_kinds::embedding(tag, points, step, options); });
+    guard_embedding([&] { summary_kinds::embedding(tag, points, step, options); }, step);
   }
+
+  /// Has a session's writers, its own first, begin to write. A launch that restores from a directory and saves nothing
+  /// gives that directory, and its summaries then keep out of any curves that other launches wrote.
+  static void begin_all(std::span<session_writer* const> writers, const std::filesystem::path& only_restored_from);
 
  private:
   void guard(detail::function_ref<void()> work);
+  void guard_embedding(detail::function_ref<void()> work, std::int64_t step);
+  /// Keeps the work for `begin_all`, or does it if that has been called meanwhile.
+  void postpone(std::function<void()> work);
 
   std::unique_ptr<detail::any_writer> inner_;
   bool is_chief_;
   run_status& status_;
   std::mutex mutex_;
   std::exception_ptr first_error_;
+  std::atomic<bool> has_begun_ = false;
+  std::vector<std::function<void()>> postponed_;
 };
 
 }  // namespace hookline

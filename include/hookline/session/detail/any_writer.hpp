@@ -20,6 +20,7 @@ class any_writer {
   virtual void add_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) = 0;
   virtual void add_event(const encoded_event& event, std::int64_t step, double wall_time) = 0;
   virtual void start_at(std::int64_t step) = 0;
+  virtual std::filesystem::path write_aside(std::string_view name, bool always) = 0;
   virtual void flush() = 0;
   virtual void sync() = 0;
   virtual void close() = 0;
@@ -39,6 +40,13 @@ class erased_writer final : public any_writer {
     writer_.add_event(event, step, wall_time);
   }
   void start_at(std::int64_t step) override { writer_.start_at(step); }
+  std::filesystem::path write_aside([[maybe_unused]] std::string_view name, [[maybe_unused]] bool always) override {
+    if constexpr (requires { writer_.write_aside(name, always); }) {
+      return writer_.write_aside(name, always);
+    } else {
+      return {};
+    }
+  }
   void flush() override { writer_.flush(); }
   void sync() override { writer_.sync(); }
   void close() override { writer_.close(); }

@@ -1,13 +1,21 @@
 #pragma once
 
 #include <hookline/session/session_writer.hpp>
+#include <hookline/summary/detail/failure_kind.hpp>
+#include <hookline/support/log.hpp>
+#include <hookline/support/os/process.hpp>
 
+#include <atomic>
 #include <cstdint>
 #include <exception>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <mutex>
+#include <span>
+#include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 namespace hookline {
@@ -24,10 +32,14 @@ HOOKLINE_INLINE std::filesystem::path session_writer::directory() { return inner
 
 HOOKLINE_INLINE void session_writer::add_scalar(std::string_view tag, float value, std::int64_t step,
                                                 double wall_time) {
+  if (!has_begun_.load(std::memory_order_acquire)) [[unlikely]] {
+    return postpone([=, this, kept = std::string{tag}] { inner_->add_scalar(kept, value, step, wall_time); });
+  }
   guard([&] { inner_->add_scalar(tag, value, step, wall_time); });
 }
 
 HOOKLINE_INLINE void session_writer::add_event(const encoded_event& event, std::int64_t step, double wall_time) {
+  if (!has_begun_) return postpone([=, this] { inner_->add_event(event, step, wall_time); });
   guard([&] { inner_->add_event(event, step, wall_time); });
 }
 
@@ -36,6 +48,7 @@ HOOKLINE_INLINE void session_writer::start_at(std::int64_t step) {
 }
 
 HOOKLINE_INLINE void session_writer::flush() {
+  if (!has_begun_) return postpone([this] { inner_->flush(); });
   guard([&] { inner_->flush(); });
 }
 
@@ -46,6 +59,49 @@ HOOKLINE_INLINE void session_writer::sync() {
 HOOKLINE_INLINE void session_writer::close() {
   guard([&] { inner_->close(); });
   if (const std::lock_guard lock{mutex_}; first_error_) std::rethrow_exception(std::exchange(first_error_, {}));
+}
+
+HOOKLINE_INLINE void session_writer::begin_all(std::span<session_writer* const> writers,
+                                               const std::filesystem::path& only_restored_from) {
+  auto& own = *writers.front();
+  if (own.has_begun_) return;
+  if (own.is_chief_ && !only_restored_from.empty()) {
+    static std::atomic<int> launches = 0;
+    const auto name = fmt::format("unsaved-{:.0f}-{}-{}", detail::wall_time_now(), detail::process_id(), ++launches);
+    std::error_code missing;
+    bool always = std::filesystem::equivalent(own.directory(), only_restored_from, missing);
+    for (auto* writer : writers) {
+      std::filesystem::path place;
+      writer->guard([&] { place = writer->inner_->write_aside(name, always); });
+      if (place.empty() || (always && writer != &own)) continue;
+      detail::log_info("this launch saves nothing, so its summaries go to '{}', apart from the run's own",
+                       place.native());
+      always = writer == &own;
+    }
+  }
+  for (auto* writer : writers) {
+    std::unique_lock lock{writer->mutex_};
+    const auto postponed = std::exchange(writer->postponed_, {});
+    writer->has_begun_ = true;
+    lock.unlock();
+    for (const auto& work : postponed) writer->guard(work);
+  }
+}
+
+HOOKLINE_INLINE void session_writer::postpone(std::function<void()> work) {
+  if (const std::lock_guard lock{mutex_}; !has_begun_) return postponed_.push_back(std::move(work));
+  guard(work);
+}
+
+HOOKLINE_INLINE void session_writer::guard_embedding(detail::function_ref<void()> work, std::int64_t step) {
+  guard([&] {
+    try {
+      work();
+    } catch (const io_error& failure) {
+      if (detail::kind_of_failure(std::current_exception()) != detail::failure_kind::passing) throw;
+      detail::log_warning("an embedding of step {} had to be dropped: {}", step, failure.what());
+    }
+  });
 }
 
 HOOKLINE_INLINE void session_writer::guard(detail::function_ref<void()> work) {

@@ -237,6 +237,7 @@ HOOKLINE_INLINE void core::restore_or_initialise(bool replaces_live_state) {
   status.set_wants_save(!checkpointer_->saved_step());
   scores_.clear();
   ++starts_;
+  session_writer::begin_all(writers_, checkpointer_->is_open() ? std::filesystem::path{} : options.checkpoint_dir);
   for (auto* summaries : writers_) summaries->start_at(origin.step + 1);
 }
 

@@ -78,6 +78,11 @@ class state_writer : public detail::state_cursor {
   /// Notes a fact that is not restored, and that a resume reports when it has changed.
   void add_setting(const std::string& name, const std::string& value);
 
+  /// Has the keys of each unordered map listed under its path, in the order in which the map holds them.
+  void list_orders_in(text_map& orders) noexcept { orders_ = &orders; }
+  [[nodiscard]] bool lists_orders() const noexcept { return orders_ != nullptr; }
+  void add_to_order(const std::string& key);
+
   /// Adds one entry at the present path. The result is valid until the next is added.
   state_entry& add(const tensor_view& view, const detail::tensor_access& access = {});
 
@@ -106,6 +111,7 @@ class state_writer : public detail::state_cursor {
 
   std::vector<state_entry>& entries_;
   text_map* settings_;
+  text_map* orders_ = nullptr;
   std::size_t count_ = 0;
 };
 

@@ -51,6 +51,10 @@ struct save_visitor {
       writer.write_element(value);
     };
     detail::for_each_item_by_key(save, map);
+    if constexpr (!requires { typename Map::key_compare; }) {
+      if (!writer.lists_orders()) return;
+      for (const auto& item : map) writer.add_to_order(name_of_key<Map>(item.first));
+    }
   }
 
   void on_sequence(const auto& items) {

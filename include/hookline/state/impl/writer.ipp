@@ -18,6 +18,8 @@ HOOKLINE_INLINE state_writer::~state_writer() {
   entries_.erase(entries_.begin() + static_cast<std::ptrdiff_t>(count_), entries_.end());
 }
 
+HOOKLINE_INLINE void state_writer::add_to_order(const std::string& key) { ((*orders_)[path()] += key) += '\n'; }
+
 HOOKLINE_INLINE void state_writer::add_setting(const std::string& name, const std::string& value) {
   if (settings_ != nullptr) (*settings_)[name] = value;
 }

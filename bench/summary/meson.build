@@ -1,3 +1,4 @@
+executable('resume_start', 'resume_start.cpp', dependencies: bench_dep, kwargs: bench_options)
 if png_dep.found()
   executable('summaries', 'summaries.cpp', dependencies: [bench_dep, png_dep], kwargs: bench_options)
 endif

@@ -53,7 +53,13 @@ def images(program: Path, directory: Path) -> None:
         row(f"{name}: size against the peer", ours[f"{name}-bytes"] / theirs[f"{name}-bytes"], "x", at_most=1.5)
 
 
-for section in (scalars, histograms, images):
+def resuming(program: Path, directory: Path) -> None:
+    heading("What resume_check adds to a start, beside an event file of 1 GB")
+    for name, time in figures(program, directory).items():
+        row(name.replace("-", " "), time, "ms", at_most=5)
+
+
+for section in (scalars, histograms, images, resuming):
     if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
         with tempfile.TemporaryDirectory() as scratch:
-            section(built("bench/summary/summaries"), Path(scratch))
+            section(built("bench/summary/" + ("resume_start" if section is resuming else "summaries")), Path(scratch))

@@ -24,6 +24,7 @@
 #include <hookline/hooks/periodic.hpp>
 #include <hookline/hooks/progress_bar.hpp>
 #include <hookline/hooks/reduce_on_plateau.hpp>
+#include <hookline/hooks/resume_check.hpp>
 #include <hookline/hooks/schedule.hpp>
 #include <hookline/hooks/step_counter.hpp>
 #include <hookline/hooks/stop_after.hpp>

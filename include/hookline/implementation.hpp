@@ -40,6 +40,7 @@
 #include <hookline/hooks/impl/nan_guard.ipp>
 #include <hookline/hooks/impl/progress_bar.ipp>
 #include <hookline/hooks/impl/reduce_on_plateau.ipp>
+#include <hookline/hooks/impl/resume_check.ipp>
 #include <hookline/hooks/impl/schedule.ipp>
 #include <hookline/hooks/impl/step_counter.ipp>
 #include <hookline/hooks/impl/stop_after.ipp>
@@ -135,4 +136,5 @@
 #include <hookline/training/detail/impl/predictions.ipp>
 #include <hookline/training/impl/estimator.ipp>
 #include <hookline/training/impl/monitored_training_session.ipp>
+#include <hookline/training/impl/verify_resume.ipp>
 #endif

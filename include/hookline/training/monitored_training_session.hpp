@@ -1,9 +1,12 @@
 #pragma once
 
 #include <hookline/hooks/checkpoint_saver.hpp>
+#include <hookline/hooks/nan_guard.hpp>
+#include <hookline/hooks/resume_check.hpp>
 #include <hookline/hooks/step_counter.hpp>
 #include <hookline/hooks/summary_saver.hpp>
 #include <hookline/session/monitored_session.hpp>
+#include <hookline/summary/csv_writer.hpp>
 #include <hookline/summary/event_file_writer.hpp>
 
 #include <concepts>
@@ -15,6 +18,8 @@
 namespace hookline {
 
 namespace detail {
+
+struct default_option {};
 
 /// A cadence that explains itself when given a bare period. If `cadence` did, a user's overloads could be ambiguous.
 struct cadence_option : cadence {
@@ -29,6 +34,19 @@ struct cadence_option : cadence {
                   "hookline: a period is not a cadence; write every_steps{n}, or every(duration)");
   }
   // NOLINTEND(*-explicit-*)
+
+  constexpr cadence_option(default_option /*tag*/, const cadence& when) noexcept : cadence{when}, is_given{false} {}
+
+  bool is_given = true;
+};
+
+/// A count that knows whether it was given.
+struct count_option : count {
+  using count::count;
+  constexpr count_option(count number) noexcept : count{number} {}  // NOLINT(*-explicit-*)
+  constexpr count_option(default_option /*tag*/, count number) noexcept : count{number}, is_given{false} {}
+
+  bool is_given = true;
 };
 
 }  // namespace detail
@@ -38,11 +56,12 @@ struct training_options {
   bool is_chief = true;                    ///< Only the chief writes checkpoints and summaries.
   std::filesystem::path checkpoint_dir{};  ///< Restored from and saved to.
   std::filesystem::path summary_dir{};     ///< By default, the checkpoint_dir.
-  /// With `never`, the run restores and does not save, even at the end.
-  detail::cadence_option save_checkpoint = every{seconds{600}};
+  /// With `never`, the run restores and does not save, even at the end. Any other cadence needs a checkpoint_dir, and
+  /// so do max_to_keep and keep_checkpoint_every.
+  detail::cadence_option save_checkpoint{detail::default_option{}, every{seconds{600}}};
   detail::cadence_option save_summaries = every_steps{100};
   detail::cadence_option log_step_count = every_steps{100};
-  count max_to_keep = 5;
+  detail::count_option max_to_keep{detail::default_option{}, 5};
   seconds stop_grace_period = coordinator::default_grace_period;
   seconds max_wait{7200};
   count initial_step = 0;
@@ -62,15 +81,42 @@ namespace detail {
 
 [[nodiscard]] session_options session_options_of(const training_options& options);
 
+/// Throws if the chief was told how to save, and not where.
 [[nodiscard]] checkpoint_saver saver_of(const training_options& options);
+
+/// What to give a csv_writer: the summary directory, marked as one, unless the summary_dir names a table.
+[[nodiscard]] std::filesystem::path table_place_of(const training_options& options);
+
+/// The resume_check of these keys, and of those that the hooks guard.
+template <class Keys, class... Hooks>
+struct resume_check_for;
+
+template <key_name... Names>
+struct resume_check_for<keys<Names...>> {
+  using type = resume_check<Names...>;
+};
+
+template <key_name... Names, class Hook, class... Rest>
+struct resume_check_for<keys<Names...>, Hook, Rest...> {
+  template <key_name... Guarded>
+  static keys<Names..., Guarded...> with_keys_of(const nan_guard<Guarded...>* guard);
+  static keys<Names...> with_keys_of(...);
+
+  using type = resume_check_for<decltype(with_keys_of(std::declval<unwrapped<Hook>*>())), Rest...>::type;
+};
+
+template <class... Hooks>
+using preset_resume_check = resume_check_for<keys<>, Hooks...>::type;
 
 }  // namespace detail
 
 /// The preset's hooks come last, where they share the one test that follows each step.
 template <session_state State, summary_writer Writer, class... Hooks>
-using training_session = monitored_session<State, Writer, Hooks..., step_counter, summary_saver, checkpoint_saver>;
+using training_session = monitored_session<State, Writer, Hooks..., step_counter, summary_saver, checkpoint_saver,
+                                           detail::preset_resume_check<Hooks...>>;
 
-/// A session that counts steps, writes summaries to this writer and saves checkpoints, besides the hooks given.
+/// A session that counts steps, writes summaries to this writer, saves checkpoints and checks a resume, besides
+/// the hooks given.
 template <state State, summary_writer Writer, class... Hooks>
 [[nodiscard]] training_session<State, Writer, Hooks...> monitored_training_session(State& model, Writer writer,
                                                                                    const training_options& options,
@@ -82,7 +128,8 @@ template <state State, summary_writer Writer, class... Hooks>
           std::move(hooks)...,
           step_counter{writes ? options.log_step_count : never},
           summary_saver{options.save_summaries},
-          detail::saver_of(options)};
+          detail::saver_of(options),
+          detail::preset_resume_check<Hooks...>{options.save_summaries}};
 }
 
 /// The same, with a Writer made for the summary directory.
@@ -90,7 +137,9 @@ template <summary_writer Writer = event_file_writer, session_state State, class.
 [[nodiscard]] training_session<State, Writer, Hooks...> monitored_training_session(State& model,
                                                                                    const training_options& options = {},
                                                                                    Hooks... hooks) {
-  if constexpr (std::constructible_from<Writer, std::filesystem::path>) {
+  if constexpr (std::same_as<Writer, csv_writer>) {
+    return monitored_training_session(model, Writer{detail::table_place_of(options)}, options, std::move(hooks)...);
+  } else if constexpr (std::constructible_from<Writer, std::filesystem::path>) {
     return monitored_training_session(model, Writer{options.summary_directory()}, options, std::move(hooks)...);
   } else {
     return monitored_training_session(model, Writer{}, options, std::move(hooks)...);

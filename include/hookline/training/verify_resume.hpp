@@ -16,6 +16,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace hookline {
 
@@ -37,7 +38,16 @@ struct discarding_sink final : event_sink {
 struct final_state {
   snapshot model;
   snapshot with_hooks;
+  text_map first_orders;  ///< Of the unordered maps, before the first step.
+  text_map last_orders;
 };
+
+/// The keys of each unordered map in a state, by the map's path, in the order in which it holds them.
+[[nodiscard]] text_map map_orders_of(const state_parts& parts);
+
+/// Says why a run that resumed from the end of `saved` may differ from an unbroken one.
+[[nodiscard]] std::string cause_of_inexact_resume(const final_state& saved, const final_state& resumed,
+                                                  const final_state& unbroken, std::int64_t step);
 
 /// Has every lazy output and summary worked out on the steps where it is due.
 struct observer : summary_trigger {
@@ -66,8 +76,10 @@ template <std::invocable MakeState, std::copy_constructible Step, std::copy_cons
                               detail::observer{{}, observed},
                               stop_at_step{until},
                               hooks...};
+    auto first_orders = detail::map_orders_of(session.saved_state());
     session.train([&](auto& step) { return own_step(model, step); });
-    return detail::final_state{snapshot::of(model), snapshot::of(session.saved_state())};
+    return detail::final_state{snapshot::of(model), snapshot::of(session.saved_state()), std::move(first_orders),
+                               detail::map_orders_of(session.saved_state())};
   };
   const auto verdict = [](const snapshot& expected, const snapshot& found, std::string_view cause) {
     const auto difference = first_difference(expected, found);
@@ -85,10 +97,14 @@ template <std::invocable MakeState, std::copy_constructible Step, std::copy_cons
   if (!result) return result;
 
   const detail::temporary_directory directory;
-  run(last / 2, directory.path(), never);
-  return verdict(
-      unbroken.with_hooks, run(last, directory.path(), never).with_hooks,
-      fmt::format("a run resumed at step {} differs, so the state lacks something that steps carry over", last / 2));
+  const auto saved = run(last / 2, directory.path(), never);
+  const auto resumed = run(last, directory.path(), never);
+  return verdict(unbroken.with_hooks, resumed.with_hooks,
+                 detail::cause_of_inexact_resume(saved, resumed, unbroken, last / 2));
 }
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/training/impl/verify_resume.ipp>
+#endif

@@ -3,6 +3,7 @@
 #include <hookline/training/monitored_training_session.hpp>
 
 #include <filesystem>
+#include <system_error>
 
 namespace hookline {
 
@@ -27,8 +28,27 @@ HOOKLINE_INLINE session_options session_options_of(const training_options& optio
           .shared_only = options.shared_only};
 }
 
+HOOKLINE_INLINE std::filesystem::path table_place_of(const training_options& options) {
+  std::error_code missing;
+  const auto& named = options.summary_dir;
+  if (named.extension() == ".csv" || std::filesystem::is_regular_file(named, missing)) return named;
+  return options.summary_directory().empty() ? named : options.summary_directory() / "";
+}
+
 HOOKLINE_INLINE checkpoint_saver saver_of(const training_options& options) {
   const bool saves = options.is_chief && !options.save_checkpoint.is_never();
+  if (saves && options.checkpoint_dir.empty()) {
+    const char* given = options.save_checkpoint.is_given             ? "save_checkpoint"
+                        : options.max_to_keep.is_given               ? "max_to_keep"
+                        : options.keep_checkpoint_every > seconds{0} ? "keep_checkpoint_every"
+                                                                     : nullptr;
+    if (given != nullptr) {
+      fail(
+          "{} was given, but checkpoint_dir is empty, so nothing would be saved; name a directory, or set "
+          "save_checkpoint to never",
+          given);
+    }
+  }
   return checkpoint_saver{saves ? options.checkpoint_dir : "",
                           options.save_checkpoint,
                           {.max_to_keep = options.max_to_keep,

@@ -34,7 +34,8 @@ meson.override_dependency('hookline', hookline_dep)
 separately = '-DHOOKLINE_SEPARATE_COMPILATION'
 implementation = static_library(
   'hookline',
-  import('fs').copyfile('include/hookline-implementation.cpp.in', 'hookline-implementation.cpp'),
+  # A copy with nothing to substitute. fs.copyfile would add a target to every user's default build.
+  configure_file(input: 'include/hookline-implementation.cpp.in', output: '@BASENAME@', configuration: {'unused': 0}),
   dependencies: hookline_dep,
   cpp_args: separately,
   build_by_default: false,

@@ -27,6 +27,12 @@ class captured_log {
     return text_;
   }
 
+  /// Forgets what has been logged so far, such as a session's first line.
+  void clear() {
+    const std::lock_guard lock{mutex_};
+    text_.clear();
+  }
+
  private:
   mutable std::mutex mutex_;
   std::string text_;

@@ -36,6 +36,7 @@
 #include <hookline/input/prefetcher.hpp>
 #include <hookline/input/queue_runner.hpp>
 #include <hookline/input/shuffled_batches.hpp>
+#include <hookline/input/stop_after_epochs.hpp>
 #include <hookline/input/stream.hpp>
 #include <hookline/replicas/replicas.hpp>
 #include <hookline/session/monitored_session.hpp>

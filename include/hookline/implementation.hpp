@@ -8,6 +8,7 @@
 #error "hookline/implementation.hpp is for separate compilation: give every file -DHOOKLINE_SEPARATE_COMPILATION"
 #elif defined(HOOKLINE_CAN_COMPILE)
 #include <hookline/checkpoint/impl/directory.ipp>
+#include <hookline/checkpoint/impl/launch_start.ipp>
 #include <hookline/checkpoint/impl/load.ipp>
 #include <hookline/checkpoint/impl/metadata.ipp>
 #include <hookline/checkpoint/impl/replica_entries.ipp>
@@ -48,6 +49,7 @@
 #include <hookline/hooks/impl/stop_on_signal.ipp>
 #include <hookline/hooks/impl/watchdog.ipp>
 #include <hookline/input/impl/shuffled_batches.ipp>
+#include <hookline/input/impl/stop_after_epochs.ipp>
 #include <hookline/replicas/detail/impl/contribution.ipp>
 #include <hookline/replicas/detail/impl/flat_gradients.ipp>
 #include <hookline/replicas/impl/replica_error.ipp>
@@ -59,6 +61,7 @@
 #include <hookline/session/detail/impl/hook_list.ipp>
 #include <hookline/session/detail/impl/hook_timer.ipp>
 #include <hookline/session/detail/impl/horizon.ipp>
+#include <hookline/session/detail/impl/input_progress.ipp>
 #include <hookline/session/detail/impl/lone_consensus.ipp>
 #include <hookline/session/detail/impl/retry_policy.ipp>
 #include <hookline/session/detail/impl/saved_state.ipp>
@@ -69,6 +72,7 @@
 #include <hookline/session/impl/coordinator.ipp>
 #include <hookline/session/impl/errors.ipp>
 #include <hookline/session/impl/hook.ipp>
+#include <hookline/session/impl/input_order.ipp>
 #include <hookline/session/impl/options.ipp>
 #include <hookline/session/impl/run_status.ipp>
 #include <hookline/session/impl/session.ipp>

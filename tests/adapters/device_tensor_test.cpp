@@ -61,9 +61,11 @@ struct device_run {
   hl::run_result operator()(const std::filesystem::path& directory) {
     std::int64_t steps_taken = 0;
     float loss = 0;
-    auto session = hl::monitored_training_session(
-        steps_taken, {.checkpoint_dir = directory, .save_checkpoint = save, .recovery = {.first_delay = {}}},
-        hl::stop_at_step{last_step}, hl::nan_guard<"loss">{action});
+    auto session = hl::monitored_training_session(steps_taken,
+                                                  {.checkpoint_dir = directory,
+                                                   .save_checkpoint = directory.empty() ? hl::never : save,
+                                                   .recovery = {.first_delay = {}}},
+                                                  hl::stop_at_step{last_step}, hl::nan_guard<"loss">{action});
     return session.train([&](auto& step) {
       ++steps_taken;
       loss = step.number() == bad_step ? std::numeric_limits<float>::quiet_NaN() : 1;

@@ -1,6 +1,6 @@
 adapter_sources = []
 if torch_dep.found()
-  adapter_sources += files('torch_session_test.cpp', 'torch_state_test.cpp', 'torch_tensor_test.cpp')
+  adapter_sources += files('torch_relaunch_test.cpp', 'torch_session_test.cpp', 'torch_state_test.cpp', 'torch_tensor_test.cpp')
 else
   test('LibTorch', skip, args: 'LibTorch')
 endif

@@ -53,7 +53,7 @@ TEST_CASE("an evaluation with no examples, or with a metric that is no number, i
 }
 
 TEST_CASE("evaluating between steps or from a hook fires no hook and counts no step") {
-  const captured_log log;
+  captured_log log;
   const std::vector<numbers> batches{{1}, {2}, {6}};
   counters model{};
   call_counter counter;
@@ -61,6 +61,7 @@ TEST_CASE("evaluating between steps or from a hook fires no hook and counts no s
   std::function<void()> from_hook = [] {};
   hl::monitored_session session{model, std::ref(counter), std::ref(evaluator),
                                 hl::periodic{hl::every_steps{1}, std::ref(from_hook)}};
+  log.clear();
   for (int i = 0; i < 5; ++i) {
     session.run(count_step{&model});
     CHECK(hl::evaluate(model, batches, mean_of_batch)["loss"_k] == 3);

@@ -16,6 +16,7 @@ TEST_CASE("log_values prints numbers, tensors and text in the order asked, with 
         return step.outputs("loss"_k = ++model.weight / 3, "v"_k = std::array{1, 2}, "note"_k = "ok");
       });
   CHECK(log.text() ==
+        "the run starts afresh at step 0, and saves no checkpoints\n"
         "step 1: note = ok, loss = 0.333333, v = I32[2] {1, 2}\n"
         "step 3: note = ok, loss = 1, v = I32[2] {1, 2} (0.500 sec)\n"
         "step 4: loss = 1.33333\n");
@@ -31,7 +32,9 @@ TEST_CASE("off a terminal, the progress bar logs plain lines") {
         clock.advance(10s);
         return ++model.weight;
       });
-  CHECK(log.text() == "step 4/8 50%, 0.10 steps/s, 40s left, loss = 4\nstep 8/8 100%, 0.10 steps/s, loss = 8\n");
+  CHECK(log.text() ==
+        "the run starts afresh at step 0, and saves no checkpoints\n"
+        "step 4/8 50%, 0.10 steps/s, 40s left, loss = 4\nstep 8/8 100%, 0.10 steps/s, loss = 8\n");
 }
 
 TEST_CASE("a lambda and a cadence make a hook") {

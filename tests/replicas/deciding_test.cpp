@@ -267,7 +267,7 @@ TEST_CASE("all replicas recover from one's recoverable error, or none does") {
     check_all_fail(run_on_threads(plan), "the device was reset");
   }
   SECTION("with no checkpoint") {
-    plan.training.checkpoint_dir.clear();
+    plan.training = {.recovery = plan.training.recovery};
     check_all_fail(run_on_threads(plan), "the device was reset");
   }
 }

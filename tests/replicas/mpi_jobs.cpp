@@ -7,6 +7,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <limits>
 #include <string_view>
@@ -33,6 +34,7 @@ job job_for(std::string_view scenario, const std::filesystem::path& directory) {
     plan.options.timeout = hl::seconds{1};
     on_rank_2([](turn&) { sleep_ms(600'000); });
   }
+  if (scenario == "exit") on_rank_2([](turn&) { std::exit(1); });
   if (scenario == "absent") plan.training.max_wait = hl::seconds{1};
   if (scenario == "spare" || scenario == "waiter") plan.options.replicas_to_aggregate = 2;
   if (scenario == "spare") plan.before_apply = [](turn& now) { sleep_ms(now.rank == 0 ? 30 : 0); };
@@ -47,6 +49,7 @@ int main(int argc, char** argv) {
   hl::mpi_replicas group{MPI_COMM_WORLD};
   for (const std::string_view scenario : std::span{argv, argv + argc}.subspan(2)) {
     if (scenario == "absent" && group.is_chief()) sleep_ms(600'000);
+    if (scenario == "return" && group.rank() == 2) return 1;
     auto plan = job_for(scenario, argv[1]);
     const auto seen = run_replica(group, plan);
     plan.replicas = group.size();

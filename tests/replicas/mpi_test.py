@@ -59,3 +59,5 @@ for name in TRANSPORTS:
     test_ranks_act_together(name)
 test_a_missing_rank_is_named_and_the_job_ends("stall", "rank 2 did not answer within 1 s (timeout)")
 test_a_missing_rank_is_named_and_the_job_ends("absent", "rank 0 did not answer within 1 s (max_wait)")
+for early_end in ("exit", "return"):
+    test_a_missing_rank_is_named_and_the_job_ends(early_end, "rank 2 has left, and the other replicas need it")

@@ -5,8 +5,11 @@ session_sources = files(
   'consensus_test.cpp',
   'coordinator_test.cpp',
   'ending_test.cpp',
+  'interruption_test.cpp',
   'outputs_test.cpp',
+  'relaunch_test.cpp',
   'resume_test.cpp',
+  'rollback_test.cpp',
   'scheduler_test.cpp',
 )
 test('session', executable('session_tests', session_sources, dependencies: test_dep, override_options: as_one_unit))

@@ -62,6 +62,13 @@ struct estimator_fixture {
 
 }  // namespace
 
+TEST_CASE_METHOD(estimator_fixture,
+                 "a second input that is shorter than what was read is refused, unless it is a stream") {
+  estimator.train(ones(100));
+  CHECK_THROWS_WITH(estimator.train(ones(80)), mentions("hookline::stream"));
+  CHECK(estimator.train(hl::stream{ones(80)}).global_step == 180);
+}
+
 TEST_CASE_METHOD(estimator_fixture, "steps counts further steps, and max_steps the global step") {
   CHECK(estimator.train(ones(99), {.steps = 3}).global_step == 3);
   CHECK(estimator.train(ones(99), {.steps = 3}).global_step == 6);

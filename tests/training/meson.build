@@ -1,6 +1,12 @@
 training_tests = executable(
   'training_tests',
-  files('estimator_test.cpp', 'preset_test.cpp', 'released_runs_test.cpp', 'resume_check_test.cpp'),
+  files(
+    'estimator_test.cpp',
+    'preset_test.cpp',
+    'relaunch_property_test.cpp',
+    'released_runs_test.cpp',
+    'resume_check_test.cpp',
+  ),
   dependencies: test_dep,
   override_options: as_one_unit,
 )

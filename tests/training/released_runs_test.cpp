@@ -15,5 +15,9 @@ TEST_CASE("a run that release 0.1.1 left half done finishes as that release woul
   const hl::tensor_file expected{stored + ".safetensors"};
   const hl::tensor_file found{hl::checkpoint_path(scratch / "run", released::last_step)};
   CHECK(expected.find("hookline/hooks/noise_level") != nullptr);
-  CHECK(hl::first_difference(expected.entries(), found.entries()).value_or("none") == "none");
+  auto without_additions = found.entries();
+  std::erase_if(without_additions, [](const hl::state_entry& entry) {
+    return entry.name == hl::launch_start::prefix || entry.name.starts_with("hookline/session/input.");
+  });
+  CHECK(hl::first_difference(expected.entries(), without_additions).value_or("none") == "none");
 }

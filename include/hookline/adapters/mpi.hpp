@@ -20,9 +20,12 @@
 #include <exception>
 #include <limits>
 #include <memory>
+#include <mutex>
 #include <new>
 #include <optional>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace hookline {
 namespace detail {
@@ -147,6 +150,45 @@ class mpi_transport final : public transport {
   MPI_Comm communicator_ = MPI_COMM_NULL;
 };
 
+inline void announce_departure(communicator& group) noexcept {
+  try {
+    group.announce_departure();
+  } catch (...) {
+    log_warning("{}", message_of(std::current_exception()));
+  }
+}
+
+/// Tells the other ranks, as MPI_Finalize begins, that this one has left its groups. A rank that exits early would
+/// otherwise wait there for ranks that are waiting for it.
+class mpi_departures {
+ public:
+  /// A group is remembered after its end, since `main` may be returning, until the next one is added.
+  HOOKLINE_PROCESS_WIDE static void add(std::shared_ptr<communicator> group) {
+    static auto& instance = *new mpi_departures;  // Never destroyed: MPI may be finalised at exit.
+    const std::lock_guard lock{instance.mutex_};
+    std::erase_if(instance.groups_, [](const auto& known) { return known.use_count() == 1; });
+    instance.groups_.push_back(std::move(group));
+  }
+
+ private:
+  /// MPI_Finalize first deletes the attributes of MPI_COMM_SELF, and everything still works meanwhile.
+  mpi_departures() {
+    int key = 0;
+    check_mpi(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, announce, &key, nullptr), "watch for its end");
+    check_mpi(MPI_Comm_set_attr(MPI_COMM_SELF, key, this), "watch for its end");
+  }
+
+  static int announce(MPI_Comm /*self*/, int /*key*/, void* instance, void* /*unused*/) noexcept {
+    auto& departures = *static_cast<mpi_departures*>(instance);
+    const std::lock_guard lock{departures.mutex_};
+    for (const auto& group : std::exchange(departures.groups_, {})) announce_departure(*group);
+    return MPI_SUCCESS;
+  }
+
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<communicator>> groups_;
+};
+
 }  // namespace detail
 
 /// The ranks of a communicator, each of which must construct one. It starts MPI unless the program has.
@@ -154,16 +196,14 @@ class mpi_replicas : public replica_group {
  public:
   explicit mpi_replicas(MPI_Comm communicator = MPI_COMM_WORLD)
       : replica_group{std::make_unique<detail::mpi_transport>(detail::with_mpi_started(communicator)),
-                      detail::ask_mpi(MPI_Comm_rank, communicator), detail::ask_mpi(MPI_Comm_size, communicator)} {}
+                      detail::ask_mpi(MPI_Comm_rank, communicator), detail::ask_mpi(MPI_Comm_size, communicator)} {
+    detail::mpi_departures::add(shared_communicator());
+  }
 
   /// If an exception is leaving, replicas that wait for this one fail at once.
   ~mpi_replicas() {
     if (std::uncaught_exceptions() == exceptions_at_start_ || !detail::mpi_transport::is_running()) return;
-    try {
-      replica_group::communicator().announce_departure();
-    } catch (...) {
-      detail::log_warning("{}", detail::message_of(std::current_exception()));
-    }
+    detail::announce_departure(replica_group::communicator());
   }
 
  private:

@@ -3,6 +3,7 @@
 // Everything for saving and restoring state, with or without a session.
 
 #include <hookline/checkpoint/directory.hpp>
+#include <hookline/checkpoint/launch_start.hpp>
 #include <hookline/checkpoint/load.hpp>
 #include <hookline/checkpoint/metadata.hpp>
 #include <hookline/checkpoint/options.hpp>

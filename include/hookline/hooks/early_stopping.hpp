@@ -35,6 +35,8 @@ class basic_early_stopping : public detail::metric_watch {
 
   progress state{};
 
+  void begin(session_control& session);
+  void on_error(session_control& /*session*/, const failure& /*what*/) noexcept { has_thrown_ = true; }
   void after_create_session(session_control& session, coordinator& coord);
 
   void end(session_control& session) const;
@@ -58,6 +60,7 @@ class basic_early_stopping : public detail::metric_watch {
   std::int64_t patience_;
   double min_delta_;
   bool restores_best_;
+  bool has_thrown_ = false;
   std::optional<state_ref> weights_;
 };
 

@@ -49,6 +49,9 @@ class moving_average {
   }
   moving_average(Weights& average, const Weights&& weights, const average_options& options = {}) = delete;
 
+  /// Lets a relaunch add the average to the state together with this hook.
+  void begin(session_control& session) const { session.fills(*average_); }
+
   /// Until the first update, an evaluation of the average sees the weights.
   void after_create_session(session_control& session, coordinator& /*coord*/) {
     if (state == 0) copy_weights();

@@ -28,7 +28,8 @@ class basic_nan_guard {
 
   /// Does what it is told to.
   explicit basic_nan_guard(on_non_finite action);
-  /// Rolls back, and calls `change_course` once the checkpoint is restored, so that what it changes stays changed.
+  /// Rolls back, and calls `change_course` once the checkpoint is restored, so that what it changes stays changed. If
+  /// it changes the state, that is saved in the checkpoint's place, so the changes of several roll-backs add up.
   explicit basic_nan_guard(std::function<void(const non_finite_error&)> change_course);
 
   basic_nan_guard(const basic_nan_guard& other);
@@ -37,6 +38,8 @@ class basic_nan_guard {
   basic_nan_guard& operator=(basic_nan_guard&& other) noexcept;
   ~basic_nan_guard();
 
+  void begin(session_control& session) const;
+  void on_error(session_control& session, const failure& what);
   void after_create_session(session_control& /*session*/, coordinator& /*coord*/);
 
   void before_save(session_control& session);

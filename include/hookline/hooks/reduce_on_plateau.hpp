@@ -30,6 +30,8 @@ class basic_reduce_on_plateau : public detail::metric_watch {
 
   progress state;
 
+  void after_create_session(session_control& session, coordinator& coord);
+
  protected:
   basic_reduce_on_plateau(std::string_view name, std::string_view metric, schedule values, better direction,
                           const plateau_options& options);

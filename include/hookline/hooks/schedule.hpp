@@ -2,9 +2,11 @@
 
 #include <hookline/session/cadence.hpp>
 #include <hookline/session/keyed_values.hpp>
+#include <hookline/session/session.hpp>
 #include <hookline/support/count.hpp>
 
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -33,6 +35,9 @@ class schedule {
 
   /// The value for the step that reaches this global step, from 1.
   [[nodiscard]] double operator()(std::int64_t step) const noexcept;
+
+  /// The stretches as text, which differs between any two schedules.
+  [[nodiscard]] std::string text() const;
 
  private:
   enum class shape : std::uint8_t { linear, cosine, stairs };
@@ -65,12 +70,25 @@ class schedule {
 template <key_name Name>
 class scheduled {
  public:
-  explicit scheduled(schedule values) : values_{std::move(values)} {}
+  std::string state_name = std::string{"scheduled/"}.append(Name.view());
+  std::string state_arguments;
 
-  [[nodiscard]] auto before_run(const auto& step) const { return feeds(key<Name>{} = values_(step.number())); }
+  explicit scheduled(schedule values) : state_arguments{values.text()}, values_{std::move(values)} {}
+
+  /// For a schedule whose lengths are `batches.steps_in_epochs(n)`. It follows the examples, so after a change of the
+  /// batch size it goes on from the same point of the same epoch.
+  scheduled(schedule values, const auto& batches) : scheduled{std::move(values)} { order_ = batches.order(); }
+
+  void after_create_session(session_control& session, coordinator& /*coord*/) {
+    if (order_.examples > 0) shift_ = session.follow_input(order_).shift;
+  }
+
+  [[nodiscard]] auto before_run(const auto& step) const { return feeds(key<Name>{} = values_(step.number() - shift_)); }
 
  private:
   schedule values_;
+  input_order order_;
+  std::int64_t shift_ = 0;
 };
 
 }  // namespace hookline

@@ -4,6 +4,7 @@
 #include <hookline/support/count.hpp>
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace hookline {
@@ -24,15 +25,16 @@ class stop_at_step {
 };
 
 /// Ends the run after so many further steps. The target is in the checkpoint, so a kill does not restart the count:
-/// only a launch that finds it reached counts anew.
+/// only a launch that finds it reached, or is given another count, counts anew.
 class stop_after_steps {
  public:
   static constexpr never_t cadence{};
   static constexpr std::string_view state_name = "stop_after_steps";
 
   std::int64_t state = 0;  ///< The target.
+  std::string state_arguments;
 
-  explicit constexpr stop_after_steps(count steps) : steps_{steps.at_least(0, "stop_after_steps's count")} {}
+  explicit stop_after_steps(count steps);
 
   void after_create_session(session_control& session, coordinator& coord);
 

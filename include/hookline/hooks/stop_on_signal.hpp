@@ -8,11 +8,15 @@
 
 namespace hookline {
 
-/// Finishes the step, saves and stops on SIGINT or SIGTERM, or on the signals given, with exit code 128 + n.
-/// A second Ctrl-C kills. The program's own handlers are back once the run ends.
+/// Finishes the step, saves and stops on a signal, with exit code 128 + n. A second Ctrl-C kills. The program's own
+/// handlers are back once the run ends.
 class stop_on_signal {
  public:
-  stop_on_signal();
+  /// Stops on SIGINT and SIGTERM. Unless the program handles or ignores them, it also stops on SIGHUP, SIGPIPE and
+  /// SIGXCPU, and on SIGUSR1 it saves and goes on.
+  stop_on_signal() noexcept;
+
+  /// Stops on these signals, and leaves all others alone.
   stop_on_signal(std::initializer_list<int> signals);
 
   void begin(session_control& session) const;

@@ -3,6 +3,7 @@
 #include <hookline/input/bounded_queue.hpp>
 #include <hookline/input/detail/batch_iterator.hpp>
 #include <hookline/input/queue_runner.hpp>
+#include <hookline/input/shuffled_batches.hpp>
 #include <hookline/session/cadence.hpp>
 #include <hookline/session/coordinator.hpp>
 #include <hookline/support/count.hpp>
@@ -27,6 +28,26 @@ struct prefetch_options {
   count batches = no_step;  ///< Where the input ends, unless `load` throws end_of_input sooner.
 };
 
+namespace detail {
+
+/// Loads the batches of an order by their indices.
+template <class Load>
+struct ordered_load {
+  shuffled_batches batches;
+  std::shared_ptr<const Load> load;
+
+  auto operator()(std::int64_t position) const {
+    const auto indices = batches.next(position);
+    if (!indices) throw end_of_input{};
+    return (*load)(*indices);
+  }
+};
+
+template <class Load>
+concept loads_an_order = requires(const Load& load) { load.batches.order(); };
+
+}  // namespace detail
+
 /// A range of `load(0)`, `load(1)`, ..., loaded ahead on threads and given in that order whatever their number.
 /// `load` is called from all of them at once. What it throws reaches the reader in place of that batch.
 template <class Load>
@@ -38,19 +59,40 @@ class prefetcher {
   explicit prefetcher(Load load, prefetch_options options = {})
       : load_{std::make_shared<const Load>(std::move(load))}, options_{options} {}
 
+  /// A range of `load(indices)` for each of these batches. A session sees their order, and follows the examples.
+  template <std::invocable<const shuffled_batches::indices&> LoadIndices>
+  prefetcher(const shuffled_batches& batches, LoadIndices load, prefetch_options options = {})
+      : prefetcher{Load{batches, std::make_shared<const LoadIndices>(std::move(load))}, options} {}
+
+  /// The order of the batches, if it was given one.
+  [[nodiscard]] input_order order() const noexcept
+    requires detail::loads_an_order<Load>
+  {
+    return load_->batches.order();
+  }
+
+  /// Drops what was loaded ahead, and starts at this batch of a run with that origin.
+  [[nodiscard]] auto begin_at(std::int64_t position, const input_origin& origin, coordinator& coord)
+    requires detail::loads_an_order<Load>
+  {
+    restart(sought_pass_, std::make_shared<const Load>(Load{load_->batches.from(origin), load_->load}), position,
+            coord);
+    return iterator{sought_pass_.get(), 0};
+  }
+
   /// Drops what was loaded ahead, and starts from this batch under this coordinator.
   void seek(std::int64_t position, coordinator& coord) {
-    restart(sought_pass_, position, coord);
+    restart(sought_pass_, load_, position, coord);
     is_sought_ = true;
   }
 
   /// Starts at the batch just sought. Otherwise it starts at the first, on threads of its own, and leaves a pass that
   /// was sought going: an evaluation may read what training is reading.
   [[nodiscard]] auto begin() {
-    if (std::exchange(is_sought_, false)) return iterator{*sought_pass_, 0};
+    if (std::exchange(is_sought_, false)) return iterator{sought_pass_.get(), 0};
     own_coordinator_ = std::make_unique<coordinator>();
-    restart(own_pass_, 0, *own_coordinator_);
-    return iterator{*own_pass_, 0};
+    restart(own_pass_, load_, 0, *own_coordinator_);
+    return iterator{own_pass_.get(), 0};
   }
   [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
 
@@ -103,9 +145,10 @@ class prefetcher {
 
   using iterator = detail::batch_iterator<pipeline, batch>;
 
-  void restart(std::shared_ptr<pipeline>& pass, std::int64_t position, coordinator& coord) {
+  void restart(std::shared_ptr<pipeline>& pass, std::shared_ptr<const Load> load, std::int64_t position,
+               coordinator& coord) {
     if (pass) pass->queue.close();
-    pass = std::make_shared<pipeline>(load_, options_, position);
+    pass = std::make_shared<pipeline>(std::move(load), options_, position);
     queue_runner{pass->queue, [shared = pass] { shared->load_next(); }, options_.threads}.start(coord);
   }
 
@@ -116,5 +159,9 @@ class prefetcher {
   bool is_sought_ = false;
   std::unique_ptr<coordinator> own_coordinator_;
 };
+
+template <class LoadIndices>
+prefetcher(const shuffled_batches&, LoadIndices, prefetch_options = {})
+    -> prefetcher<detail::ordered_load<LoadIndices>>;
 
 }  // namespace hookline

@@ -56,7 +56,10 @@ class queue_runner {
     }
   }
 
-  void after_create_session(auto& /*session*/, coordinator& coord) { start(coord); }
+  void after_create_session(auto& session, coordinator& coord) {
+    session.expect_difference();
+    start(coord);
+  }
 
  private:
   using enqueuer = std::function<void(bounded_queue<T>&)>;

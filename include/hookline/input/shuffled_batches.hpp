@@ -3,10 +3,12 @@
 #include <hookline/input/detail/batch_iterator.hpp>
 #include <hookline/session/cadence.hpp>
 #include <hookline/session/coordinator.hpp>
+#include <hookline/session/input_order.hpp>
 #include <hookline/support/count.hpp>
 
 #include <cstdint>
 #include <iterator>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -32,7 +34,7 @@ class shuffled_batches {
 
   /// The number of batches in one pass over the examples.
   [[nodiscard]] std::int64_t steps_per_epoch() const noexcept { return per_epoch_; }
-  /// For limits, as in `stop_at_step{batches.steps_in_epochs(10)}`.
+  /// The steps that so many epochs take at this batch size. To stop after them, use `stop_after_epochs`.
   [[nodiscard]] std::int64_t steps_in_epochs(count epochs) const noexcept;
   /// A cadence that is due at the end of every so many epochs.
   [[nodiscard]] every_steps every_epochs(count epochs = 1) const;
@@ -43,17 +45,34 @@ class shuffled_batches {
   /// The batch for the step that reaches this global step, from 1.
   [[nodiscard]] indices for_step(std::int64_t step) const;
 
+  /// The batch for this step, of a loop that does not pass the batches to `train`. It shows the session the order, so
+  /// the run goes on with the next example when a relaunch has changed the batch size.
+  template <class Step>
+    requires requires(const Step& step) { step.session(); }
+  [[nodiscard]] indices for_step(const Step& step) const {
+    return from(step.session().follow_input(order()))[step.number() - 1];
+  }
+
+  /// What a session needs to know in order to follow the examples.
+  [[nodiscard]] input_order order() const noexcept;
+
+  /// The same batches, for a run that took up this order at that origin.
+  [[nodiscard]] shuffled_batches from(const input_origin& origin) const noexcept;
+
   /// Has the next `begin` start at this batch.
   void seek(std::int64_t position, coordinator& /*coord*/) noexcept { sought_ = position; }
   /// The batch at this position, or nothing past the last epoch.
   [[nodiscard]] std::optional<indices> next(std::int64_t position) const;
 
-  using iterator = detail::batch_iterator<const shuffled_batches, indices>;
+  using iterator = detail::batch_iterator<const shuffled_batches, indices, std::shared_ptr<const shuffled_batches>>;
   /// Starts at the batch last sought, or else at the first.
   [[nodiscard]] iterator begin();
   [[nodiscard]] iterator begin() const;
   /// Starts at this batch.
-  [[nodiscard]] iterator begin_at(std::int64_t position) const { return {*this, position}; }
+  [[nodiscard]] iterator begin_at(std::int64_t position) const;
+
+  /// Starts at this batch of a run with that origin.
+  [[nodiscard]] iterator begin_at(std::int64_t position, const input_origin& origin, coordinator& coord) const;
   [[nodiscard]] static std::default_sentinel_t end() noexcept { return {}; }
 
  private:
@@ -74,8 +93,10 @@ class shuffled_batches {
   std::int64_t per_epoch_;
   std::int64_t epochs_;
   std::uint64_t seed_;
+  bool drops_last_;
   std::int64_t rank_ = 0;
   std::int64_t replicas_ = 1;
+  input_origin origin_;
   std::int64_t sought_ = 0;
 };
 

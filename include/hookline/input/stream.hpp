@@ -13,6 +13,9 @@ namespace hookline {
 template <std::ranges::input_range Batches>
 class stream {
  public:
+  /// Tells a session that a resumed run may differ from an unbroken one.
+  static constexpr bool is_stream = true;
+
   explicit stream(Batches&& batches) : batches_{std::forward<Batches>(batches)} {}
 
   static void seek(std::int64_t /*position*/, coordinator& /*coord*/) noexcept {}

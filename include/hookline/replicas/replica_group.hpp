@@ -33,8 +33,13 @@ class replica_group {
   /// For the library's own use.
   [[nodiscard]] detail::communicator& communicator() noexcept { return *communicator_; }
 
+ protected:
+  [[nodiscard]] const std::shared_ptr<detail::communicator>& shared_communicator() const noexcept {
+    return communicator_;
+  }
+
  private:
-  std::unique_ptr<detail::communicator> communicator_;
+  std::shared_ptr<detail::communicator> communicator_;
 };
 
 }  // namespace hookline

@@ -18,6 +18,21 @@ class every_steps {
   explicit constexpr every_steps(count period, count offset = 0)
       : period_{period.at_least(1, "a period in steps")}, offset_{offset % period_} {}
 
+  /// The same period, for one that stands for some epochs. After a change of the batch size, a session moves such a
+  /// cadence so that it still falls at the end of an epoch.
+  [[nodiscard]] constexpr every_steps following_examples() const noexcept {
+    auto following = *this;
+    following.follows_examples_ = true;
+    return following;
+  }
+
+  /// The cadence in global steps, for an input with this shift.
+  [[nodiscard]] constexpr every_steps shifted(std::int64_t shift) const noexcept {
+    auto moved = *this;
+    if (follows_examples_) moved.offset_ = (offset_ + shift) % period_;
+    return moved;
+  }
+
   [[nodiscard]] constexpr std::int64_t period() const noexcept { return period_; }
 
   /// Whether this is one of the steps on which it is due.
@@ -33,6 +48,7 @@ class every_steps {
  private:
   std::int64_t period_;
   std::int64_t offset_;
+  bool follows_examples_ = false;
 };
 
 /// Due once this much time has passed since the hook last ran, or since the session started.
@@ -67,6 +83,13 @@ class cadence {
   [[nodiscard]] constexpr bool counts_steps() const noexcept { return steps_.period() != no_step; }
   [[nodiscard]] constexpr bool counts_time() const noexcept { return time_ < forever; }
   [[nodiscard]] constexpr bool is_never() const noexcept { return !counts_steps() && !counts_time(); }
+
+  /// The cadence in global steps, for an input with this shift.
+  [[nodiscard]] constexpr cadence shifted(std::int64_t shift) const noexcept {
+    auto moved = *this;
+    moved.steps_ = steps_.shifted(shift);
+    return moved;
+  }
 
   /// The next step at which it is due, or no_step.
   [[nodiscard]] constexpr std::int64_t first_after(std::int64_t step) const noexcept {

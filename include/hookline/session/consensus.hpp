@@ -28,6 +28,7 @@ class consensus {
   struct origin {
     std::int64_t step;
     std::filesystem::path checkpoint;  ///< Empty at a fresh start.
+    bool is_branch = false;            ///< Whether that checkpoint is another run's.
   };
 
   enum class decision : std::uint8_t {

@@ -10,6 +10,7 @@
 #include <stop_token>
 #include <string>
 #include <thread>
+#include <typeinfo>
 #include <utility>
 
 namespace hookline {
@@ -33,10 +34,11 @@ class coordinator {
   /// After `join` nobody is left to hear of an error, so it is thrown back.
   void request_stop(const std::exception_ptr& cause = {});
 
-  /// Asks every thread to stop, on account of this error.
+  /// Asks every thread to stop, on account of this error. One that is being handled keeps its own type, whatever
+  /// type it was caught as.
   template <std::derived_from<std::exception> Error>
   void request_stop(const Error& cause) {
-    request_stop(std::make_exception_ptr(cause));
+    request_stop(whole_error(cause, typeid(cause) == typeid(Error) ? std::make_exception_ptr(cause) : nullptr));
   }
 
   /// Whether a stop has been requested.
@@ -110,6 +112,9 @@ class coordinator {
 
  private:
   struct shared_state;
+
+  /// The exception in hand if it is this one, or else a copy that is not sliced, or else an error with its message.
+  [[nodiscard]] static std::exception_ptr whole_error(const std::exception& cause, std::exception_ptr copy);
 
   void launch(std::string name, std::function<void()> body);
 

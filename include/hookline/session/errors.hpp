@@ -19,6 +19,9 @@ class failure : public error {
     return detail::holds<Error>(thrown_);
   }
 
+  /// The cause of a rollback, and any other error as it is.
+  [[nodiscard]] std::exception_ptr cause() const;
+
  private:
   std::exception_ptr thrown_;
 };

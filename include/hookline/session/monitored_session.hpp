@@ -63,9 +63,10 @@ class monitored_session final : public session_context<State, Writer> {
   /// Runs `take_step(step, batch)` on one batch after another. The position in the range is part of each checkpoint.
   template <std::ranges::input_range Batches, class Step>
   run_result train(Batches&& batches, Step&& take_step) {
-    detail::input_cursor<std::remove_reference_t<Batches>> input{batches};
+    detail::input_cursor<std::remove_reference_t<Batches>> input{batches, core_};
+    if (!core_.is_busy()) input.announce();
     const auto fetch = [&] {
-      if (!input.move_to(core_.saved.input_position, core_.starts(), this->coordinator())) throw end_of_input{};
+      if (!input.move_to_next()) throw end_of_input{};
     };
     const auto consume = [&](auto& step) {
       fetch();  // Moves only if a before_run has restored a checkpoint.
@@ -73,7 +74,7 @@ class monitored_session final : public session_context<State, Writer> {
       static_assert(std::invocable<Step&, decltype(step), decltype(batch)&>,
                     "hookline: with batches, the step takes two arguments; declare it as (auto& step, auto& batch)");
       auto outputs = outputs_of(step, [&]() -> decltype(auto) { return take_step(step, batch); });
-      ++core_.saved.input_position;
+      ++core_.saved.input.position;
       return outputs;
     };
     return repeat([&] {
@@ -85,7 +86,8 @@ class monitored_session final : public session_context<State, Writer> {
     });
   }
 
-  /// Whether the run has stopped, for the head of your own loop.
+  /// Whether the run has stopped, for the head of your own loop. A save that is due after a step is made here, so it
+  /// holds whatever the rest of the loop's body changed.
   [[nodiscard]] bool should_stop() {
     if (!core_.status.horizon().was_lowered()) [[likely]] {
       return false;
@@ -97,7 +99,7 @@ class monitored_session final : public session_context<State, Writer> {
   template <class Step>
   [[gnu::always_inline]] void run(Step&& take_step) {
     if (!core_.is_ready()) [[unlikely]] {
-      core_.refuse_to_run();
+      core_.prepare_to_run();
     }
     do {
       try {
@@ -251,7 +253,7 @@ class monitored_session final : public session_context<State, Writer> {
         return true;
       }
       after_run_if_armed<First, next>(step, outputs);
-      core_.cross_boundary();
+      core_.cross_boundary_after_step();
       return false;
     } else {
       if constexpr (plan::any(plan::after_run, First, next)) {

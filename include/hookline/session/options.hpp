@@ -69,6 +69,8 @@ struct session_options {
   hookline::clock* clock = &real_clock();
   /// Accept a checkpoint of another number of replicas, and then leave members marked per_replica as they are.
   bool shared_only = false;
+  /// A checkpoint, or another run's directory, to go on from while this run has no checkpoint of its own.
+  std::filesystem::path start_from{};
 };
 
 }  // namespace hookline

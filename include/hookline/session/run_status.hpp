@@ -33,8 +33,17 @@ class run_status {
   [[nodiscard]] detail::horizon& horizon() noexcept { return horizon_; }
 
   /// Whether a save has been requested, and has not been made or declined.
-  [[nodiscard]] bool wants_save() const noexcept { return wants_save_; }
+  [[nodiscard]] bool wants_save() const noexcept { return wants_save_ || wants_extra_save_; }
   void set_wants_save(bool wants) noexcept { wants_save_ = wants; }
+
+  /// Whether a save that is made now would be one that an unbroken, undisturbed run lacks.
+  [[nodiscard]] bool is_save_extra() const noexcept { return !wants_save_ && wants_extra_save_; }
+
+  /// Asks for such a save. Any thread may call it, and so may a signal handler.
+  void request_extra_save() noexcept;
+
+  /// Forgets the requests to save, once they have been served or declined.
+  void clear_save_requests() noexcept;
 
   /// Ends the run at the next boundary, unless it is ending for a weightier reason. Any thread may call it, and so may
   /// a signal handler.
@@ -72,6 +81,7 @@ class run_status {
   detail::horizon horizon_;
   std::optional<std::int64_t> last_step_;
   bool wants_save_ = false;
+  std::atomic<bool> wants_extra_save_ = false;
   std::atomic<stop_reason> requested_ = stop_reason::none;
   std::atomic<bool> is_coordinator_stopped_ = false;
   std::atomic<int> signal_ = 0;

@@ -43,6 +43,9 @@ class session_control {
   /// Whether the state came from a checkpoint, at the start or at the last recovery.
   [[nodiscard]] bool was_restored() const noexcept;
 
+  /// Whether that checkpoint was another run's, so that this run goes on from it in a directory of its own.
+  [[nodiscard]] bool is_branch() const noexcept;
+
   /// Whether this launch should repeat the steps that an earlier one took after its checkpoint. That is so when it has
   /// resumed from its own directory, and nothing has called `expect_difference` since.
   [[nodiscard]] bool repeats_earlier_steps() const noexcept;
@@ -73,8 +76,8 @@ class session_control {
   /// Ends the run at the next boundary, with the exit code of this signal. It is safe in a signal handler.
   void interrupt(int signal) noexcept;
 
-  /// Logs the message, and ends the run at the next boundary. Nothing more is saved, and the exit code is 1. Throwing
-  /// does that too, but cuts off the later hooks and `end`.
+  /// Logs the message, and ends the run at the next boundary. Nothing more is saved, and the exit code is 1. The later
+  /// hooks still see the step, and no `end` is called.
   void fail(std::string_view message, stop_reason why = stop_reason::error);
 
   // Being called again.
@@ -107,12 +110,33 @@ class session_control {
   /// Saves in the same way, and keeps that checkpoint for as long as it is among the best by this score.
   void request_save(score merit);
 
+  /// Saves at the next boundary on an outside request, such as a signal. A roll-back never goes back to such a
+  /// checkpoint, so it does not change the course of the run. Any thread may call it, and so may a signal handler.
+  void request_extra_save() noexcept;
+
+  /// Has the session keep the checkpoints that a `rollback` may need, and roll back when a save finds a NaN in the
+  /// state.
+  void allow_rollbacks() noexcept;
+
+  /// Says that the calling hook fills this member of the model, so that a relaunch may add or remove the two together.
+  /// Call it in `begin`.
+  void fills(state_ref member);
+
   /// Blocks until `checkpoint_dir` has a checkpoint of this step or a later one. It returns false if a stop comes
   /// first, and throws after `max_wait`.
   bool wait_for_checkpoint(std::int64_t step);
 
   /// Restores the newest checkpoint in a running session, for a worker that has waited for the chief.
   void catch_up();
+
+  // The input.
+
+  /// Shows the session the order of its input, and returns where the run took that order up. If the checkpoint has
+  /// another, the run goes on with the next example.
+  input_origin follow_input(const input_order& order);
+
+  /// Does the same, and announces the step on which so many epochs end as the last one. It returns that step.
+  std::int64_t announce_last_epoch(const input_order& order, std::int64_t epochs);
 
   // Replicas.
 

@@ -41,7 +41,9 @@ class basic_step {
   [[nodiscard]] auto summary() const noexcept { return summary_if(core_->schedule.records_summaries()); }
 
   /// Writes summaries on a cadence of its own, for data too bulky for the usual one.
-  [[nodiscard]] auto summary(every_steps when) const noexcept { return summary_if(when.includes(number_)); }
+  [[nodiscard]] auto summary(every_steps when) const noexcept {
+    return summary_if(when.shifted(core_->schedule.input_shift()).includes(number_));
+  }
 
  protected:
   detail::core* core_;

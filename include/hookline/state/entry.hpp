@@ -50,6 +50,10 @@ struct state_entry {
   /// Whether a session saves the entry even when it holds a NaN.
   bool may_hold_nan = false;
   hookline::placement placement = hookline::placement::shared;
+  /// Whether it is marked as a hyperparameter, whose starting value a checkpoint records.
+  bool is_hyperparameter = false;
+  /// Whether a restore cannot add it to a state that lacks it.
+  bool is_fixed = false;
   detail::tensor_access access{};
   /// Set when the entry refers to a value that was made for it, such as a random engine's text.
   std::shared_ptr<const void> owner{};

@@ -9,7 +9,7 @@
 namespace hookline {
 namespace detail {
 
-enum class mark : std::uint8_t { resizable = 1, may_hold_nan = 2, per_replica = 4 };
+enum class mark : std::uint8_t { resizable = 1, may_hold_nan = 2, per_replica = 4, hyperparameter = 8, fixed = 16 };
 
 /// A number or an enum with a mark. It converts to and from its value.
 template <class T, mark Mark>
@@ -24,12 +24,15 @@ class marked {
   constexpr operator const T&() const noexcept { return value_; }  // NOLINT(*-explicit-*)
 
   // The built-in assignments do not look for a conversion on their left.
-  constexpr T& operator+=(auto other) { return value_ = static_cast<T>(value_ + other); }
-  constexpr T& operator-=(auto other) { return value_ = static_cast<T>(value_ - other); }
-  constexpr T& operator*=(auto other) { return value_ = static_cast<T>(value_ * other); }
-  constexpr T& operator/=(auto other) { return value_ = static_cast<T>(value_ / other); }
+  constexpr T& operator+=(auto other) { return value_ = static_cast<T>(value_ + promoted(other)); }
+  constexpr T& operator-=(auto other) { return value_ = static_cast<T>(value_ - promoted(other)); }
+  constexpr T& operator*=(auto other) { return value_ = static_cast<T>(value_ * promoted(other)); }
+  constexpr T& operator/=(auto other) { return value_ = static_cast<T>(value_ / promoted(other)); }
 
  private:
+  /// The usual conversion, spelt out so that `rate /= 2` gives no warning.
+  static constexpr auto promoted(auto other) { return static_cast<decltype(T{} + other)>(other); }
+
   T value_{};
 };
 
@@ -63,5 +66,10 @@ using may_hold_nan = detail::marked<T, detail::mark::may_hold_nan>;
 /// A member that is each replica's own, such as its random engine or its place in the data.
 template <class T>
 using per_replica = detail::marked<T, detail::mark::per_replica>;
+
+/// A member that your program sets and training may change, such as a learning rate. A relaunch restores it, unless the
+/// program now starts it at another value, which then takes effect.
+template <class T>
+using hyperparameter = detail::marked<T, detail::mark::hyperparameter>;
 
 }  // namespace hookline

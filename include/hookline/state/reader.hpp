@@ -22,11 +22,19 @@ namespace detail {
 template <class T>
 void restore_value(T& value, state_reader& reader);
 
+/// How the names and shapes that this launch started with differ from those of the launch that saved.
+struct start_differences {
+  std::vector<std::string> renamed;   ///< In only one of the two, sorted.
+  std::vector<std::string> reshaped;  ///< In both, with another dtype or shape, sorted.
+};
+
 /// How a restore treats a state that differs from what was saved.
 struct restore_rules {
   bool resize = false;            ///< Every container takes the saved size.
   bool partial = false;           ///< What was not saved stays as it is.
   bool keep_per_replica = false;  ///< Members marked per_replica stay as they are.
+  /// Null if nothing is known of that launch. Where the two started alike, any other difference is training's doing.
+  const start_differences* start = nullptr;
 };
 
 /// What the checking pass found, as sentences and names.
@@ -52,7 +60,10 @@ class state_reader : public detail::state_cursor {
   /// Whether this is the second pass, in which the state takes the saved values.
   [[nodiscard]] bool is_committing() const noexcept { return is_committing_; }
   /// Whether containers that are not empty take the saved size too.
-  [[nodiscard]] bool resizes() const noexcept { return rules_.resize || is_marked(detail::mark::resizable); }
+  [[nodiscard]] bool resizes() const noexcept;
+
+  /// Whether a map must have the saved keys, and an optional that is set must have been saved with a value.
+  [[nodiscard]] bool keeps_names() const noexcept;
   /// Whether this is a warm start, in which what was not saved stays as it is.
   [[nodiscard]] bool is_partial() const noexcept { return rules_.partial; }
 

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -103,6 +104,9 @@ class state_writer : public detail::state_cursor {
     detail::save_value(element, *this);
     if (count_ == before) add_placeholder(placeholder);
   }
+
+  /// The entries that have been added so far.
+  [[nodiscard]] std::span<const state_entry> entries() const noexcept;
 
  private:
   /// Takes ownership of `kept`, which holds the source, and shares it among the source's entries.

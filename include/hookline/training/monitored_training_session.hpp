@@ -72,6 +72,8 @@ struct training_options {
   recovery_options recovery{};
   hookline::clock* clock = &real_clock();
   bool shared_only = false;  ///< Accept a checkpoint of another number of replicas, without their own state.
+  /// A checkpoint, or another run's directory, to go on from while this run has no checkpoint of its own.
+  std::filesystem::path start_from{};
 
   /// Where the summaries go: the summary_dir, or else the checkpoint_dir.
   [[nodiscard]] const std::filesystem::path& summary_directory() const noexcept;

@@ -57,6 +57,7 @@ using named_tensor = torch::OrderedDict<std::string, at::Tensor>::Item;
 /// A tied weight is saved under each of its names, since load_state_dict asks for them all.
 inline void save_module(const torch::nn::Module& module, state_writer& writer) {
   const auto tensors = parameters_and_buffers(module);
+  const state_writer::scope registered_by_the_program{writer, mark::fixed};
   for (const auto& item : tensors) writer.write(item.key(), at::Tensor{item.value()});
 
   writer.add_setting("LibTorch's version",

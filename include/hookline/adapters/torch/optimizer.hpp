@@ -8,12 +8,14 @@
 
 #include <algorithm>
 #include <concepts>
+#include <cstddef>
 #include <map>
 #include <sstream>
 #include <string>
 #include <type_traits>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 namespace hookline {
 
@@ -51,30 +53,23 @@ class named_optimizer {
  public:
   named_optimizer(const torch::nn::Module& module, torch::optim::Optimizer& optimizer)
       : optimizer_{optimizer}, kind_{kind_of(optimizer)} {
-    std::unordered_map<const void*, std::string> names;
     for (const auto& item : module.named_parameters()) {
-      auto& name = names[item->unsafeGetTensorImpl()];
+      auto& name = names_[item->unsafeGetTensorImpl()];
       if (name.empty() || item.key() < name) name = item.key();
-    }
-    for (auto& group : optimizer.param_groups()) {
-      std::string first;
-      for (const auto& parameter : group.params()) {
-        const auto named = names.find(parameter.unsafeGetTensorImpl());
-        if (named == names.end()) {
-          fail("the optimizer has a parameter, {}, that is not in the module; register it with register_parameter",
-               describe(view_of(parameter)));
-        }
-        parameters_.emplace("state." + named->second, parameter);
-        if (first.empty() || named->second < first) first = named->second;
-      }
-      if (!first.empty()) groups_.emplace("groups." + first, &group.options());
+      by_name_.emplace(item.key(), item.value());
     }
   }
 
   void save(state_writer& writer) const {
     writer.write("kind", std::string{kind_.name});
-    for (const auto& [name, options] : groups_) writer.write(name, kind_.options(*options));
-    for (const auto& [name, parameter] : parameters_) {
+    const auto groups = members_of_groups();
+    if (groups.size() > 1) writer.write("members", as_text(groups));
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      if (groups[i].empty()) continue;
+      const state_writer::scope chosen_by_the_program{writer, mark::hyperparameter};
+      writer.write(path_of(groups[i]), kind_.options(optimizer_.param_groups()[i].options()));
+    }
+    for (const auto& [name, parameter] : parameters_of(groups)) {
       const auto kept = optimizer_.state().find(state_key(optimizer_.state(), parameter));
       if (kept == optimizer_.state().end()) continue;
       const auto inside = writer.enter(name);
@@ -91,8 +86,8 @@ class named_optimizer {
       reader.skip();
       return reader.refuse(fmt::format("expected {}, found {}", kind_.name, saved));
     }
-    for (const auto& [name, options] : groups_) reader.read(name, kind_.options(*options));
-    for (const auto& [name, parameter] : parameters_) {
+    const auto groups = restore_groups(reader);
+    for (const auto& [name, parameter] : parameters_of(groups)) {
       const auto key = state_key(optimizer_.state(), parameter);
       if (!reader.contains(name)) {
         if (reader.is_committing() && !reader.is_partial()) optimizer_.state().erase(key);
@@ -107,6 +102,90 @@ class named_optimizer {
   }
 
  private:
+  using members = std::vector<std::string>;
+
+  [[nodiscard]] static std::string path_of(const members& group) { return "groups." + std::ranges::min(group); }
+
+  /// A line for each group, with a tab after each name.
+  [[nodiscard]] static std::string as_text(const std::vector<members>& groups) {
+    std::string text;
+    for (const auto& group : groups) {
+      for (const auto& name : group) (text += name) += '\t';
+      text += '\n';
+    }
+    return text;
+  }
+
+  [[nodiscard]] static std::vector<members> from_text(const std::string& text) {
+    std::vector<members> groups;
+    std::istringstream lines{text};
+    for (std::string line; std::getline(lines, line);) {
+      auto& group = groups.emplace_back();
+      std::istringstream names{line};
+      for (std::string name; std::getline(names, name, '\t');) group.push_back(name);
+    }
+    return groups;
+  }
+
+  [[nodiscard]] std::vector<members> members_of_groups() const {
+    std::vector<members> groups;
+    for (auto& group : optimizer_.param_groups()) {
+      auto& names = groups.emplace_back();
+      for (const auto& parameter : group.params()) {
+        const auto named = names_.find(parameter.unsafeGetTensorImpl());
+        if (named == names_.end()) {
+          fail("the optimizer has a parameter, {}, that is not in the module; register it with register_parameter",
+               describe(view_of(parameter)));
+        }
+        names.push_back(named->second);
+      }
+    }
+    return groups;
+  }
+
+  /// Each parameter, by the path of its state.
+  [[nodiscard]] std::map<std::string, at::Tensor> parameters_of(const std::vector<members>& groups) const {
+    std::map<std::string, at::Tensor> parameters;
+    for (const auto& group : groups) {
+      for (const auto& name : group) parameters.emplace("state." + name, by_name_.at(name));
+    }
+    return parameters;
+  }
+
+  /// The groups as they were saved, if training can have added or dropped the last ones. Otherwise, as they are.
+  [[nodiscard]] std::vector<members> groups_to_restore(state_reader& reader) const {
+    auto groups = members_of_groups();
+    const auto saved = from_text(reader.contains("members") ? reader.read_now<std::string>("members") : "");
+    if (const auto inside = reader.enter("groups"); !reader.resizes() || reader.is_partial()) return groups;
+    while (groups.size() > 1 && !groups.back().empty() && !reader.contains(path_of(groups.back()))) groups.pop_back();
+    const auto is_known = [this](const std::string& name) { return by_name_.contains(name); };
+    while (groups.size() < saved.size() && std::ranges::all_of(saved[groups.size()], is_known)) {
+      groups.push_back(saved[groups.size()]);
+    }
+    return groups;
+  }
+
+  std::vector<members> restore_groups(state_reader& reader) const {
+    auto groups = groups_to_restore(reader);
+    auto& live = optimizer_.param_groups();
+    if (reader.is_committing()) {
+      for (; live.size() > groups.size(); live.pop_back()) {
+        for (const auto& dropped : live.back().params())
+          optimizer_.state().erase(state_key(optimizer_.state(), dropped));
+      }
+      while (live.size() < groups.size()) {
+        std::vector<at::Tensor> added;
+        for (const auto& name : groups[live.size()]) added.push_back(by_name_.at(name));
+        optimizer_.add_param_group(added);
+      }
+    }
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      auto& options = i < live.size() ? live[i].options() : optimizer_.defaults();
+      if (!groups[i].empty()) reader.read(path_of(groups[i]), kind_.options(options));
+    }
+    return groups;
+  }
+
   /// The checking pass tries each buffer against the parameter, and so allocates nothing.
   static void restore_fields(const parameter_fields& fields, at::Tensor parameter, state_reader& reader) {
     if (fields.step != nullptr) reader.read("step", *fields.step);
@@ -124,8 +203,8 @@ class named_optimizer {
 
   torch::optim::Optimizer& optimizer_;
   optimizer_kind kind_;
-  std::map<std::string, torch::optim::OptimizerOptions*> groups_;
-  std::map<std::string, at::Tensor> parameters_;
+  std::unordered_map<const void*, std::string> names_;
+  std::unordered_map<std::string, at::Tensor> by_name_;
 };
 
 }  // namespace detail

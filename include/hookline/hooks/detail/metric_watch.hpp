@@ -33,12 +33,16 @@ struct plateau {
 class metric_watch {
  public:
   std::string state_name;
+  std::string state_arguments;
 
   void after_create_session(session_control& /*session*/, coordinator& /*coord*/) noexcept { last_step_ = no_step; }
 
  protected:
   /// `metric` must outlive it, as a key's name does.
   metric_watch(std::string_view hook, std::string_view metric, better direction);
+
+  /// Whether the state is another run's, whose values were perhaps measured on other data. If so, it says so.
+  [[nodiscard]] bool is_from_another_run(const session_control& session) const;
 
   /// Refuses to follow two evaluations as if they were one.
   void note_report_at(std::int64_t step);

@@ -10,6 +10,8 @@ namespace hookline {
 
 HOOKLINE_INLINE void basic_early_stopping::after_create_session(session_control& session, coordinator& coord) {
   metric_watch::after_create_session(session, coord);
+  has_thrown_ = false;
+  if (is_from_another_run(session)) state = {};
   stop_if_out_of_patience(session);
 }
 
@@ -26,7 +28,17 @@ HOOKLINE_INLINE basic_early_stopping::basic_early_stopping(std::string_view metr
       patience_{options.patience.at_least(1, "early_stopping's patience")},
       min_delta_{detail::finite_and_not_negative(options.min_delta, "early_stopping's min_delta")},
       restores_best_{options.restore_best},
-      weights_{options.weights} {}
+      weights_{options.weights} {
+  if (weights_) state_arguments += fmt::format(" and weights of {} entries", entries_of(*weights_).size());
+}
+
+HOOKLINE_INLINE void basic_early_stopping::begin(session_control& session) {
+  has_thrown_ = true;
+  // No `end` runs after a hook has failed the run, and that is when the best weights are wanted most.
+  session.on_close([this, &session] {
+    if (!has_thrown_ && !is_sound(session.reason())) end(session);
+  });
+}
 
 HOOKLINE_INLINE void basic_early_stopping::note(session_control& session, double value) {
   note_report_at(session.global_step());

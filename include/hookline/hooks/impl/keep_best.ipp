@@ -12,6 +12,7 @@ namespace hookline {
 
 HOOKLINE_INLINE void basic_keep_best::after_create_session(session_control& session, coordinator& coord) {
   metric_watch::after_create_session(session, coord);
+  if (is_from_another_run(session)) state.clear();
   if (session.is_chief() && session.options().checkpoint_dir.empty()) {
     detail::fail("keep_best has nowhere to keep a checkpoint: give the session a checkpoint_dir");
   }

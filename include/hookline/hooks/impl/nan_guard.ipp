@@ -2,6 +2,7 @@
 
 #include <hookline/hooks/nan_guard.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <exception>
 #include <functional>
@@ -56,6 +57,23 @@ HOOKLINE_INLINE non_finite_error basic_nan_guard::error_for(std::string_view key
 
 HOOKLINE_INLINE void basic_nan_guard::read_deferred(session_control& session) {
   if (const auto found = unread_.read()) respond(session, found->key, found->step);
+}
+
+HOOKLINE_INLINE void basic_nan_guard::begin(session_control& session) const {
+  if (action_ == on_non_finite::roll_back) session.allow_rollbacks();
+}
+
+HOOKLINE_INLINE void basic_nan_guard::on_error(session_control& session, const failure& what) {
+  if (action_ != on_non_finite::roll_back || !what.is<rollback>()) return;
+  // A save has refused a NaN in the state, which no guard saw.
+  try {
+    std::rethrow_exception(what.cause());
+  } catch (const non_finite_error& found) {
+    const auto entries = entries_of(session.saved_state());
+    const auto is_named = [&](const state_entry& entry) { return entry.name == found.name(); };
+    if (!rolled_back_from_ && std::any_of(entries.begin(), entries.end(), is_named)) rolled_back_from_ = found;
+  } catch (...) {  // NOLINT(bugprone-empty-catch): it is another hook's roll-back.
+  }
 }
 
 }  // namespace hookline

@@ -26,6 +26,11 @@ HOOKLINE_INLINE basic_reduce_on_plateau::basic_reduce_on_plateau(std::string_vie
   }
 }
 
+HOOKLINE_INLINE void basic_reduce_on_plateau::after_create_session(session_control& session, coordinator& coord) {
+  metric_watch::after_create_session(session, coord);
+  if (is_from_another_run(session)) state.plateau = {};
+}
+
 HOOKLINE_INLINE void basic_reduce_on_plateau::note(session_control& session, double value) {
   const auto step = session.global_step();
   note_report_at(step);

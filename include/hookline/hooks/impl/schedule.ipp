@@ -4,9 +4,12 @@
 #include <hookline/tensor/scan.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <numbers>
+#include <string>
 
 namespace hookline {
 
@@ -77,5 +80,17 @@ HOOKLINE_INLINE schedule schedule::with(shape kind, double target, count steps, 
 }
 
 HOOKLINE_INLINE schedule warm_up(double peak, count steps) { return schedule{0}.linear_to(peak, steps); }
+
+HOOKLINE_INLINE std::string schedule::text() const {
+  constexpr std::array shapes{"a line", "a cosine", "stairs"};
+  std::string text;
+  for (const auto& part : stretches_) {
+    text += fmt::format("{} from {} to {} in {} steps", shapes.at(static_cast<std::size_t>(part.kind)), part.from,
+                        part.to, part.steps);
+    text +=
+        part.kind == shape::stairs ? fmt::format(" (times {} every {}), then ", part.factor, part.period) : ", then ";
+  }
+  return fmt::format("{}{}", text, final_value_);
+}
 
 }  // namespace hookline

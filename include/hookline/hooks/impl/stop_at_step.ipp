@@ -3,6 +3,7 @@
 #include <hookline/hooks/stop_at_step.hpp>
 
 #include <algorithm>
+#include <string>
 
 namespace hookline {
 
@@ -17,11 +18,14 @@ HOOKLINE_INLINE void stop_at_step::between_runs(session_control& session) {
 
 HOOKLINE_INLINE void stop_after_steps::after_create_session(session_control& session, coordinator& coord) {
   const auto step = session.global_step();
-  if (target_ < 0) target_ = state > step ? state : step + std::min(steps_, no_step - step);
+  if (target_ < 0) target_ = state > step && !session.is_branch() ? state : step + std::min(steps_, no_step - step);
   state = target_;
   stop_at_step{target_}.after_create_session(session, coord);
 }
 
 HOOKLINE_INLINE void stop_after_steps::between_runs(session_control& session) { stop_at_step::between_runs(session); }
+
+HOOKLINE_INLINE stop_after_steps::stop_after_steps(count steps)
+    : state_arguments{std::to_string(steps) + " steps"}, steps_{steps.at_least(0, "stop_after_steps's count")} {}
 
 }  // namespace hookline

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -16,7 +17,8 @@ HOOKLINE_INLINE shuffled_batches::shuffled_batches(count examples, count batch_s
       batch_size_{batch_size.at_least(1, "the batch size")},
       per_epoch_{options.drop_last ? examples_ / batch_size_ : ((examples_ - 1) / batch_size_) + 1},
       epochs_{options.epochs.at_least(0, "the number of epochs")},
-      seed_{options.seed} {
+      seed_{options.seed},
+      drops_last_{options.drop_last} {
   if (per_epoch_ == 0) detail::fail("{} examples do not fill one batch of {}", examples_, batch_size_);
 }
 
@@ -35,13 +37,13 @@ HOOKLINE_INLINE std::int64_t shuffled_batches::steps_in_epochs(count epochs) con
 }
 
 HOOKLINE_INLINE every_steps shuffled_batches::every_epochs(count epochs) const {
-  return every_steps{steps_in_epochs(epochs)};
+  return every_steps{steps_in_epochs(epochs)}.following_examples();
 }
 
 HOOKLINE_INLINE shuffled_batches::indices shuffled_batches::operator[](std::int64_t position) const {
-  const auto first = count{position}.at_least(0, "a batch's position") % per_epoch_ * batch_size_;
+  const auto [epoch, first] = place_of(order(), origin_, count{position}.at_least(0, "a batch's position"));
   const auto size = std::min(batch_size_, examples_ - first);
-  const auto key = mix(mix(seed_) + static_cast<std::uint64_t>(position / per_epoch_));
+  const auto key = mix(mix(seed_) + static_cast<std::uint64_t>(epoch));
   indices batch;
   batch.reserve(static_cast<std::size_t>((size / replicas_) + 1));
   for (auto i = size * rank_ / replicas_; i < size * (rank_ + 1) / replicas_; ++i)
@@ -54,7 +56,7 @@ HOOKLINE_INLINE shuffled_batches::indices shuffled_batches::for_step(std::int64_
 }
 
 HOOKLINE_INLINE std::optional<shuffled_batches::indices> shuffled_batches::next(std::int64_t position) const {
-  return position < steps_in_epochs(epochs_) ? std::optional{(*this)[position]} : std::nullopt;
+  return position - origin_.shift < steps_in_epochs(epochs_) ? std::optional{(*this)[position]} : std::nullopt;
 }
 
 HOOKLINE_INLINE shuffled_batches::iterator shuffled_batches::begin() { return begin_at(std::exchange(sought_, 0)); }
@@ -78,6 +80,25 @@ HOOKLINE_INLINE std::int64_t shuffled_batches::permute(std::int64_t index, std::
     place = (high << low_bits) | low;
   } while (place >= limit);
   return static_cast<std::int64_t>(place);
+}
+
+HOOKLINE_INLINE input_order shuffled_batches::order() const noexcept {
+  return {examples_, batch_size_, seed_, drops_last_};
+}
+
+HOOKLINE_INLINE shuffled_batches shuffled_batches::from(const input_origin& origin) const noexcept {
+  auto moved = *this;
+  moved.origin_ = origin;
+  return moved;
+}
+
+HOOKLINE_INLINE shuffled_batches::iterator shuffled_batches::begin_at(std::int64_t position) const {
+  return {std::make_shared<const shuffled_batches>(*this), position};
+}
+
+HOOKLINE_INLINE shuffled_batches::iterator shuffled_batches::begin_at(std::int64_t position, const input_origin& origin,
+                                                                      coordinator& /*coord*/) const {
+  return from(origin).begin_at(position);
 }
 
 }  // namespace hookline

@@ -27,6 +27,7 @@ class aggregating_reducer final : public reducer {
     group.link().require_threads();
   }
 
+  [[nodiscard]] bool repeats_exactly() const noexcept override { return false; }
   [[nodiscard]] std::int64_t dropped_gradients() const noexcept override { return dropped_; }
 
   void sit_out_until(std::int64_t last) override {

@@ -51,6 +51,9 @@ class agreement final : public consensus {
 
   [[nodiscard]] std::int64_t dropped_gradients() const noexcept { return reducer_->dropped_gradients(); }
 
+  /// Whether the same updates are made whatever the timing.
+  [[nodiscard]] bool repeats_exactly() const noexcept { return reducer_->repeats_exactly(); }
+
   [[nodiscard]] replica_id id() const noexcept override { return {communicator_.rank(), communicator_.size()}; }
   [[nodiscard]] bool has_stopped() const noexcept override { return has_stopped_; }
 
@@ -60,26 +63,28 @@ class agreement final : public consensus {
     if (communicator_.size() > 1 && !own.checkpoint.empty()) file.emplace(own.checkpoint);
     const bool has_all = file && checkpoint_metadata_of(file->metadata()).replicas == communicator_.size();
     const auto& parts = run_->state;
-    auto live = is_chief && !has_all && communicator_.size() > 1 ? encode_entries(entries_of(parts)) : "";
+    // What the replicas share comes from the chief's memory, where this launch's edits have taken effect.
+    auto live = is_chief && communicator_.size() > 1 ? encode_entries_placed(parts, placement::shared) : "";
 
     auto signature = signature_of(operation::start);
     for (const char letter : rules_) signature.add(letter);
     static_cast<void>(
         communicator_.all_reduce(collective_header{signature}, [this] { return "is starting\nhas " + rules_; }));
-    const auto received =
-        broadcast(communicator_, 0, fmt::format("{}\n{}\n{}", own.step, has_all, own.checkpoint.native()));
+    const auto received = broadcast(
+        communicator_, 0, fmt::format("{}\n{}\n{}\n{}", own.step, own.is_branch, has_all, own.checkpoint.native()));
     std::string_view rest = received;
     const auto step = parse_number<std::int64_t>(take_line(rest)).value_or(0);
-    const auto state = take_line(rest) == "true"
-                           ? scatter_checkpoint(communicator_, file ? file->entries() : std::span<const state_entry>{})
-                           : received_state{broadcast(communicator_, 0, std::move(live))};
+    const bool is_branch = take_line(rest) == "true";
+    received_state state{broadcast(communicator_, 0, std::move(live)), {}, take_line(rest) == "true"};
+    if (state.has_own)
+      state.own = scatter_own_entries(communicator_, file ? file->entries() : std::span<const state_entry>{});
 
     has_started_ = true;
     has_failed_ = false;
     reducer_->start(*run_, step);
     if (!is_chief && rest.empty() && run_->options.initialise) run_->options.initialise();
-    if (!is_chief) state.restore_into(state_ref{parts}, resize);
-    return {step, rest};
+    if (!is_chief) state.restore_into(state_ref{parts}, resize || !rest.empty());
+    return {step, rest, is_branch};
   }
 
   [[nodiscard]] decision decide(bool can_save) override {
@@ -106,7 +111,7 @@ class agreement final : public consensus {
   }
 
   [[nodiscard]] state_parts gather_own_state() override {
-    auto own = communicator_.rank() == 0 ? "" : encode_own_entries(run_->state);
+    auto own = communicator_.rank() == 0 ? "" : encode_entries_placed(run_->state, placement::per_replica);
     adopt(communicator_.all_reduce(own_header(operation::save), [] { return "is saving"; }));
     return gathered_.gather_from(communicator_, std::move(own));
   }

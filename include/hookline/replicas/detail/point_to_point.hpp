@@ -81,7 +81,7 @@ class point_to_point {
 
   /// Tells the others that this replica will join no further collective.
   void announce_departure() {
-    if (!broken_by_) notify_all(collectives_);
+    if (!broken_by_ && !std::exchange(has_left_, true)) notify_all(collectives_);
   }
 
  private:
@@ -155,6 +155,7 @@ class point_to_point {
   seconds limit_ = replica_options{}.timeout;
   const char* limit_name_ = "timeout";
   std::int64_t collectives_ = 0;
+  bool has_left_ = false;
   std::vector<int> answered_;
   std::optional<departure> departure_;
   std::optional<replica_error> broken_by_;

@@ -38,6 +38,7 @@ class reducer {
 
   // The rest matters only to a reducer that lets replicas drift apart.
 
+  [[nodiscard]] virtual bool repeats_exactly() const noexcept { return true; }
   [[nodiscard]] virtual std::int64_t dropped_gradients() const noexcept { return 0; }
 
   /// It throws if updates cannot be made without this replica.

@@ -30,26 +30,22 @@ struct received_state {
   }
 };
 
-/// Hands out the checkpoint that the chief has open, so that the others need not see its directory.
-[[nodiscard]] inline received_state scatter_checkpoint(point_to_point& group, std::span<const state_entry> stored) {
-  received_state mine{broadcast(group, 0, encode_entries(as_seen_by_rank(stored, no_rank))), {}, true};
-  if (group.rank() != 0) {
-    mine.own = receive_text(group, 0);
-    return mine;
-  }
+/// Hands each worker its own entries of the checkpoint that the chief has open, so that it need not see the directory.
+[[nodiscard]] inline std::string scatter_own_entries(point_to_point& group, std::span<const state_entry> stored) {
+  if (group.rank() != 0) return receive_text(group, 0);
   std::vector<std::vector<state_entry>> owned(group.size());
   for (const auto& entry : stored) {
     const int owner = rank_in(entry.name).value_or(0);
     if (owner > 0 && owner < group.size()) owned[owner].emplace_back(entry).name.erase(0, replica_prefix(owner).size());
   }
   for (int rank = 1; rank < group.size(); ++rank) send_text(group, rank, encode_entries(owned[rank]));
-  return mine;
+  return {};
 }
 
-/// The members that are marked per_replica.
-[[nodiscard]] inline std::string encode_own_entries(const state_parts& parts) {
+/// The members that are shared, or those that are marked per_replica.
+[[nodiscard]] inline std::string encode_entries_placed(const state_parts& parts, placement wanted) {
   auto entries = entries_of(parts);
-  std::erase_if(entries, [](const state_entry& entry) { return entry.placement != placement::per_replica; });
+  std::erase_if(entries, [wanted](const state_entry& entry) { return entry.placement != wanted; });
   return encode_entries(entries);
 }
 

@@ -10,7 +10,7 @@
 namespace hookline {
 
 HOOKLINE_INLINE replica_group::replica_group(std::unique_ptr<detail::transport> link, int own_rank, int ranks)
-    : communicator_{std::make_unique<detail::communicator>(std::move(link), own_rank, ranks)} {}
+    : communicator_{std::make_shared<detail::communicator>(std::move(link), own_rank, ranks)} {}
 
 HOOKLINE_INLINE replica_group::~replica_group() = default;
 

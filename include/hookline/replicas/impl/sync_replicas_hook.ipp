@@ -15,6 +15,7 @@ HOOKLINE_INLINE sync_replicas_hook::sync_replicas_hook(replica_group& group, con
 HOOKLINE_INLINE void sync_replicas_hook::begin(session_control& session) {
   has_begun_ = true;
   session.join(*agreement_);
+  if (!agreement_->repeats_exactly()) session.expect_difference();
   if (const int rank = agreement_->id().rank; session.is_chief() != (rank == 0)) {
     detail::fail("rank {} has is_chief = {}; pass `.is_chief = group.is_chief()`", rank, session.is_chief());
   }

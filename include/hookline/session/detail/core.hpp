@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hookline/checkpoint/metadata.hpp>
+#include <hookline/checkpoint/restore.hpp>
 #include <hookline/session/detail/hook_list.hpp>
 #include <hookline/session/detail/lone_consensus.hpp>
 #include <hookline/session/detail/retry_policy.hpp>
@@ -17,6 +17,7 @@
 #include <forward_list>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -40,6 +41,10 @@ class core {
 
   /// Does what is due after the global step, and prepares the next one. It may be called again at the same step.
   void cross_boundary();
+
+  /// Crosses the boundary that a step has reached. In a loop that asks `should_stop`, a save waits for that call, since
+  /// the rest of the loop's body belongs to the step.
+  void cross_boundary_after_step();
 
   /// Called in a catch block. It returns if the run can go on, or has come to the end of its input. Otherwise it ends
   /// the session and throws.
@@ -69,12 +74,15 @@ class core {
   /// Calls `before_run` on the armed hooks from one place up to another.
   void before_run_if_armed(std::size_t first, std::size_t last);
 
+  /// What `run` does if the session is not ready: it makes a save that is waiting, or refuses.
+  void prepare_to_run();
+
   [[noreturn]] void refuse_to_run() const;
 
   // What hooks ask for. session_control has the contracts.
 
   [[nodiscard]] bool was_restored() const noexcept { return was_restored_; }
-  [[nodiscard]] bool repeats_earlier_steps() const noexcept { return was_restored_ && !may_differ_; }
+  [[nodiscard]] bool repeats_earlier_steps() const noexcept { return was_restored_ && !is_branch_ && !may_differ_; }
   void expect_difference() noexcept { may_differ_ = true; }
   [[nodiscard]] consensus& replicas() const noexcept { return *consensus_; }
 
@@ -83,6 +91,15 @@ class core {
   void save_with(std::shared_ptr<checkpointer> checkpoints);
 
   session_writer& add_writer(std::unique_ptr<any_writer> summaries);
+
+  [[nodiscard]] bool is_branch() const noexcept { return is_branch_; }
+  void allow_rollbacks() noexcept { allows_rollbacks_ = true; }
+  void fills(state_ref member);
+
+  input_origin follow_input(const input_order& order);
+  std::int64_t announce_last_epoch(const input_order& order, std::int64_t epochs);
+  void note_input_length(std::int64_t length);
+  void note_input_was_read() const;
 
   void request_save() noexcept;
 
@@ -105,7 +122,7 @@ class core {
   thread_keeper threads;
 
  private:
-  enum class phase : std::uint8_t { ready, in_step, at_boundary, halted, closed };
+  enum class phase : std::uint8_t { ready, in_step, at_boundary, before_save, halted, closed };
 
   /// Starts the run, or starts it again after a failure.
   void start(bool replaces_live_state);
@@ -115,6 +132,18 @@ class core {
   /// Restores the newest checkpoint, or else initialises the state.
   [[nodiscard]] consensus::origin find_origin(bool replaces_live_state);
 
+  [[nodiscard]] std::optional<restored> restore_newest(bool replaces_live_state);
+
+  /// Says where the run starts, and where it saves.
+  void log_start() const;
+
+  /// A loop that takes its batches by the step's number has no position of its own, and has read one at each step.
+  [[nodiscard]] std::int64_t batches_read() const noexcept;
+
+  /// The two halves of a boundary.
+  void call_due_hooks();
+  void complete_boundary();
+
   /// Serves the requests to save and the deferred work, and any that those make in turn. Hooks hear of a boundary's
   /// first save only: a later one adds scores, and `after_save` could otherwise ask for those without end.
   void drain_requests();
@@ -123,7 +152,7 @@ class core {
   bool save_if_agreed(bool tells_hooks);
 
   /// Returns false on a replica that only hands its state to the chief, and if a hook has just failed the run.
-  [[nodiscard]] bool save(std::vector<score> scores);
+  [[nodiscard]] bool save(std::vector<score> scores, bool is_extra);
 
   /// A stop that came only from the coordinator leaves `run` allowed, as it does in TensorFlow.
   void halt();
@@ -147,13 +176,18 @@ class core {
   [[nodiscard]] bool follows_chief() const noexcept;
   [[nodiscard]] bool has_had_checkpoint() const noexcept;
 
-  /// A step that is saved already is saved again only for a new score.
+  /// A step that is saved already is saved again only for a new score, or after a roll-back.
   [[nodiscard]] bool can_save() const noexcept;
 
   phase phase_ = phase::at_boundary;
   bool is_halted_ = false;
   bool has_begun_ = false;  ///< Until every `begin` has run, a saver may be missing, so nothing is retried.
   bool was_restored_ = false;
+  bool is_branch_ = false;
+  bool is_loop_headed_ = false;  ///< Whether `should_stop` has been asked between steps.
+  bool allows_rollbacks_ = false;
+  bool has_rolled_back_ = false;  ///< And has not saved since, so hooks may have changed the restored state.
+  bool has_checked_last_step_ = false;
   bool may_differ_ = false;
   std::int64_t starts_ = 0;
   int exceptions_at_start_ = std::uncaught_exceptions();

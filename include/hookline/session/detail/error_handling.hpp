@@ -3,19 +3,21 @@
 #include <hookline/session/errors.hpp>
 #include <hookline/support/detail/function_ref.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/tensor/scan.hpp>
 
+#include <cstdint>
 #include <exception>
 
 namespace hookline::detail {
 
-/// The cause of a rollback, and any other error as it is.
-[[nodiscard]] inline std::exception_ptr cause_of(const std::exception_ptr& thrown) {
+/// The step that a non_finite_error names, or else this one.
+[[nodiscard]] inline std::int64_t failed_step(const std::exception_ptr& thrown, std::int64_t otherwise) {
   try {
     std::rethrow_exception(thrown);
-  } catch (const rollback& refused) {
-    return refused.cause();
+  } catch (const non_finite_error& found) {
+    return found.step();
   } catch (...) {
-    return thrown;
+    return otherwise;
   }
 }
 

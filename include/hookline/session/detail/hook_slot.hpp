@@ -21,6 +21,7 @@ struct hook_slot {
   scheduled_hook schedule{};
   state_ref state{};
   std::string_view state_name{};
+  std::string_view arguments{};
   bool has_state = false;
 };
 

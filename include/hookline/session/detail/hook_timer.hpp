@@ -27,6 +27,9 @@ class hook_timer {
   /// Moves on from a boundary at which the hook was due.
   void mark(const cadence& period, std::int64_t step, seconds now) noexcept;
 
+  /// Finds the next step anew, for a cadence that has moved.
+  void recount_steps(const cadence& period, std::int64_t step) noexcept;
+
   void arm_if_due(std::int64_t coming_step, seconds now) noexcept;
 
   /// The step after which the loop must come back for this hook.

@@ -20,6 +20,9 @@ class horizon {
 
   [[nodiscard]] bool was_lowered() const noexcept { return lowered_.load(std::memory_order_relaxed); }
 
+  /// Makes `was_lowered` true, and leaves the step as it is.
+  void flag() noexcept { lowered_ = true; }
+
   /// Called as a boundary starts, before it looks for what lowered the horizon.
   void acknowledge() noexcept { lowered_ = false; }
 

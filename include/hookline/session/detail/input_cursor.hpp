@@ -1,8 +1,9 @@
 #pragma once
 
-#include <hookline/session/coordinator.hpp>
+#include <hookline/session/detail/core.hpp>
 #include <hookline/support/error.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <iterator>
 #include <optional>
@@ -11,18 +12,27 @@ namespace hookline::detail {
 
 /// A place in the range that `train` reads, which moves to wherever a restored state had got to.
 ///
-/// A range is told by `seek(position, coordinator)` where its next `begin()` is to start, or gives that place by
-/// `begin_at(position)`. Any other is walked there, if it can be read twice.
+/// A range that has an `order()` is shown to the session, and gives that place by `begin_at(position, origin,
+/// coordinator)`. Another is told by `seek(position, coordinator)` where its next `begin()` is to start, or gives the
+/// place by `begin_at(position)`. Any other is walked there, if it can be read twice.
 template <std::ranges::input_range Batches>
 class input_cursor {
  public:
-  explicit input_cursor(Batches& batches) noexcept : batches_{batches} {}
+  input_cursor(Batches& batches, core& run) noexcept : batches_{batches}, run_{run} {}
 
-  /// Moves to a batch, and returns false if the input has ended. `restores` changes whenever the state is replaced.
-  [[nodiscard]] bool move_to(std::int64_t position, std::int64_t restores, coordinator& coord) {
-    if (restores != restores_) [[unlikely]] {
-      start_at(position, coord);
-      restores_ = restores;
+  /// Shows the session the input's order, which may move its cadences. Call it before the first step.
+  void announce() {
+    if constexpr (has_order) run_.follow_input(batches_.order());
+    if constexpr (requires { requires Batches::is_stream; }) run_.expect_difference();
+  }
+
+  /// Moves to the session's next batch, and returns false if the input has ended.
+  [[nodiscard]] bool move_to_next() {
+    const auto position = run_.saved.input.position;
+    if (run_.starts() != starts_) [[unlikely]] {
+      start_at(position);
+      starts_ = run_.starts();
+      if (position > 0 && *place_ == std::ranges::end(batches_)) run_.note_input_was_read();
     } else if (position != position_) {
       ++*place_;
     }
@@ -33,15 +43,29 @@ class input_cursor {
   [[nodiscard]] decltype(auto) batch() { return **place_; }
 
  private:
-  void start_at(std::int64_t position, [[maybe_unused]] coordinator& coord) {
-    if constexpr (requires { batches_.seek(position, coord); }) {
+  static constexpr bool has_order = requires(Batches& batches) {
+    { batches.order() } -> std::same_as<input_order>;
+  };
+
+  void start_at(std::int64_t position) {
+    [[maybe_unused]] auto& coord = run_.threads.current();
+    if constexpr (has_order) {
+      place_.emplace(batches_.begin_at(position, run_.follow_input(batches_.order()), coord));
+    } else if constexpr (requires { batches_.seek(position, coord); }) {
       batches_.seek(position, coord);
       place_.emplace(std::ranges::begin(batches_));
     } else if constexpr (requires { place_.emplace(batches_.begin_at(position)); }) {
       place_.emplace(batches_.begin_at(position));
     } else if constexpr (std::ranges::forward_range<Batches>) {
       place_.emplace(std::ranges::begin(batches_));
-      std::ranges::advance(*place_, position, std::ranges::end(batches_));
+      if (const auto lacking = std::ranges::advance(*place_, position, std::ranges::end(batches_)); lacking > 0) {
+        fail(
+            "the run has read {} batches, and this input has only {}, so it is not the same input; pass "
+            "hookline::stream(input) to read it from its start",
+            position, position - lacking);
+      }
+      if constexpr (std::ranges::sized_range<Batches>)
+        run_.note_input_length(static_cast<std::int64_t>(std::ranges::size(batches_)));
     } else {
       if (position != 0 || place_) {
         fail(
@@ -54,9 +78,10 @@ class input_cursor {
   }
 
   Batches& batches_;
+  core& run_;
   std::optional<std::ranges::iterator_t<Batches>> place_;
   std::int64_t position_ = 0;
-  std::int64_t restores_ = -1;
+  std::int64_t starts_ = -1;
 };
 
 }  // namespace hookline::detail

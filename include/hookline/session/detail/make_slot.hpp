@@ -56,11 +56,6 @@ void add_state(hook_slot& slot, Hook& hook) {
   if constexpr (requires { state_ref{hook.state}; }) {
     slot.has_state = true;
     slot.state = state_ref{hook.state};
-    if constexpr (requires { hook.state_name; }) {
-      slot.state_name = hook.state_name;
-    } else {
-      slot.state_name = slot.name;
-    }
   } else {
     static_assert(std::is_void_v<Hook>,
                   "hookline: this hook's state cannot be checkpointed; make it a public data member of a type that a "
@@ -72,7 +67,9 @@ void add_state(hook_slot& slot, Hook& hook) {
 template <class Session, class Hook>
 void fill_slot(hook_slot& slot, Hook& hook) {
   slot.schedule.hook = slot.hook = const_cast<std::remove_const_t<Hook>*>(&hook);
-  slot.name = bare_type_name<Hook>;
+  slot.state_name = slot.name = bare_type_name<Hook>;
+  if constexpr (requires { hook.state_name; }) slot.state_name = hook.state_name;
+  if constexpr (requires { hook.state_arguments; }) slot.arguments = hook.state_arguments;
   slot.calls = erase_each<Hook, Session>(callbacks{});
   slot.schedule.sees_steps = sees_steps<Hook>;
   slot.schedule.triggers_summaries = std::derived_from<Hook, summary_trigger>;

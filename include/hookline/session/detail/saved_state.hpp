@@ -1,6 +1,8 @@
 #pragma once
 
+#include <hookline/checkpoint/launch_start.hpp>
 #include <hookline/session/detail/hook_slot.hpp>
+#include <hookline/session/detail/input_progress.hpp>
 #include <hookline/state/snapshot.hpp>
 #include <hookline/state/state.hpp>
 
@@ -13,11 +15,11 @@ namespace hookline::detail {
 /// All that a session's checkpoints hold: the model, the input's position and the hooks' state.
 class saved_state {
  public:
-  saved_state() noexcept;
+  saved_state();
   saved_state(const saved_state&) = delete;
   ~saved_state();
 
-  /// Lists the parts, and remembers the present values of all but the model.
+  /// Lists the parts, describes how the launch starts, and remembers the present values of all but the model.
   void gather(state_ref model, std::span<const hook_slot> hooks);
 
   /// Replicas may read at different rates. Where their number has changed, each takes the chief's position.
@@ -29,10 +31,12 @@ class saved_state {
   /// The model is the first.
   [[nodiscard]] const state_parts& parts() const noexcept { return parts_; }
 
-  std::int64_t input_position = 0;  ///< The batches that `train` has consumed.
+  input_progress input;
+  launch_start start;  ///< It is saved and never restored, so it is not among the parts.
 
  private:
   state_parts parts_;
+  state_parts input_parts_;
   per_replica<std::reference_wrapper<std::int64_t>> own_position_;
   snapshot first_values_;
 };

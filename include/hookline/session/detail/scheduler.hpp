@@ -43,6 +43,9 @@ class scheduler {
   /// Counts every cadence from the global step and the present time, and forgets what `wake_at` asked for.
   void restart();
 
+  /// Moves the cadences that count epochs, for an input that has taken up another order. A boundary must follow.
+  void shift_input(std::int64_t shift);
+
   void wake_at(std::size_t place, std::int64_t step) noexcept;
   void wake_at(std::size_t place, seconds time) noexcept;
 
@@ -61,7 +64,7 @@ class scheduler {
   /// Stops handing zones to the profiler, so that it may read those that it has.
   void stop_tracing() noexcept { zones_ = nullptr; }
 
-  /// Lets go of the alarm and its thread. Nothing is armed after this.
+  /// Lets go of the alarm, its thread and the profiler. Nothing is armed after this.
   void close() noexcept;
 
   // What a step asks.
@@ -69,6 +72,7 @@ class scheduler {
   [[nodiscard]] bool is_any_armed() const noexcept { return is_any_armed_; }
   [[nodiscard]] bool is_armed(std::size_t place) const noexcept { return entries_[place].timer.is_armed(); }
   [[nodiscard]] const void* hook_at(std::size_t place) const noexcept { return entries_[place].hook.hook; }
+  [[nodiscard]] std::int64_t input_shift() const noexcept { return input_shift_; }
   [[nodiscard]] bool records_summaries() const noexcept { return records_summaries_; }
   [[nodiscard]] zone_sink* zones() const noexcept { return zones_; }
   [[nodiscard]] bool is_watching() const noexcept { return is_watching_; }
@@ -80,7 +84,7 @@ class scheduler {
     hook_timer timer;
   };
 
-  [[nodiscard]] static cadence present_cadence(const scheduled_hook& hook);
+  [[nodiscard]] cadence present_cadence(const scheduled_hook& hook) const;
 
   [[nodiscard]] seconds read_clock() const;
 
@@ -96,6 +100,7 @@ class scheduler {
   std::unique_ptr<alarm> alarm_;
   seconds alarm_time_ = forever;
   seconds now_{};  ///< A boundary reads the clock once.
+  std::int64_t input_shift_ = 0;
   bool ignores_time_ = false;
 };
 

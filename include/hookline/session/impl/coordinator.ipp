@@ -159,4 +159,14 @@ HOOKLINE_INLINE void coordinator::launch(std::string name, std::function<void()>
   shared_->joined = false;
 }
 
+HOOKLINE_INLINE std::exception_ptr coordinator::whole_error(const std::exception& cause, std::exception_ptr copy) {
+  try {
+    if (std::current_exception()) throw;
+  } catch (const std::exception& in_hand) {
+    if (&in_hand == &cause) return std::current_exception();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): it is some other exception.
+  }
+  return copy ? std::move(copy) : std::make_exception_ptr(error{cause.what()});
+}
+
 }  // namespace hookline

@@ -38,6 +38,8 @@ HOOKLINE_INLINE void run_status::set_coordinator_stopped(bool is_stopped) noexce
 HOOKLINE_INLINE stop_reason run_status::reason() const noexcept {
   // Threads often stop the coordinator as they wind down, which must not make an interrupted run look finished.
   const auto requested = requested_.load();
+  // Nor must an input that the same signal ended, such as a pipe from another process of the job.
+  if (requested == stop_reason::end_of_input && signal_ != 0) return stop_reason::signal;
   return requested == stop_reason::none && is_coordinator_stopped_ ? stop_reason::requested : requested;
 }
 
@@ -48,5 +50,15 @@ HOOKLINE_INLINE bool run_status::is_stop_final() const noexcept { return request
 HOOKLINE_INLINE int run_status::signal() const noexcept { return signal_.load(); }
 
 HOOKLINE_INLINE run_result run_status::result() const { return {reason(), global_step(), signal_, message_}; }
+
+HOOKLINE_INLINE void run_status::request_extra_save() noexcept {
+  wants_extra_save_ = true;
+  wake();
+}
+
+HOOKLINE_INLINE void run_status::clear_save_requests() noexcept {
+  wants_save_ = false;
+  wants_extra_save_ = false;
+}
 
 }  // namespace hookline

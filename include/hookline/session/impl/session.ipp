@@ -81,4 +81,20 @@ HOOKLINE_INLINE void session_control::join(consensus& replicas) { core_->join(re
 
 HOOKLINE_INLINE bool session_control::sit_out_until(std::int64_t step) { return core_->replicas().sit_out_until(step); }
 
+HOOKLINE_INLINE bool session_control::is_branch() const noexcept { return core_->is_branch(); }
+
+HOOKLINE_INLINE void session_control::request_extra_save() noexcept { core_->status.request_extra_save(); }
+
+HOOKLINE_INLINE void session_control::allow_rollbacks() noexcept { core_->allow_rollbacks(); }
+
+HOOKLINE_INLINE void session_control::fills(state_ref member) { core_->fills(member); }
+
+HOOKLINE_INLINE input_origin session_control::follow_input(const input_order& order) {
+  return core_->follow_input(order);
+}
+
+HOOKLINE_INLINE std::int64_t session_control::announce_last_epoch(const input_order& order, std::int64_t epochs) {
+  return core_->announce_last_epoch(order, epochs);
+}
+
 }  // namespace hookline

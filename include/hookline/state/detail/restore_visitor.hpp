@@ -53,7 +53,7 @@ struct restore_visitor {
 
   template <class T>
   void on_optional(std::optional<T>& value) {
-    if (!reader.has_value()) {
+    if (!reader.has_value() && !(value && reader.keeps_names())) {
       if (reader.is_committing() && !reader.is_partial()) value.reset();
     } else if (value) {
       visit(*value);
@@ -66,12 +66,15 @@ struct restore_visitor {
   void on_map(Map& map) {
     using mapped_type = Map::mapped_type;
     const auto names = reader.list(!leaf<mapped_type>);
+    const bool keeps_keys = !map.empty() && reader.keeps_names();
     bool has_stale_items = false;
     const auto restore = [&](const auto& key, auto& value) {
-      if (const auto name = name_of_key<Map>(key); keeps_item(name, names, reader)) return reader.read(name, value);
+      if (const auto name = name_of_key<Map>(key); keeps_keys || keeps_item(name, names, reader))
+        return reader.read(name, value);
       has_stale_items = true;
     };
     detail::for_each_item(restore, map);
+    if (keeps_keys) return;
     if (has_stale_items && reader.is_committing()) {
       for (auto item = map.begin(); item != map.end();) {
         item = keeps_item(name_of_key<Map>(item->first), names, reader) ? std::next(item) : map.erase(item);

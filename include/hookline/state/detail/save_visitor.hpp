@@ -10,6 +10,7 @@
 #include <ostream>
 #include <random>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -41,14 +42,14 @@ struct save_visitor {
   void on_random(const auto& value) { detail::save_random(value, writer); }
 
   void on_optional(const auto& value) {
-    if (value) writer.write_element(*value, empty_value);
+    if (value) save_element(*value, empty_value);
   }
 
   template <class Map>
   void on_map(const Map& map) {
     const auto save = [&](const auto& key, const auto& value) {
       const auto inside = writer.enter(name_of_key<Map>(key));
-      writer.write_element(value);
+      this->save_element(value);
     };
     detail::for_each_item_by_key(save, map);
     if constexpr (!requires { typename Map::key_compare; }) {
@@ -60,9 +61,20 @@ struct save_visitor {
   void on_sequence(const auto& items) {
     const auto save = [&](std::size_t place, const auto& element) {
       const auto inside = writer.enter(place);
-      writer.write_element(element);
+      this->save_element(element);
     };
     detail::for_each_element(std::ranges::size(items), save, std::ranges::begin(items));
+  }
+
+  /// A restore cannot make an element that has no default constructor.
+  template <class Element>
+  void save_element(const Element& element, std::string_view placeholder = empty_element) {
+    if constexpr (std::is_default_constructible_v<Element>) {
+      writer.write_element(element, placeholder);
+    } else {
+      const state_writer::scope inside{writer, mark::fixed};
+      writer.write_element(element, placeholder);
+    }
   }
 
   template <class Member>

@@ -127,4 +127,17 @@ HOOKLINE_INLINE std::vector<detail::saved_entry*> state_reader::below() {
   return found;
 }
 
+HOOKLINE_INLINE bool state_reader::resizes() const noexcept {
+  if (rules_.resize || is_marked(detail::mark::resizable)) return true;
+  if (rules_.start == nullptr) return false;
+  const auto& [renamed, reshaped] = *rules_.start;
+  for (auto name = std::lower_bound(renamed.begin(), renamed.end(), path());
+       name != renamed.end() && name->starts_with(path()); ++name) {
+    if (detail::is_within(*name, path())) return false;
+  }
+  return !std::binary_search(reshaped.begin(), reshaped.end(), path());
+}
+
+HOOKLINE_INLINE bool state_reader::keeps_names() const noexcept { return rules_.start != nullptr && !resizes(); }
+
 }  // namespace hookline

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -32,6 +33,8 @@ HOOKLINE_INLINE state_entry& state_writer::add(const tensor_view& view, const de
   entry.device_address = nullptr;
   entry.may_hold_nan = is_marked(detail::mark::may_hold_nan);
   entry.placement = is_marked(detail::mark::per_replica) ? placement::per_replica : placement::shared;
+  entry.is_hyperparameter = is_marked(detail::mark::hyperparameter);
+  entry.is_fixed = is_marked(detail::mark::fixed);
   entry.access = access;
   entry.owner.reset();
   return entry;
@@ -55,6 +58,10 @@ HOOKLINE_INLINE void state_writer::write_kept(detail::state_source source, const
 HOOKLINE_INLINE void state_writer::add_placeholder(std::string_view name) {
   const auto inside = enter(name);
   add({dtype::u8, {0}, nullptr});
+}
+
+HOOKLINE_INLINE std::span<const state_entry> state_writer::entries() const noexcept {
+  return {entries_.data(), count_};
 }
 
 }  // namespace hookline

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/support/error.hpp>
+#include <hookline/support/os/process.hpp>
 #include <hookline/support/os/signal.hpp>
 #include <hookline/support/signal_watch.hpp>
 
@@ -19,6 +20,7 @@ struct signal_watches {
   struct of_one_signal {
     std::atomic<signal_watch*> first;
     std::atomic<bool> seen;
+    bool was_unclaimed;
   };
 
   std::mutex mutex;
@@ -31,7 +33,7 @@ HOOKLINE_PROCESS_WIDE inline constinit signal_watches the_signal_watches{};
 }  // namespace detail
 
 HOOKLINE_INLINE signal_watch::signal_watch(int signal, std::function<void()> notify)
-    : signal_{signal}, notify_{std::move(notify)} {
+    : signal_{signal}, process_{detail::process_id()}, notify_{std::move(notify)} {
   auto& process = detail::the_signal_watches;
   const std::lock_guard lock{process.mutex};
   if (signal <= 0 || signal >= detail::signal_limit) detail::fail("{} is not a signal", signal);
@@ -43,6 +45,7 @@ HOOKLINE_INLINE signal_watch::signal_watch(int signal, std::function<void()> not
     return;
   }
   watched.seen = false;
+  watched.was_unclaimed = detail::is_left_to_default(signal);
   uncatch_ = detail::catch_signal(signal, handle);
   if (uncatch_) return;
   watched.first = nullptr;
@@ -64,8 +67,22 @@ HOOKLINE_INLINE void signal_watch::handle(int signal) {
   auto& watched = process.signals[signal];
   if (watched.seen.exchange(true) && signal == SIGINT) detail::raise_unhandled(signal);
   ++process.handlers_running;
-  for (const auto* watch = watched.first.load(); watch != nullptr; watch = watch->next_) watch->notify_();
+  const auto* newest = watched.first.load();
+  if (newest != nullptr && newest->process_ != detail::process_id()) {
+    newest->uncatch_();
+    static_cast<void>(std::raise(signal));
+  }
+  for (const auto* watch = newest; watch != nullptr && watch->process_ == detail::process_id(); watch = watch->next_)
+    watch->notify_();
   --process.handlers_running;
+}
+
+HOOKLINE_INLINE bool signal_watch::is_unclaimed(int signal) {
+  if (signal <= 0 || signal >= detail::signal_limit) return false;
+  auto& process = detail::the_signal_watches;
+  const std::lock_guard lock{process.mutex};
+  const auto& watched = process.signals[signal];
+  return watched.first != nullptr ? watched.was_unclaimed : detail::is_left_to_default(signal);
 }
 
 }  // namespace hookline

@@ -13,6 +13,9 @@ inline constexpr int signal_limit = 128;
 /// program had set before, or an empty one if the signal cannot be caught.
 [[nodiscard]] std::function<void()> catch_signal(int signal, void (*handler)(int));
 
+/// Whether the program neither handles nor ignores this signal.
+[[nodiscard]] bool is_left_to_default(int signal) noexcept;
+
 /// Lets a signal do what it does to a process that has no handler. Safe in a handler.
 void raise_unhandled(int signal) noexcept;
 

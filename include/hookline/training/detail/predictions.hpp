@@ -48,7 +48,7 @@ class predictions {
     place_.reset();
     ready_.clear();
     taken_ = 0;
-    return {*this, 0};
+    return {this, 0};
   }
   [[nodiscard]] static std::default_sentinel_t end() noexcept { return {}; }
 

@@ -25,7 +25,8 @@ HOOKLINE_INLINE session_options session_options_of(const training_options& optio
           .settings = options.settings,
           .recovery = options.recovery,
           .clock = options.clock,
-          .shared_only = options.shared_only};
+          .shared_only = options.shared_only,
+          .start_from = options.start_from};
 }
 
 HOOKLINE_INLINE std::filesystem::path table_place_of(const training_options& options) {

@@ -2,6 +2,7 @@
 
 #include <hookline/hooks/detail/metric_watch.hpp>
 #include <hookline/support/error.hpp>
+#include <hookline/support/log.hpp>
 #include <hookline/tensor/scan.hpp>
 
 #include <cstdint>
@@ -27,13 +28,22 @@ HOOKLINE_INLINE void plateau::note(double value, better direction, double min_de
 }
 
 HOOKLINE_INLINE metric_watch::metric_watch(std::string_view hook, std::string_view metric, better direction)
-    : state_name{fmt::format("{}/{}", hook, metric)}, metric_{metric}, direction_{direction} {}
+    : state_name{fmt::format("{}/{}", hook, metric)},
+      state_arguments{direction == better::lower ? "better::lower" : "better::higher"},
+      metric_{metric},
+      direction_{direction} {}
 
 HOOKLINE_INLINE void metric_watch::note_report_at(std::int64_t step) {
   if (std::exchange(last_step_, step) == step) {
     fail("'{}' was reported twice at step {}; give each evaluator its own keys, or set is_watched to false on one",
          metric_, step);
   }
+}
+
+HOOKLINE_INLINE bool metric_watch::is_from_another_run(const session_control& session) const {
+  if (session.is_branch() && session.is_chief())
+    log_info("'{}' starts afresh, since its best is another run's", state_name);
+  return session.is_branch();
 }
 
 }  // namespace detail

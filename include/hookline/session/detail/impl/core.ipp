@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/checkpoint/detail/abandon.hpp>
 #include <hookline/checkpoint/directory.hpp>
 #include <hookline/session/checkpointer.hpp>
 #include <hookline/session/detail/core.hpp>
@@ -8,6 +9,7 @@
 #include <hookline/support/log.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -16,11 +18,20 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 #include <vector>
 
 namespace hookline::detail {
+
+inline void refuse_file(const std::filesystem::path& directory) {
+  if (std::error_code ignored; std::filesystem::is_regular_file(directory, ignored)) {
+    fail("'{}' is a file, and checkpoints need a directory; to go on from one checkpoint, give it as start_from",
+         directory.native());
+  }
+}
 
 HOOKLINE_INLINE core::core(session_options&& given, std::unique_ptr<any_writer> summaries)
     : schedule{*given.clock, status},
@@ -45,18 +56,35 @@ HOOKLINE_INLINE void core::open(state_ref model, std::span<const hook_slot> slot
     has_begun_ = true;
     if (consensus_->id().count > 1) saved.add_own_input_position();
     start(false);
+    log_start();
   } catch (...) {
     handle_error();
   }
 }
 
 HOOKLINE_INLINE void core::cross_boundary() {
+  call_due_hooks();
+  complete_boundary();
+}
+
+HOOKLINE_INLINE void core::cross_boundary_after_step() {
+  call_due_hooks();
+  // Replicas must all wait or all go on, and none knows what the others want.
+  if (!is_loop_headed_ || (!status.wants_save() && consensus_->id().count == 1)) return complete_boundary();
+  phase_ = phase::before_save;
+  status.wake();
+}
+
+HOOKLINE_INLINE void core::call_due_hooks() {
   phase_ = phase::at_boundary;
   schedule.begin_boundary();
   rethrow_background_errors();
   schedule.for_each_due([this](std::size_t place) {
     if (is_sound(status.reason())) hooks.call<callback::between_runs>(place);
   });
+}
+
+HOOKLINE_INLINE void core::complete_boundary() {
   drain_requests();
   if (consensus_->has_stopped()) {
     // The stop may be a thread's recoverable error, reported while the hooks ran.
@@ -64,6 +92,7 @@ HOOKLINE_INLINE void core::cross_boundary() {
     return halt();
   }
   schedule.arm();
+  if (!is_loop_headed_) status.horizon().flag();  // So that the first `should_stop` is noticed.
   phase_ = phase::ready;
 }
 
@@ -77,7 +106,7 @@ HOOKLINE_INLINE void core::handle_error() {
     }
     const bool will_recover = consensus_->agree_to_recover(may_recover_from(thrown));
     if (!will_recover) {
-      thrown = cause_of(thrown);
+      thrown = failure{thrown}.cause();
       note_failure(thrown);
     }
     const failure what{thrown};
@@ -104,7 +133,7 @@ HOOKLINE_INLINE run_result core::finish() {
   phase_ = phase::at_boundary;
   try {
     consensus_->leave();
-    request_save();
+    status.request_extra_save();
     drain_requests();
     checkpointer_->finish();
   } catch (...) {
@@ -112,10 +141,12 @@ HOOKLINE_INLINE run_result core::finish() {
     handle_error();
   }
   if (const auto why = status.reason(); checkpointer_->is_open() && is_sound(why) && !status.result().finished()) {
-    log_info("interrupted ({}): step {} is saved, and a rerun goes on from there", name_of(why), status.global_step());
+    const bool is_in_place = checkpointer_->held_directory() == checkpointer_->resolve(checkpointer_->directory());
+    log_info("interrupted ({}): step {} is saved, and a rerun {}goes on from there", name_of(why), status.global_step(),
+             is_in_place ? "" : fmt::format("in '{}' ", checkpointer_->held_directory().native()));
   }
   std::exception_ptr first;
-  for (std::size_t place = 0; place < hooks.size(); ++place) {
+  for (std::size_t place = 0; place < hooks.size() && is_sound(status.reason()); ++place) {
     keep_first_error(first, [&] { hooks.call<callback::end>(place); });
   }
   release(first);
@@ -134,7 +165,8 @@ HOOKLINE_INLINE void core::finish_quietly() noexcept {
 
 HOOKLINE_INLINE bool core::look_for_stop() {
   if (is_busy()) return status.is_stopping();
-  if (is_halted_) return true;
+  is_loop_headed_ = true;
+  if (is_halted_ && phase_ != phase::before_save) return true;
   try {
     cross_boundary();
   } catch (...) {
@@ -147,6 +179,11 @@ HOOKLINE_INLINE void core::before_run_if_armed(std::size_t first, std::size_t la
   for (auto place = first; place < last; ++place) {
     if (schedule.is_armed(place)) hooks.call<callback::before_run>(place, this);
   }
+}
+
+HOOKLINE_INLINE void core::prepare_to_run() {
+  if (phase_ == phase::before_save) static_cast<void>(look_for_stop());
+  if (!is_ready()) refuse_to_run();
 }
 
 HOOKLINE_INLINE void core::refuse_to_run() const {
@@ -166,6 +203,7 @@ HOOKLINE_INLINE void core::save_with(std::shared_ptr<checkpointer> checkpoints) 
   require_beginning("save_with");
   if (options.checkpoint_dir.empty()) options.checkpoint_dir = checkpoints->directory();
   if (!options.is_chief) return;
+  refuse_file(checkpoints->directory());
   if (checkpointer_->is_open()) {
     fail(
         "a session saves to one directory, and a second saver names '{}'; the preset has a saver of its own, unless "
@@ -223,6 +261,7 @@ HOOKLINE_INLINE void core::catch_up() {
 
 HOOKLINE_INLINE void core::start(bool replaces_live_state) {
   restore_or_initialise(replaces_live_state);
+  schedule.shift_input(saved.input.origin.shift);
   schedule.restart();
   hooks.call_each<callback::after_create_session>();
   cross_boundary();
@@ -233,8 +272,9 @@ HOOKLINE_INLINE void core::restore_or_initialise(bool replaces_live_state) {
   const auto own = follows_chief() ? consensus::origin{} : find_origin(replaces_live_state);
   const auto origin = consensus_->share_start(own, replaces_live_state);
   was_restored_ = !origin.checkpoint.empty();
+  is_branch_ = origin.is_branch;
   status.set_global_step(origin.step);
-  status.set_wants_save(!checkpointer_->saved_step());
+  status.set_wants_save(!checkpointer_->saved_step() || has_rolled_back_);
   scores_.clear();
   ++starts_;
   session_writer::begin_all(writers_, checkpointer_->is_open() ? std::filesystem::path{} : options.checkpoint_dir);
@@ -245,11 +285,11 @@ HOOKLINE_INLINE consensus::origin core::find_origin(bool replaces_live_state) {
   const auto& directory = options.checkpoint_dir;
   if (!options.is_chief && !directory.empty()) wait_for_checkpoint(0);
   const bool needs_checkpoint = has_had_checkpoint() && !options.initialise;
-  const restore_options how{.resize = replaces_live_state,
-                            .settings = options.settings.values(),
-                            .replica = consensus_->id(),
-                            .shared_only = options.shared_only};
-  if (const auto found = checkpointer_->restore(saved.parts(), directory, how)) return {found->step, found->path};
+  if (const auto found = restore_newest(replaces_live_state)) {
+    may_differ_ |= !found->edits.empty() || !found->changed_settings.empty() || !found->skipped_hooks.empty();
+    for (const auto& part : found->fresh_parts) may_differ_ |= part.starts_with("hookline/hooks/");
+    return {found->step, found->path, checkpointer_->is_open() && !checkpointer_->saved_step()};
+  }
   if (needs_checkpoint) fail("cannot recover: '{}' no longer holds a checkpoint", directory.native());
   was_restored_ = false;
   status.set_global_step(options.initial_step.at_least(0, "initial_step"));
@@ -273,21 +313,25 @@ HOOKLINE_INLINE void core::drain_requests() {
 }
 
 HOOKLINE_INLINE bool core::save_if_agreed(bool tells_hooks) {
+  const bool wanted_save = status.wants_save();
   const auto decided = consensus_->decide(can_save());
   if (decided == consensus::decision::postponed) return false;
   const bool saves = decided == consensus::decision::save;
   if (saves && tells_hooks) hooks.call_each<callback::before_save>();
-  status.set_wants_save(false);
+  const bool is_extra = status.is_save_extra();
+  if (saves || wanted_save) status.clear_save_requests();
   auto scores = std::exchange(scores_, {});
-  if (!saves || !save(std::move(scores))) return false;
+  if (!saves || !save(std::move(scores), is_extra)) return false;
   if (tells_hooks) hooks.call_each<callback::after_save>();
   return true;
 }
 
-HOOKLINE_INLINE bool core::save(std::vector<score> scores) {
+HOOKLINE_INLINE bool core::save(std::vector<score> scores, bool is_extra) {
   auto parts = saved.parts();
   for (auto& part : consensus_->gather_own_state()) parts.push_back(std::move(part));
   if (!checkpointer_->is_open() || !is_sound(status.reason())) return false;
+
+  parts.push_back({std::string{launch_start::prefix}, state_ref{saved.start}});
 
   const trace_zone zone{schedule.zones(), "checkpoint"};
   const auto step = status.global_step();
@@ -298,14 +342,22 @@ HOOKLINE_INLINE bool core::save(std::vector<score> scores) {
   const auto log_checkpoint = [this, step](const std::filesystem::path& path) {
     writer.log_checkpoint(path.native(), step);
   };
-  checkpointer_->begin_save(parts, {.step = step,
-                                    .wall_time = options.clock->wall_time().count(),
-                                    .settings = options.settings.values(),
-                                    .scores = std::move(scores),
-                                    .before_publish = sync_summaries,
-                                    .after_publish = log_checkpoint,
-                                    .replica = consensus_->id(),
-                                    .steady_time = options.clock->now()});
+  try {
+    checkpointer_->begin_save(parts, {.step = step,
+                                      .wall_time = options.clock->wall_time().count(),
+                                      .settings = options.settings.values(),
+                                      .scores = std::move(scores),
+                                      .before_publish = sync_summaries,
+                                      .after_publish = log_checkpoint,
+                                      .replica = consensus_->id(),
+                                      .is_extra = is_extra,
+                                      .rollback_depth = allows_rollbacks_ ? 2 : 0,
+                                      .steady_time = options.clock->now()});
+  } catch (const non_finite_error&) {
+    if (allows_rollbacks_) throw rollback{std::current_exception()};
+    throw;
+  }
+  has_rolled_back_ = false;
   if (hooks.any_has<callback::after_save>()) checkpointer_->wait();
   return true;
 }
@@ -340,6 +392,11 @@ HOOKLINE_INLINE void core::recover_from(const std::exception_ptr& thrown) {
               std::int64_t{options.recovery.max_attempts}, status.global_step(), message_of(thrown));
   retries_.back_off(*options.clock, status);
   if (status.is_stopping()) std::rethrow_exception(thrown);
+  if (holds<rollback>(thrown)) {
+    const auto step = failed_step(failure{thrown}.cause(), status.global_step() + 1);
+    if (checkpointer_->is_open()) abandon_spoilt_checkpoints(checkpointer_->held_directory(), step);
+    may_differ_ = has_rolled_back_ = true;
+  }
   threads.renew();
   start(true);
 }
@@ -378,7 +435,99 @@ HOOKLINE_INLINE bool core::follows_chief() const noexcept { return consensus_->i
 HOOKLINE_INLINE bool core::has_had_checkpoint() const noexcept { return was_restored_ || checkpointer_->saved_step(); }
 
 HOOKLINE_INLINE bool core::can_save() const noexcept {
-  return checkpointer_->is_open() && (checkpointer_->saved_step() != status.global_step() || !scores_.empty());
+  return checkpointer_->is_open() &&
+         (checkpointer_->saved_step() != status.global_step() || !scores_.empty() || has_rolled_back_);
+}
+
+HOOKLINE_INLINE std::optional<restored> core::restore_newest(bool replaces_live_state) {
+  const restore_options how{.resize = replaces_live_state,
+                            .settings = options.settings.values(),
+                            .replica = consensus_->id(),
+                            .shared_only = options.shared_only,
+                            .start = &saved.start};
+  const auto& directory = options.checkpoint_dir;
+  refuse_file(directory);
+  if (auto found = checkpointer_->restore(saved.parts(), directory, how)) return found;
+
+  if (const auto& source = options.start_from; !source.empty()) {
+    auto found = std::filesystem::is_directory(source) ? restore_latest(source, saved.parts(), how)
+                                                       : restore_checkpoint(source, saved.parts(), how);
+    if (!found) fail("start_from is '{}', which holds no checkpoint", source.native());
+    log_info("resuming at step {} from '{}'", found->step, found->path.native());
+    return found;
+  }
+  const bool is_only_read = !directory.empty() && directory != checkpointer_->directory();
+  if (is_only_read && options.is_chief && !has_had_checkpoint() && !std::filesystem::exists(directory)) {
+    fail("checkpoint_dir is only restored from in this run, and '{}' does not exist", directory.native());
+  }
+  return std::nullopt;
+}
+
+HOOKLINE_INLINE void core::log_start() const {
+  if (!options.is_chief) return;
+  const auto saving = checkpointer_->is_open() ? fmt::format("saves to '{}'", checkpointer_->directory().native())
+                                               : "saves no checkpoints";
+  if (was_restored_ && is_halted_ && status.result().finished()) {
+    log_info("the run has already finished at step {}{}, and {}", status.global_step(),
+             saved.input.unfinished_epoch(batches_read()), saving);
+  } else {
+    log_info("the run {} at step {}, and {}", was_restored_ ? "goes on" : "starts afresh", status.global_step(),
+             saving);
+  }
+}
+
+HOOKLINE_INLINE std::int64_t core::batches_read() const noexcept {
+  return saved.input.position > 0 ? saved.input.position : status.global_step();
+}
+
+HOOKLINE_INLINE void core::fills(state_ref member) {
+  require_beginning("fills");
+  saved.start.add_filled(saved.parts().front().state, member);
+}
+
+HOOKLINE_INLINE input_origin core::follow_input(const input_order& order) {
+  auto& input = saved.input;
+  if (input.follow(order, batches_read())) {
+    may_differ_ = true;
+    schedule.shift_input(input.origin.shift);
+    wake_unless_at_boundary();
+  }
+  const auto last = status.last_step();
+  if (input.origin.shift != 0 && last && phase_ != phase::at_boundary && !std::exchange(has_checked_last_step_, true)) {
+    if (const auto per_epoch = order.batches_from(0); *last % per_epoch == 0 && options.is_chief) {
+      log_warning(
+          "the run stops at step {}, which is after {:.3g} epochs and not {}, since the input's order has changed; "
+          "stop_after_epochs counts the examples",
+          *last, static_cast<double>(*last - input.origin.shift) / static_cast<double>(per_epoch), *last / per_epoch);
+    }
+  }
+  return input.origin;
+}
+
+HOOKLINE_INLINE std::int64_t core::announce_last_epoch(const input_order& order, std::int64_t epochs) {
+  has_checked_last_step_ = true;
+  const auto per_epoch = order.batches_from(0);
+  const auto shift = follow_input(order).shift + (saved.input.position > 0 ? status.global_step() - saved.input.position
+                                                  : was_restored_          ? 0
+                                                                           : status.global_step());
+  const auto last = epochs > (no_step - std::abs(shift)) / per_epoch ? no_step : (epochs * per_epoch) + shift;
+  status.announce_last_step(last);
+  return last;
+}
+
+HOOKLINE_INLINE void core::note_input_length(std::int64_t length) {
+  const auto before = std::exchange(saved.input.length, length);
+  if (before == 0 || before == length || saved.input.position == 0 || !options.is_chief) return;
+  log_warning(
+      "the input had {} batches, and now has {}; the first {} count as read, unless you pass hookline::stream(input)",
+      before, length, saved.input.position);
+}
+
+HOOKLINE_INLINE void core::note_input_was_read() const {
+  if (!options.is_chief) return;
+  log_info(
+      "the run has read all of this input already, so it takes no step; to read other batches, pass "
+      "hookline::stream(input)");
 }
 
 }  // namespace hookline::detail

@@ -44,4 +44,9 @@ HOOKLINE_INLINE bool hook_timer::is_reached(std::int64_t step, seconds now) cons
   return step >= std::min(cadence_step_, wake_step_) || now >= std::min(cadence_time_, wake_time_);
 }
 
+HOOKLINE_INLINE void hook_timer::recount_steps(const cadence& period, std::int64_t step) noexcept {
+  armed_for_ = no_step;
+  cadence_step_ = period.first_after(step);
+}
+
 }  // namespace hookline::detail

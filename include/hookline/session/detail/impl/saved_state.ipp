@@ -9,16 +9,19 @@
 
 namespace hookline::detail {
 
-HOOKLINE_INLINE saved_state::saved_state() noexcept : own_position_{std::ref(input_position)} {}
+HOOKLINE_INLINE saved_state::saved_state() : input_parts_{input.parts()}, own_position_{std::ref(input.position)} {}
 
 HOOKLINE_INLINE saved_state::~saved_state() = default;
 
 HOOKLINE_INLINE void saved_state::gather(state_ref model, std::span<const hook_slot> hooks) {
   parts_.push_back({"", {}});
-  parts_.push_back({"hookline/session/input_position", state_ref{input_position}, true});
+  parts_.push_back({"hookline/session/input_position", state_ref{input.position}, true});
+  parts_.push_back({"hookline/session/input", state_ref{input_parts_}, true});
+  start = launch_start{model};
   for (const auto& slot : hooks) {
-    if (!slot.has_state) continue;
     auto prefix = fmt::format("hookline/hooks/{}", slot.state_name);
+    if (!slot.arguments.empty()) start.add_arguments(prefix, slot.arguments);
+    if (!slot.has_state) continue;
     if (std::any_of(parts_.begin(), parts_.end(), [&](const state_part& part) { return part.prefix == prefix; })) {
       fail("two hooks keep their state under the name '{}'; give one a `state_name` of its own", slot.state_name);
     }

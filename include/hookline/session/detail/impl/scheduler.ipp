@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/session/detail/scheduler.hpp>
+#include <hookline/session/detail/zone_gate.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -16,6 +17,7 @@ HOOKLINE_INLINE scheduler::~scheduler() = default;
 
 HOOKLINE_INLINE void scheduler::add(const scheduled_hook& hook) {
   entries_.push_back({hook, hook_timer{hook.sees_steps}});
+  if (hook.zones != nullptr) entries_.back().hook.zones = &zone_gate::make(*hook.zones);
 }
 
 HOOKLINE_INLINE void scheduler::restart() {
@@ -72,12 +74,20 @@ HOOKLINE_INLINE void scheduler::disarm() noexcept {
 HOOKLINE_INLINE void scheduler::close() noexcept {
   disarm();
   alarm_.reset();
+  for (const auto& [hook, timer] : entries_) {
+    if (hook.zones != nullptr) static_cast<zone_gate*>(hook.zones)->shut();
+  }
 }
 
-HOOKLINE_INLINE cadence scheduler::present_cadence(const scheduled_hook& hook) {
-  return hook.cadence_of != nullptr ? hook.cadence_of(hook.hook) : never;
+HOOKLINE_INLINE cadence scheduler::present_cadence(const scheduled_hook& hook) const {
+  return hook.cadence_of != nullptr ? hook.cadence_of(hook.hook).shifted(input_shift_) : never;
 }
 
 HOOKLINE_INLINE seconds scheduler::read_clock() const { return ignores_time_ ? seconds{0} : clock_.now(); }
+
+HOOKLINE_INLINE void scheduler::shift_input(std::int64_t shift) {
+  if (std::exchange(input_shift_, shift) == shift) return;
+  for (auto& [hook, timer] : entries_) timer.recount_steps(present_cadence(hook), status_.global_step());
+}
 
 }  // namespace hookline::detail

@@ -21,4 +21,9 @@ HOOKLINE_INLINE void raise_unhandled(int signal) noexcept {
   static_cast<void>(std::raise(signal));
 }
 
+HOOKLINE_INLINE bool is_left_to_default(int signal) noexcept {
+  struct sigaction present{};
+  return ::sigaction(signal, nullptr, &present) == 0 && present.sa_handler == SIG_DFL;
+}
+
 }  // namespace hookline::detail

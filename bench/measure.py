@@ -20,7 +20,7 @@ def built(target: str) -> Path:
     return BUILD / target
 
 
-def compiled(source: Path, compiler: str, *flags: str) -> Path:
+def compiled(source: Path, compiler: str, *flags: str, library: Path = ROOT) -> Path:
     """Builds one file at plain -O2 outside Meson, for a figure that is given for each compiler.
 
     With SEPARATELY among the flags, it compiles and links hookline's implementation too.
@@ -28,7 +28,7 @@ def compiled(source: Path, compiler: str, *flags: str) -> Path:
     if SEPARATELY in flags:
         flags = ("-x", "c++", str(ROOT / "include/hookline-implementation.cpp.in"), *flags)
     program = BUILD / f"{source.stem}-{compiler}"
-    includes = [f"-I{ROOT / 'include'}", f"-I{ROOT / 'bench'}", f"-I{ROOT / 'tests'}"]
+    includes = [f"-I{library / 'include'}", f"-I{ROOT / 'bench'}", f"-I{ROOT / 'tests'}"]
     command = [compiler, "-std=c++20", "-O2", *includes, str(source), "-o", str(program), "-lfmt", "-pthread", *flags]
     subprocess.run(command, check=True)
     return program

@@ -7,7 +7,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import BUILD, TOOLS, built, figures, heading, row
+from measure import BUILD, ROOT, TOOLS, built, compiled, figures, heading, row
+from release import unpacked_release
 
 MB = 1e6
 
@@ -103,9 +104,28 @@ def show_orders(program: Path) -> None:
         row(f"stored {name}", seconds * 1e3, "ms")
 
 
+def show_checks(_program: Path) -> None:
+    """The files are in memory, since a disk's own noise is larger than the target."""
+    source = Path(__file__).with_name("launches.cpp")
+    release = compiled(source, "g++", library=unpacked_release(BUILD)).rename(BUILD / "launches-0.1.1")
+    programs = (release, compiled(source, "g++", library=ROOT))
+    for tensors, floats_each in ((20, 1000), (200, 640_000), (10_000, 250), (100_000, 250)):
+        heading(f"What a relaunch's checks add to release 0.1.1: {tensors:,} tensors of {floats_each:,} floats")
+        tries: list[list[dict[str, float]]] = [[], []]
+        for _ in range(2):
+            for program, results in zip(programs, tries, strict=True):
+                with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
+                    results.append(figures(program, directory, str(tensors), str(floats_each)))
+        for name in ("start", "save"):
+            before, now = (1e3 * min(result[name] for result in results) for results in tries)
+            row(
+                f"a {name}, which took {before:.3g} ms", now - before, "ms more", at_most=round(max(5, before / 100), 1)
+            )
+
+
 def main() -> None:
     program = built("bench/checkpoint/saves")
-    others = {"crowd": show_crowd, "orders": show_orders}
+    others = {"crowd": show_crowd, "orders": show_orders, "checks": show_checks}
     for part in sys.argv[1:] or [*CASES, *others]:
         if part in CASES:
             show_case(program, CASES[part])

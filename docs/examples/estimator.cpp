@@ -61,7 +61,7 @@ int run(const std::filesystem::path& directory, std::string_view only) {
   if (wants("train")) {
     const data_set data = training_set();
     const hl::shuffled_batches order{54'000, 64};
-    hl::prefetcher batches{[&](std::int64_t i) { return make_batch(data, order[i]); }};
+    hl::prefetcher batches{order, [&](const auto& indices) { return make_batch(data, indices); }};
     const auto held_out = batches_in_order(data, 54'000, data.size());
     // [train]
     const auto result =

@@ -33,15 +33,15 @@ int train(const std::filesystem::path& directory, std::int64_t examples, std::in
   // [train]
   model m = model::fresh();
   const hl::shuffled_batches order{trained_on, 128};
-  hl::prefetcher batches{[&](std::int64_t i) { return make_batch(data, order[i]); }, {.threads = 2}};
+  hl::prefetcher batches{order, [&](const auto& indices) { return make_batch(data, indices); }, {.threads = 2}};
 
   auto session = hl::monitored_training_session(
       m, {.checkpoint_dir = directory, .save_checkpoint = hl::every_steps{save_period}},
-      hl::scheduled<"rate">{hl::warm_up(3e-3, 100).cosine_to(5e-5, order.steps_in_epochs(8))},
+      hl::scheduled<"rate">{hl::warm_up(3e-3, 100).cosine_to(5e-5, order.steps_in_epochs(8)), order},
       hl::evaluator{order.every_epochs(1), m.net, held_out, measure},
       hl::early_stopping<"accuracy">{hl::better::higher, {.patience = 3, .min_delta = 0.002, .weights = m.net}},
-      hl::stop_at_step{order.steps_in_epochs(30)}, hl::stop_on_signal{}, hl::nan_guard<"loss">{},
-      hl::mean_summary<"loss">{}, hl::progress_bar<"loss">{});
+      hl::stop_after_epochs{order, 30}, hl::stop_on_signal{}, hl::nan_guard<"loss">{}, hl::mean_summary<"loss">{},
+      hl::progress_bar<"loss">{});
 
   const hl::run_result result = session.train(batches, [&](auto& step, const batch& next) {
     const backward_pass pass = backpropagate(m.net, next);

@@ -53,8 +53,8 @@ int train(hl::replica_group& group, const experiment& run) {
       optimizer.make_session_run_hook(), hl::stop_at_step{run.steps}, hl::stop_on_signal{}, hl::nan_guard<"loss">{},
       hl::progress_bar<"loss">{});
 
-  const hl::run_result result = session.train([&](auto& step) {
-    backward_pass pass = backpropagate(m.net, make_batch(run.data, batches.for_step(step.number())));
+  const hl::run_result result = session.train(batches, [&](auto& step, const auto& indices) {
+    backward_pass pass = backpropagate(m.net, make_batch(run.data, indices));
     optimizer.apply_gradients(step, pass.gradients, pass.loss, pass.accuracy);  // all three become their means
     return step.outputs("loss"_k = pass.loss, "accuracy"_k = pass.accuracy);
   });

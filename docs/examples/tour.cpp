@@ -98,16 +98,21 @@ bool own_loop(const std::filesystem::path& directory) {
   return has_learnt(m) && result.finished();
 }
 
+// [hyperparameter]
+struct tuned_model {
+  BOOST_HANA_DEFINE_STRUCT(tuned_model, (model, net), (hl::hyperparameter<float>, rate));
+};
+// [/hyperparameter]
+
 bool rolling_back(const std::filesystem::path& directory) {
-  model m{};
   // [roll_back]
-  float rate = 100;
-  auto session = hl::monitored_training_session(
-      m, {.checkpoint_dir = directory, .settings = {{"batch_size", 1}}}, hl::stop_at_step{500},
-      hl::nan_guard<"loss">{[&](const hl::non_finite_error&) { rate /= 100; }});
+  tuned_model m{.net = {}, .rate = 100};
+  auto session =
+      hl::monitored_training_session(m, {.checkpoint_dir = directory}, hl::stop_at_step{500},
+                                     hl::nan_guard<"loss">{[&](const hl::non_finite_error&) { m.rate /= 100; }});
+  session.train([&] { return sgd(m.net, m.rate); });
   // [/roll_back]
-  session.train([&] { return sgd(m, rate); });
-  return has_learnt(m);
+  return has_learnt(m.net);
 }
 
 bool resumes_exactly() {
@@ -123,14 +128,14 @@ bool prefetching() {
   const std::vector<float> inputs(1000, 0.5F);
   // [prefetch]
   const hl::shuffled_batches order{inputs.size(), 32, {.seed = 1}};
-  const auto load = [&](std::int64_t position) {
+  const auto load = [&](const std::vector<std::int64_t>& indices) {
     std::vector<float> batch;
-    for (const auto index : order[position]) batch.push_back(inputs[index]);
+    for (const auto index : indices) batch.push_back(inputs[index]);
     return batch;
   };
 
-  hl::monitored_session session{m, hl::stop_at_step{order.steps_in_epochs(3)}};
-  session.train(hl::prefetcher{load, {.threads = 2}}, [&](auto& /*step*/, const std::vector<float>& batch) {
+  hl::monitored_session session{m, hl::stop_after_epochs{order, 3}};
+  session.train(hl::prefetcher{order, load, {.threads = 2}}, [&](auto& /*step*/, const std::vector<float>& batch) {
     for (const float x : batch) m.slope -= 0.1F * (m.slope - 3) * x * x;
   });
   // [/prefetch]

@@ -240,14 +240,14 @@ TEST_CASE("an entry carries its tensor's address on the device, and a copy on th
   CHECK(entries[0].device_address == nullptr);
 }
 
-TEST_CASE("a list of entries keeps their placement, and a snapshot takes that of its own mark", "[state]") {
+TEST_CASE("a list of entries keeps their placement, and a snapshot keeps what is a replica's own", "[state]") {
   const std::pair<int, hl::per_replica<int>> model{1, 2};
   const auto entries = hl::entries_of(model);
   CHECK(hl::entries_of(entries)[0].placement == hl::placement::shared);
   CHECK(hl::entries_of(entries)[1].placement == hl::placement::per_replica);
 
   const hl::per_replica<hl::snapshot> own = hl::snapshot::of(model);
-  CHECK(hl::entries_of(own.get())[1].placement == hl::placement::shared);
+  CHECK(hl::entries_of(own.get())[1].placement == hl::placement::own_copy);
   CHECK(hl::entries_of(own)[0].placement == hl::placement::per_replica);
 }
 

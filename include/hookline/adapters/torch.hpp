@@ -2,6 +2,7 @@
 
 // LibTorch's tensors as outputs, summaries and state, and its modules, optimizers and generators as state.
 
+#include <hookline/adapters/torch/gradients.hpp>
 #include <hookline/support/config.hpp>
 
 #ifdef HOOKLINE_CAN_COMPILE

@@ -1,6 +1,7 @@
 #pragma once
 
-// With several replicas, an entry that is one replica's own is stored as "hookline/replicas/RANK/NAME".
+// With several replicas, an entry that is one replica's own is stored as "hookline/replicas/RANK/NAME". The exception
+// is the chief's value of an entry whose placement is own_copy, which keeps its plain name.
 
 #include <hookline/state/entry.hpp>
 
@@ -31,6 +32,9 @@ inline constexpr int no_rank = -1;
 
 /// Gives this replica's own entries their stored names, and returns the number of replicas that the entries are of.
 int file_under_rank(std::vector<state_entry>& entries, replica_id replica);
+
+/// Puts a replica's own entries in place of those that have the same names, and adds the rest.
+void overlay_own_entries(std::vector<state_entry>& entries, std::vector<state_entry> own);
 
 /// The shared entries, and this rank's own under their plain names.
 [[nodiscard]] std::vector<state_entry> as_seen_by_rank(std::span<const state_entry> stored, int rank);

@@ -38,6 +38,7 @@ struct tensor_access {
 enum class placement : std::uint8_t {
   shared,       ///< All replicas hold the same value.
   per_replica,  ///< Each replica has a value of its own.
+  own_copy,     ///< Each replica starts with the chief's value, and may change it. A module's buffers are such.
 };
 
 /// One named tensor of a state, a snapshot or a file. It refers to the original, and is valid for as long as that is

@@ -9,7 +9,14 @@
 namespace hookline {
 namespace detail {
 
-enum class mark : std::uint8_t { resizable = 1, may_hold_nan = 2, per_replica = 4, hyperparameter = 8, fixed = 16 };
+enum class mark : std::uint8_t {
+  resizable = 1,
+  may_hold_nan = 2,
+  per_replica = 4,
+  hyperparameter = 8,
+  fixed = 16,
+  own_copy = 32,
+};
 
 /// A number or an enum with a mark. It converts to and from its value.
 template <class T, mark Mark>

@@ -54,7 +54,7 @@ class snapshot {
   detail::byte_buffer buffer_;
 };
 
-/// A snapshot drops its entries' `per_replica` marks. Mark the snapshot itself.
+/// What was a replica's own is its own in a snapshot too. On another number of replicas, each gets the chief's copy.
 template <>
 struct state_traits<snapshot> {
   static void save(const snapshot& value, state_writer& writer);

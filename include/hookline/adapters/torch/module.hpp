@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <concepts>
-#include <map>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -58,7 +57,9 @@ using named_tensor = torch::OrderedDict<std::string, at::Tensor>::Item;
 inline void save_module(const torch::nn::Module& module, state_writer& writer) {
   const auto tensors = parameters_and_buffers(module);
   const state_writer::scope registered_by_the_program{writer, mark::fixed};
-  for (const auto& item : tensors) writer.write(item.key(), at::Tensor{item.value()});
+  for (const auto& item : module.named_parameters()) writer.write(item.key(), at::Tensor{item.value()});
+  const state_writer::scope changed_by_each_replica{writer, mark::own_copy};
+  for (const auto& item : module.named_buffers()) writer.write(item.key(), at::Tensor{item.value()});
 
   writer.add_setting("LibTorch's version",
                      fmt::format("{}.{}.{}", TORCH_VERSION_MAJOR, TORCH_VERSION_MINOR, TORCH_VERSION_PATCH));
@@ -116,32 +117,5 @@ struct state_traits<T> {
     detail::lerp_module(detail::module_of(average), detail::module_of(value), weight);
   }
 };
-
-/// Gradients by parameter name. It is a state, so replicas can average it and a debugger can dump it.
-using torch_gradients = std::map<std::string, at::Tensor>;
-
-/// Handles to the gradients of the parameters that require one. Where the step left none, the parameter is given zeros,
-/// so that all replicas have the same entries. A tied weight is there once.
-[[nodiscard]] torch_gradients gradients_of(const torch_module auto& module) {
-  torch_gradients gradients;
-  std::unordered_set<const void*> seen;
-  for (const auto& item : detail::module_of(module).named_parameters()) {
-    if (!item->requires_grad() || !seen.insert(item->unsafeGetTensorImpl()).second) continue;
-    if (!item->grad().defined()) item->mutable_grad() = at::zeros_like(item->detach());
-    gradients.emplace(item.key(), item->grad());
-  }
-  return gradients;
-}
-
-/// Makes these the gradients that the optimizer's next step applies. It copies only those that are not already.
-void set_gradients(const torch_module auto& module, const torch_gradients& gradients) {
-  const at::NoGradGuard no_grad;
-  auto own = gradients_of(module);
-  for (const auto& [name, gradient] : gradients) {
-    const auto target = own.find(name);
-    if (target == own.end()) detail::fail("the module has no parameter '{}' that requires a gradient", name);
-    if (!target->second.is_same(gradient)) target->second.copy_(gradient);
-  }
-}
 
 }  // namespace hookline

@@ -5,10 +5,14 @@
 #include <hookline/support/format.hpp>
 
 #include <algorithm>
+#include <cstddef>
+#include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace hookline {
@@ -33,14 +37,37 @@ HOOKLINE_INLINE int file_under_rank(std::vector<state_entry>& entries, replica_i
   return replica.count;
 }
 
+HOOKLINE_INLINE void overlay_own_entries(std::vector<state_entry>& entries, std::vector<state_entry> own) {
+  std::map<std::string, std::size_t> places;
+  for (std::size_t place = 0; place < entries.size(); ++place) places.emplace(entries[place].name, place);
+  for (auto& entry : own) {
+    entry.placement = placement::own_copy;
+    const auto found = places.find(entry.name);
+    (found != places.end() ? entries[found->second] : entries.emplace_back()) = std::move(entry);
+  }
+}
+
 HOOKLINE_INLINE std::vector<state_entry> as_seen_by_rank(std::span<const state_entry> stored, int rank) {
   std::vector<state_entry> seen;
+  std::vector<state_entry> own;
+  std::set<std::string_view> owned_by_others;
   for (const auto& entry : stored) {
     const auto owner = rank_in(entry.name);
-    if (owner && owner != rank) continue;
-    seen.emplace_back() = entry;
-    if (owner) seen.back().name.erase(0, replica_prefix(*owner).size());
+    if (!owner) {
+      seen.push_back(entry);
+      continue;
+    }
+    const auto name = std::string_view{entry.name}.substr(entry.name.find('/', replicas_prefix.size()) + 1);
+    if (owner == rank) {
+      own.emplace_back(entry).name = name;
+    } else {
+      owned_by_others.insert(name);
+    }
   }
+  for (auto& entry : seen) {
+    if (owned_by_others.contains(entry.name)) entry.placement = placement::own_copy;
+  }
+  overlay_own_entries(seen, std::move(own));
   return seen;
 }
 

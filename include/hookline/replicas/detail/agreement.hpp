@@ -64,7 +64,7 @@ class agreement final : public consensus {
     const bool has_all = file && checkpoint_metadata_of(file->metadata()).replicas == communicator_.size();
     const auto& parts = run_->state;
     // What the replicas share comes from the chief's memory, where this launch's edits have taken effect.
-    auto live = is_chief && communicator_.size() > 1 ? encode_entries_placed(parts, placement::shared) : "";
+    auto live = is_chief && communicator_.size() > 1 ? encode_entries_except(parts, placement::per_replica) : "";
 
     auto signature = signature_of(operation::start);
     for (const char letter : rules_) signature.add(letter);
@@ -111,7 +111,7 @@ class agreement final : public consensus {
   }
 
   [[nodiscard]] state_parts gather_own_state() override {
-    auto own = communicator_.rank() == 0 ? "" : encode_entries_placed(run_->state, placement::per_replica);
+    auto own = communicator_.rank() == 0 ? "" : encode_entries_except(run_->state, placement::shared);
     adopt(communicator_.all_reduce(own_header(operation::save), [] { return "is saving"; }));
     return gathered_.gather_from(communicator_, std::move(own));
   }

@@ -17,6 +17,7 @@ struct entry_label {
   std::size_t name_size;
   dtype type;
   bool may_hold_nan;
+  hookline::placement placement;
 };
 
 /// Rounds up, so that the elements are aligned.
@@ -29,7 +30,7 @@ struct entry_label {
   std::string message(size, '\0');
   char* at = message.data();
   for (const auto& entry : entries) {
-    const entry_label label{entry.view.shape, entry.name.size(), entry.view.type, entry.may_hold_nan};
+    const entry_label label{entry.view.shape, entry.name.size(), entry.view.type, entry.may_hold_nan, entry.placement};
     std::memcpy(at, &label, sizeof label);
     entry.name.copy(at += sizeof label, entry.name.size());
     at += padded(entry.name.size());
@@ -48,6 +49,7 @@ inline void decode_entries(const std::string& message, std::vector<state_entry>&
     entry.name.assign(at += sizeof label, label.name_size);
     entry.view = {label.type, label.shape, at += padded(label.name_size)};
     entry.may_hold_nan = label.may_hold_nan;
+    entry.placement = label.placement;
     at += padded(entry.view.size_bytes());
   }
 }

@@ -25,7 +25,9 @@ struct received_state {
   void restore_into(state_ref target, bool resize) const {
     std::vector<state_entry> entries;
     decode_entries(shared, entries);
-    decode_entries(own, entries);
+    std::vector<state_entry> own_entries;
+    decode_entries(own, own_entries);
+    overlay_own_entries(entries, std::move(own_entries));
     restore_entries(entries, target, {.resize = resize, .keep_per_replica = !has_own}, "the other replicas' state");
   }
 };
@@ -42,10 +44,10 @@ struct received_state {
   return {};
 }
 
-/// The members that are shared, or those that are marked per_replica.
-[[nodiscard]] inline std::string encode_entries_placed(const state_parts& parts, placement wanted) {
+/// All entries but those that have this placement.
+[[nodiscard]] inline std::string encode_entries_except(const state_parts& parts, placement unwanted) {
   auto entries = entries_of(parts);
-  std::erase_if(entries, [wanted](const state_entry& entry) { return entry.placement != wanted; });
+  std::erase_if(entries, [unwanted](const state_entry& entry) { return entry.placement == unwanted; });
   return encode_entries(entries);
 }
 

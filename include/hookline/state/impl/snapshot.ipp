@@ -90,7 +90,11 @@ HOOKLINE_INLINE void snapshot::copy_in(std::optional<std::int64_t> checked_step)
 HOOKLINE_INLINE void state_traits<snapshot>::save(const snapshot& value, state_writer& writer) {
   for (const auto& entry : value.entries()) {
     const auto inside = writer.enter(entry.name);
-    writer.add(entry.view).may_hold_nan |= entry.may_hold_nan;
+    auto& added = writer.add(entry.view);
+    added.may_hold_nan |= entry.may_hold_nan;
+    if (added.placement == placement::shared && entry.placement != placement::shared) {
+      added.placement = placement::own_copy;
+    }
   }
 }
 

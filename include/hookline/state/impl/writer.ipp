@@ -32,7 +32,8 @@ HOOKLINE_INLINE state_entry& state_writer::add(const tensor_view& view, const de
   entry.view = view;
   entry.device_address = nullptr;
   entry.may_hold_nan = is_marked(detail::mark::may_hold_nan);
-  entry.placement = is_marked(detail::mark::per_replica) ? placement::per_replica : placement::shared;
+  entry.placement = is_marked(detail::mark::own_copy) ? placement::own_copy : placement::shared;
+  if (is_marked(detail::mark::per_replica)) entry.placement = placement::per_replica;
   entry.is_hyperparameter = is_marked(detail::mark::hyperparameter);
   entry.is_fixed = is_marked(detail::mark::fixed);
   entry.access = access;

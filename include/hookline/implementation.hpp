@@ -27,6 +27,8 @@
 #include <hookline/debug/impl/profiler.ipp>
 #include <hookline/debug/impl/tensor_selection.ipp>
 #include <hookline/hooks/detail/impl/evaluation_run.ipp>
+#include <hookline/hooks/detail/impl/joint_evaluation.ipp>
+#include <hookline/hooks/detail/impl/metric_sums.ipp>
 #include <hookline/hooks/detail/impl/metric_watch.ipp>
 #include <hookline/hooks/detail/impl/unread_values.ipp>
 #include <hookline/hooks/detail/impl/value_text.ipp>
@@ -137,8 +139,8 @@
 #include <hookline/tensor/impl/traits.ipp>
 #include <hookline/tensor/impl/view.ipp>
 #include <hookline/training/detail/impl/estimator_hooks.ipp>
+#include <hookline/training/detail/impl/model_directory.ipp>
 #include <hookline/training/detail/impl/predictions.ipp>
-#include <hookline/training/impl/estimator.ipp>
 #include <hookline/training/impl/monitored_training_session.ipp>
 #include <hookline/training/impl/verify_resume.ipp>
 #endif

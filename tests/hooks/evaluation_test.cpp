@@ -124,8 +124,11 @@ TEST_CASE("a mean summary covers the steps since the summary before, across a re
   for (const int last : {6, 12}) {
     counters model{};
     hl::monitored_training_session(model, {.checkpoint_dir = directory.path(), .save_summaries = hl::every_steps{4}},
-                                   hl::mean_summary<"loss">{}, hl::stop_at_step{last})
-        .train([](auto& step) { return step.number(); });
+                                   hl::mean_summary<"loss">{})
+        .train([last](auto& step) {
+          if (step.number() == last) step.request_stop();
+          return step.number();
+        });
   }
   CHECK(curve_of(directory.path(), "loss/mean") == curve{{1, 1}, {4, 3}, {8, 6.5F}, {12, 10.5F}});
 }

@@ -3,6 +3,7 @@ hooks_tests = executable(
   files(
     'evaluation_test.cpp',
     'guard_test.cpp',
+    'last_step_test.cpp',
     'manual_test.cpp',
     'monitor_test.cpp',
     'moving_average_test.cpp',

@@ -79,7 +79,7 @@ TEST_CASE("a step of several micro-batches and optimizers is one step everywhere
       });
   step_list summarised;
   for (const auto& point : hl::read_scalars(directory.path())) summarised.push_back(point.step);
-  CHECK(summarised == step_list{1, 2});
+  CHECK(summarised == step_list{1, 2, 3});
   CHECK(saved_steps(directory.path()) == step_list{0, 2, 3});
   CHECK_THAT(log.text(), mentions("step 2: loss = 12"));
 }

@@ -151,8 +151,8 @@ TEST_CASE("a plateau lowers the rate, waits out its cooldown and stays above its
   const hl::plateau_options options{.factor = 0.5, .patience = 2, .cooldown = 1, .floor = 3};
   CHECK(rates_fed({8, hl::better::lower, options}, std::vector<double>(10, 1)) ==
         std::vector<double>{8, 8, 8, 4, 4, 4, 3, 3, 3, 3});
-  CHECK(rates_fed({hl::warm_up(8, 4), hl::better::lower, options}, {4, 3, 3, 3, 3}) ==
-        std::vector<double>{2, 4, 6, 8, 4});
+  CHECK(rates_fed({hl::warm_up(8, 4), hl::better::lower, options}, {4, 3, 3, 3, 3, 3, 3, 3}) ==
+        std::vector<double>{2, 4, 6, 8, 8, 8, 8, 4});
 }
 
 TEST_CASE("a resume keeps the lowered rate and the count towards the next") {

@@ -79,6 +79,7 @@ def test_non_finite_values_are_still_seen(directory):
 
 def test_a_second_ctrl_c_kills(directory):
     with subprocess.Popen(command(directory, 100, mode="hang"), stderr=subprocess.PIPE, text=True) as process:
+        assert "starts afresh" in process.stderr.readline()
         assert "hanging" in process.stderr.readline()
         process.send_signal(signal.SIGINT)
         time.sleep(0.2)
@@ -98,7 +99,8 @@ def test_a_closed_output_does_not_prevent_a_save(directory):
 def test_a_terminal_gets_one_line_redrawn_in_place(directory):
     screen, terminal = pty.openpty()
     assert subprocess.run(command(directory, 50), stderr=terminal).returncode == 0
-    shown = os.read(screen, 1 << 16).decode()
+    first_line, shown = os.read(screen, 1 << 16).decode().split("\n", 1)
+    assert "starts afresh" in first_line
     assert "\r\x1b[Kstep 50/50 [################] 100%" in shown and shown.count("\n") == 1, repr(shown)
 
 

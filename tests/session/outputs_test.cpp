@@ -84,8 +84,8 @@ TEST_CASE("a summary is recorded, and worked out, only on the steps where it is 
 
   std::map<std::string, step_list> written;
   for (const auto& point : writer.scalars()) written[point.tag].push_back(point.step);
-  CHECK(worked_out == step_list{1, 4, 8});
-  CHECK(written == std::map<std::string, step_list>{{"own", {1, 4, 8}}, {"loss", {1, 4, 8}}, {"rare", {9}}});
+  CHECK(worked_out == step_list{1, 4, 8, 9});
+  CHECK(written == std::map<std::string, step_list>{{"own", {1, 4, 8, 9}}, {"loss", {1, 4, 8, 9}}, {"rare", {9}}});
 }
 
 TEST_CASE("trace and watch compile to nothing without a hook for them") {

@@ -21,6 +21,9 @@ struct rolling_back {
   std::function<void()> spoil = [this] { model.weight = std::numeric_limits<float>::quiet_NaN(); };
   std::int64_t signal_step = 0;
   std::int64_t max_to_keep = 1;
+  std::int64_t last_step = 70;
+  hl::cadence saves = hl::every_steps{10};
+  std::function<bool(std::int64_t)> has_bad_loss = [](std::int64_t) { return false; };
 
   hl::run_result launch(const char* directory = "run") {
     model = {0, 0, 8};
@@ -28,16 +31,15 @@ struct rolling_back {
       model.rate /= 2;
       ++callbacks;
     };
-    return hl::monitored_session{
-        model, hl::session_options{.recovery = {5, 0s}}, hl::nan_guard<"loss">{halve},
-        hl::checkpoint_saver{scratch / directory, hl::every_steps{10}, {.max_to_keep = max_to_keep}},
-        hl::stop_at_step{70}}
+    return hl::monitored_session{model, hl::session_options{.recovery = {5, 0s}}, hl::nan_guard<"loss">{halve},
+                                 hl::checkpoint_saver{scratch / directory, saves, {.max_to_keep = max_to_keep}},
+                                 hl::stop_at_step{last_step}}
         .train([&](auto& step) {
           const float loss = model.weight + (step.number() % 10 == 7 ? model.unused : 0);
           model.weight += model.rate;
           if (step.number() == bad_step && model.rate > highest_safe_rate) spoil();
           if (step.number() == signal_step) step.session().interrupt(SIGTERM);
-          return loss;
+          return has_bad_loss(step.number()) ? std::numeric_limits<float>::quiet_NaN() : loss;
         });
   }
 };
@@ -75,6 +77,33 @@ TEST_CASE_METHOD(rolling_back, "an interruption does not change where a roll-bac
   signal_step = 0;
   CHECK(launch().finished());
   CHECK(model.weight == expected);
+}
+
+TEST_CASE_METHOD(rolling_back, "a checkpoint that was rolled back to keeps its changes, even if the next step fails") {
+  max_to_keep = 5;
+  bad_step = 45;
+  has_bad_loss = [&](std::int64_t step) { return step == 41 && model.rate == 4; };
+  CHECK(launch().finished());
+  CHECK(model.weight == (40 * 8) + (30 * 2));
+}
+
+TEST_CASE_METHOD(rolling_back, "a NaN that the final save finds is rolled back from") {
+  bad_step = last_step = 45;
+  CHECK(launch().finished());
+  CHECK(model.weight == (40 * 8) + (5 * 4));
+}
+
+TEST_CASE_METHOD(rolling_back, "a roll-back keeps a finished launch, and an interrupted one if saves go by time") {
+  bad_step = 45;
+  SECTION("finished") { last_step = 43; }
+  SECTION("interrupted") {
+    saves = hl::every{1h};
+    signal_step = 43;
+  }
+  launch();
+  last_step = 70;
+  CHECK(launch().finished());
+  CHECK(model.weight == (43 * 8) + (27 * 4));
 }
 
 }  // namespace

@@ -69,6 +69,27 @@ TEST_CASE_METHOD(estimator_fixture,
   CHECK(estimator.train(hl::stream{ones(80)}).global_step == 180);
 }
 
+TEST_CASE_METHOD(estimator_fixture, "evaluate and predict use the weights that early stopping put back") {
+  const auto train = [&] {
+    return estimator.train_and_evaluate(ones(99), ones(1), hl::every_steps{2}, {.max_steps = 7},
+                                        hl::early_stopping<"loss">{hl::better::lower});
+  };
+  CHECK(train().last_evaluation->global_step == 7);
+  SECTION("at once") {}
+  SECTION("after a rerun") { CHECK(train().weights_step == 2); }
+  SECTION("after a kill that came before they were stored") {
+    CHECK(std::filesystem::remove(directory / "restored-weights.safetensors"));
+    train();
+  }
+  CHECK_THAT(log.text(), mentions("restored the weights of step 2"));
+  CHECK(estimator.evaluate(ones(1)).global_step == 2);
+  CHECK(*estimator.predict(ones(1)).begin() == 3);
+  CHECK(steps_of(curve_of(directory / "eval", "loss")) == step_list{2, 4, 6, 7});
+
+  estimator.train(ones(99), {.max_steps = 9});
+  CHECK(estimator.evaluate(ones(1))["loss"_k] == 9);
+}
+
 TEST_CASE_METHOD(estimator_fixture, "steps counts further steps, and max_steps the global step") {
   CHECK(estimator.train(ones(99), {.steps = 3}).global_step == 3);
   CHECK(estimator.train(ones(99), {.steps = 3}).global_step == 6);

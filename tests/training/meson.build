@@ -6,6 +6,7 @@ training_tests = executable(
     'relaunch_property_test.cpp',
     'released_runs_test.cpp',
     'resume_check_test.cpp',
+    'shared_summaries_test.cpp',
   ),
   dependencies: test_dep,
   override_options: as_one_unit,

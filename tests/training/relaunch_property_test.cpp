@@ -59,7 +59,7 @@ std::jthread fail_writes() {
     const rlimit limit{bytes, RLIM_INFINITY};
     ::setrlimit(RLIMIT_FSIZE, &limit);
   };
-  std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // The outage may outlast the session.
   set_limit(0);
   return std::jthread{[set_limit] {
     std::this_thread::sleep_for(10ms);

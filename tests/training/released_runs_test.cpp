@@ -16,8 +16,9 @@ TEST_CASE("a run that release 0.1.1 left half done finishes as that release woul
   const hl::tensor_file found{hl::checkpoint_path(scratch / "run", released::last_step)};
   CHECK(expected.find("hookline/hooks/noise_level") != nullptr);
   auto without_additions = found.entries();
-  std::erase_if(without_additions, [](const hl::state_entry& entry) {
-    return entry.name == hl::launch_start::prefix || entry.name.starts_with("hookline/session/input.");
+  std::erase_if(without_additions, [&](const hl::state_entry& entry) {
+    const bool is_the_sessions = entry.name == hl::launch_start::prefix || entry.name.starts_with("hookline/session/");
+    return is_the_sessions && expected.find(entry.name) == nullptr;
   });
   CHECK(hl::first_difference(expected.entries(), without_additions).value_or("none") == "none");
 }

@@ -26,6 +26,8 @@ struct store_options {
   seconds retry_for{1800};
   /// The same for a session's final save, and for opening the directory and restoring from it.
   seconds retry_final_for{60};
+  /// Delete only checkpoints that have a score, as a session does that saves no others.
+  bool prunes_only_scored = false;
 };
 
 }  // namespace hookline

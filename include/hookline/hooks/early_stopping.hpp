@@ -16,6 +16,7 @@ struct early_stopping_options {
   double min_delta = 0;                ///< An improvement is a gain of more than this on the last one.
   bool restore_best = true;            ///< Copies the best weights, and puts them back when the run ends.
   std::optional<state_ref> weights{};  ///< What is copied. By default, the session's whole state.
+  count start_step = 0;  ///< Evaluations before this step may be the best, and do not count against the patience.
 };
 
 /// A metric's best value, and the step that had it.
@@ -59,6 +60,7 @@ class basic_early_stopping : public detail::metric_watch {
 
   std::int64_t patience_;
   double min_delta_;
+  std::int64_t start_step_;
   bool restores_best_;
   bool has_thrown_ = false;
   std::optional<state_ref> weights_;

@@ -14,6 +14,9 @@ class basic_keep_best : public detail::metric_watch {
  public:
   std::vector<double> state;  ///< The values of the kept checkpoints, best first.
 
+  /// The best is saved even by a session that saves nothing else.
+  static void begin(session_control& session) { session.allow_scored_saves(); }
+
   void after_create_session(session_control& session, coordinator& coord);
 
  protected:

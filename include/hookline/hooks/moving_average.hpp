@@ -2,7 +2,6 @@
 
 #include <hookline/session/session.hpp>
 #include <hookline/state/lerp.hpp>
-#include <hookline/state/snapshot.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -32,14 +31,16 @@ void check_average(state_ref average, state_ref weights, state_ref saved);
 /// A type that has its own way to update in place, such as a device's tensor, says so in its tensor_traits or its
 /// state_traits: `static void lerp(T& average, const T& value, double weight)`. Without it, a device's tensor makes a
 /// round trip through the host.
-template <state Weights>
+///
+/// The average may have wider floats than the weights, if the two have the same names and shapes.
+template <state Average, state Weights = Average>
 class moving_average {
  public:
   std::int64_t state = 0;  ///< The updates so far.
   std::string state_name;
 
   /// Both states must outlive the hook. It throws unless the decay is from 0 to 1.
-  moving_average(Weights& average, const Weights& weights, const average_options& options = {})
+  moving_average(Average& average, const Weights& weights, const average_options& options = {})
       : state_name{options.state_name},
         average_{&average},
         weights_{&weights},
@@ -47,7 +48,7 @@ class moving_average {
         every_{options.every} {
     detail::check_decay(options.decay);
   }
-  moving_average(Weights& average, const Weights&& weights, const average_options& options = {}) = delete;
+  moving_average(Average& average, const Weights&& weights, const average_options& options = {}) = delete;
 
   /// Lets a relaunch add the average to the state together with this hook.
   void begin(session_control& session) const { session.fills(*average_); }
@@ -65,7 +66,7 @@ class moving_average {
   }
 
  private:
-  void copy_weights() const { snapshot::of(*weights_).restore_into(*average_); }
+  void copy_weights() const { state_lerp::copy(*average_, *weights_); }
 
   [[gnu::noinline]] void update(std::int64_t step) {
     next_step_ = every_.period() == 1 ? 0 : every_.first_after(step);
@@ -73,7 +74,7 @@ class moving_average {
     lerp_(*average_, *weights_, std::max(least_weight_, 1 / static_cast<double>(state)));
   }
 
-  Weights* average_;
+  Average* average_;
   const Weights* weights_;
   double least_weight_;
   every_steps every_;

@@ -52,7 +52,7 @@ class basic_reduce_on_plateau : public detail::metric_watch {
 };
 
 /// Feeds a number or a schedule under the key Name, and multiplies it by a factor each time that Metric stops
-/// improving.
+/// improving. Evaluations during a warm-up do not count.
 template <key_name Name, key_name Metric>
 class reduce_on_plateau : public basic_reduce_on_plateau {
  public:

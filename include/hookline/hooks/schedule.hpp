@@ -36,6 +36,9 @@ class schedule {
   /// The value for the step that reaches this global step, from 1.
   [[nodiscard]] double operator()(std::int64_t step) const noexcept;
 
+  /// Whether the value rises in this step, or has yet to reach its highest for the first time.
+  [[nodiscard]] bool is_warming_up(std::int64_t step) const noexcept;
+
   /// The stretches as text, which differs between any two schedules.
   [[nodiscard]] std::string text() const;
 

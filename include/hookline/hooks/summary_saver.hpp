@@ -9,7 +9,8 @@
 
 namespace hookline {
 
-/// On a cadence, and on a run's first step, writes each scalar output under its key and lets `step.summary()` record.
+/// On a cadence, and on a run's first step and its announced last one, writes each scalar output under its key and lets
+/// `step.summary()` record.
 class summary_saver : public summary_trigger {
  public:
   using fetches = scalar_outputs;

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <exception>
 #include <filesystem>
+#include <span>
 
 namespace hookline {
 
@@ -54,6 +55,9 @@ class consensus {
 
   /// Follows a decision to save. On rank 0, it returns the other replicas' own state.
   [[nodiscard]] virtual state_parts gather_own_state() = 0;
+
+  /// Replaces each number by its sum over the replicas, which all call this at the same point of a boundary.
+  virtual void sum(std::span<double> numbers) = 0;
 
   /// Whether the replicas have agreed to stop.
   [[nodiscard]] virtual bool has_stopped() const noexcept = 0;

@@ -128,6 +128,7 @@ class monitored_session final : public session_context<State, Writer> {
   void open(State& model, std::index_sequence<Indices...> /*all*/) {
     std::array<detail::hook_slot, hook_count> slots;
     ((runs_here<Indices>() ? detail::fill_slot<context>(slots[Indices], hook<Indices>()) : void()), ...);
+    ((slots[Indices].is_chief_only = plan::is_chief_only[Indices]), ...);
     core_.open(state_ref{model}, slots, static_cast<context*>(this));
   }
 
@@ -138,7 +139,7 @@ class monitored_session final : public session_context<State, Writer> {
 
   template <class Steps>
   [[gnu::always_inline]] run_result repeat(const Steps& take_steps) {
-    if (core_.is_busy()) core_.refuse_to_run();
+    core_.begin_training();
     while (!should_stop()) {
       try {
         core_.enter_step();

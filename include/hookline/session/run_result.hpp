@@ -3,6 +3,7 @@
 #include <hookline/support/config.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -45,6 +46,8 @@ struct run_result {
   std::int64_t global_step = 0;
   int signal = 0;
   std::string message{};  ///< What went wrong, if anything did.
+  /// The step whose weights the model now holds, if a hook has put back earlier ones, as early_stopping does.
+  std::optional<std::int64_t> weights_step{};
 
   /// Whether the run did all that it was meant to, so that there is no need to launch it again.
   [[nodiscard]] bool finished() const noexcept { return reason >= stop_reason::requested && is_sound(reason); }

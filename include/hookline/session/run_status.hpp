@@ -23,6 +23,9 @@ class run_status {
   [[nodiscard]] std::optional<std::int64_t> last_step() const noexcept { return last_step_; }
   void announce_last_step(std::int64_t step) noexcept;
 
+  /// Notes, for the result, that the model has been given this step's weights.
+  void announce_weights(std::int64_t step) noexcept { weights_step_ = step; }
+
   /// Whether the loop will leave its quiet path after this step.
   [[nodiscard]] bool has_boundary_after(std::int64_t step) const noexcept { return horizon_.reached_by(step); }
 
@@ -48,6 +51,9 @@ class run_status {
   /// Ends the run at the next boundary, unless it is ending for a weightier reason. Any thread may call it, and so may
   /// a signal handler.
   void request_stop(stop_reason why = stop_reason::requested) noexcept;
+
+  /// Takes back a stop for this reason, so that the run can be rolled back. A signal's stop stays.
+  void withdraw_stop(stop_reason why) noexcept;
 
   /// Requests a stop on account of a signal. It is safe in that signal's handler.
   void interrupt(int signal) noexcept;
@@ -80,6 +86,7 @@ class run_status {
   std::atomic<std::int64_t> global_step_ = 0;
   detail::horizon horizon_;
   std::optional<std::int64_t> last_step_;
+  std::optional<std::int64_t> weights_step_;
   bool wants_save_ = false;
   std::atomic<bool> wants_extra_save_ = false;
   std::atomic<stop_reason> requested_ = stop_reason::none;

@@ -11,6 +11,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -65,6 +66,9 @@ class session_control {
   /// Whether the run is ending, for any reason.
   [[nodiscard]] bool stop_requested() const noexcept;
 
+  /// Whether the run has made its final save, and is doing what `on_finish` was given.
+  [[nodiscard]] bool is_finishing() const noexcept;
+
   // Stopping.
 
   /// Tells other hooks that the caller will stop the run at this step. It stops nothing itself.
@@ -95,6 +99,10 @@ class session_control {
   /// Runs `work` once at this boundary, after every hook and the save.
   void after_boundary(std::function<void()> work);
 
+  /// Runs `work` if the run finishes, after the final save and before any `end`. It may report metrics and request a
+  /// save with a score, but nothing that hooks learn from such a report is saved. Call it in `begin`.
+  void on_finish(std::function<void()> work);
+
   /// Runs `work` as the very last thing, however the run ends. It is the place to let go of what `begin` took.
   void on_close(std::function<void()> work);
 
@@ -118,6 +126,13 @@ class session_control {
   /// state.
   void allow_rollbacks() noexcept;
 
+  /// Has a session with no saver still save the checkpoints that have a score, to its `checkpoint_dir`. Call it in
+  /// `begin`.
+  void allow_scored_saves() noexcept;
+
+  /// Says, for the run's result, that the calling hook has given the model this step's weights.
+  void announce_weights(std::int64_t step) noexcept;
+
   /// Says that the calling hook fills this member of the model, so that a relaunch may add or remove the two together.
   /// Call it in `begin`.
   void fills(state_ref member);
@@ -129,13 +144,32 @@ class session_control {
   /// Restores the newest checkpoint in a running session, for a worker that has waited for the chief.
   void catch_up();
 
+  // Long work in `between_runs` that leaves the state as it is. A checkpoint that is made before such work says so, and
+  // a run that resumes from it first calls that hook and the later ones. Replicas must all make the same calls.
+
+  /// If a save is due at this boundary, makes one now as well. It does nothing if a hook has `after_save`, or if the
+  /// calling hook could not be postponed.
+  void save_ahead();
+
+  /// Whether the calling hook may be postponed. It may not in the user's own loop, whose body has yet to finish the
+  /// step.
+  [[nodiscard]] bool can_postpone() const noexcept;
+
+  /// Saves once the calling hook returns, and leaves that hook and the later ones to the next launch. It is for a run
+  /// that is about to stop.
+  void postpone();
+
   // The input.
 
   /// Shows the session the order of its input, and returns where the run took that order up. If the checkpoint has
   /// another, the run goes on with the next example.
   input_origin follow_input(const input_order& order);
 
-  /// Does the same, and announces the step on which so many epochs end as the last one. It returns that step.
+  /// How far changes of the batch size have moved the epochs' ends. A cadence's `shifted` takes it.
+  [[nodiscard]] std::int64_t input_shift() const noexcept;
+
+  /// Shows the session the order, and announces the step on which so many epochs end as the last one. It returns that
+  /// step.
   std::int64_t announce_last_epoch(const input_order& order, std::int64_t epochs);
 
   // Replicas.
@@ -148,13 +182,17 @@ class session_control {
   /// replicas, and throws if they cannot do without this one.
   [[nodiscard]] bool sit_out_until(std::int64_t step);
 
+  /// Replaces each number by its sum over the replicas, which must all call this at the same point of a boundary. It
+  /// does nothing in a lone process, or in a hook that is `chief_only`.
+  void sum_over_replicas(std::span<double> numbers);
+
   // Reporting.
 
   /// Hands an evaluation's metrics to the hooks that watch them. The caller lists their keys as its `reports`.
   template <key_name... Names, class... Ts>
   void report(const keyed_values<keyed<Names, Ts>...>& metrics) {
     const std::array<detail::metric, sizeof...(Names)> plain{{{Names.view(), scalar_value(metrics[key<Names>{}])}...}};
-    core_->hooks.call_each<detail::callback::after_evaluation>(detail::reported_metrics{plain});
+    core_->report(detail::reported_metrics{plain});
   }
 
   /// Takes over another writer, such as that of an evaluation's run, and keeps it in step with the checkpoints as the

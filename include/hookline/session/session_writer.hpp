@@ -48,11 +48,21 @@ class session_writer : public summary_kinds<session_writer> {
     guard_embedding([&] { summary_kinds::embedding(tag, points, step, options); }, step);
   }
 
-  /// Has a session's writers, its own first, begin to write. A launch that restores from a directory and saves nothing
-  /// gives that directory, and its summaries then keep out of any curves that other launches wrote.
-  static void begin_all(std::span<session_writer* const> writers, const std::filesystem::path& only_restored_from);
+  /// How a launch stands to its checkpoints, which decides whose curves it may continue.
+  struct launch {
+    std::filesystem::path checkpoints;  ///< Where it saves, or else what it restores from.
+    bool saves = false;
+    bool resumes = false;  ///< From a checkpoint of its own.
+  };
+
+  /// Has a session's writers, its own first, begin to write. Their summaries keep out of the curves of another run, and
+  /// a launch that restores and saves nothing keeps out of its own run's too.
+  static void begin_all(std::span<session_writer* const> writers, const launch& run);
 
  private:
+  static void write_aside(std::span<session_writer* const> writers, std::string_view name, bool always,
+                          std::string_view reason);
+
   void guard(detail::function_ref<void()> work);
   void guard_embedding(detail::function_ref<void()> work, std::int64_t step);
   /// Keeps the work for `begin_all`, or does it if that has been called meanwhile.

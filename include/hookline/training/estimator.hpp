@@ -1,12 +1,11 @@
 #pragma once
 
-#include <hookline/checkpoint/load.hpp>
-#include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/hooks/evaluator.hpp>
 #include <hookline/hooks/log_values.hpp>
 #include <hookline/hooks/nan_guard.hpp>
 #include <hookline/support/detail/temporary_directory.hpp>
 #include <hookline/training/detail/estimator_hooks.hpp>
+#include <hookline/training/detail/model_directory.hpp>
 #include <hookline/training/detail/predictions.hpp>
 #include <hookline/training/monitored_training_session.hpp>
 
@@ -40,12 +39,12 @@ concept model_spec = requires(const Spec& spec) {
 struct evaluate_options {
   count steps = no_step;               ///< The most batches to evaluate.
   std::string name{};                  ///< The run is `eval`, or `eval_<name>`.
-  std::filesystem::path checkpoint{};  ///< By default, the newest.
+  std::filesystem::path checkpoint{};  ///< By default, the weights that training ended with.
 };
 
 /// Which weights `estimator::predict` uses.
 struct predict_options {
-  std::filesystem::path checkpoint{};  ///< By default, the newest.
+  std::filesystem::path checkpoint{};  ///< By default, the weights that training ended with.
 };
 
 /// How `train_and_evaluate` ended.
@@ -53,16 +52,6 @@ template <class Means>
 struct evaluated_run : run_result {
   std::optional<evaluation<Means>> last_evaluation;  ///< Of the last step, on the chief, if the run finished.
 };
-
-namespace detail {
-
-/// Loads the named checkpoint, or else the directory's newest. It takes no lock, so a trainer may be at work there.
-checkpoint_info load_model(state_ref model, const std::filesystem::path& directory, const std::filesystem::path& named);
-
-/// Whether a step's checkpoint is undamaged. If not, a session falls back to an older one, or refuses to start.
-[[nodiscard]] bool is_whole(const std::filesystem::path& directory, std::int64_t step);
-
-}  // namespace detail
 
 /// Trains, evaluates and predicts over a model directory. Each call makes the model anew and restores it from there.
 template <model_spec Spec>
@@ -95,20 +84,15 @@ class estimator {
     return train_model(model, batches, limit, std::move(hooks)...);
   }
 
-  /// Writes the means to the `eval` run, at the checkpoint's step. With no checkpoint or no data it throws.
+  /// Writes the means to the `eval` run, at the step of the weights. With no checkpoint or no data it throws.
   template <std::ranges::input_range Batches>
   auto evaluate(Batches&& batches, const evaluate_options& options = {}) const {
-    const auto run = detail::eval_run_name(options.name);
+    auto run = detail::eval_run_name(options.name);
     auto model = spec_->make();
     const auto source = detail::load_model(model, model_dir(), options.checkpoint);
-    const auto means = hookline::evaluate(model, batches, measure(), options.steps);
-
-    event_file_writer writer{config_.summary_directory() / run};
-    if (options.checkpoint.empty()) writer.start_at(source.step);  // Replaces an earlier evaluation of this step.
-    detail::write_and_log(writer, run, means, source.step);
-    writer.text("checkpoint_path", source.path.native(), source.step);
-    writer.close();
-    return evaluation<std::remove_const_t<decltype(means)>>{means, source.step};
+    // A step that goes backwards would cut the later points out of the curve.
+    if (source.is_earlier && options.name.empty()) run = detail::eval_run_name("best");
+    return evaluate_model(model, batches, options.steps, source, run);
   }
 
   /// Trains with an evaluator on this cadence, whose metrics the hooks may watch, and evaluates the last step too.
@@ -119,9 +103,11 @@ class estimator {
     evaluator on_cadence{when, model, held_out, measure()};
     evaluated_run<detail::means_of<decltype(measure()), state_type, HeldOut>> run{
         train_model(model, batches, limit, std::ref(on_cadence), std::move(hooks)...), {}};
-    if (run.finished() && config_.is_chief) {
-      const auto& latest = on_cadence.latest();
-      run.last_evaluation = latest && latest->global_step == run.global_step ? *latest : evaluate(held_out);
+    if (!run.finished() || !config_.is_chief) return run;
+    run.last_evaluation = on_cadence.latest();
+    if (!run.last_evaluation) {
+      const auto source = detail::load_newest(model, model_dir());
+      run.last_evaluation = evaluate_model(model, held_out, no_step, source, detail::eval_run_name({}));
     }
     return run;
   }
@@ -147,23 +133,35 @@ class estimator {
   template <class Batches, class... Hooks>
   run_result train_model(state_type& model, Batches& batches, const train_limit& limit, Hooks... hooks) const {
     const detail::stop_at_limit stop{limit};
-    if (const auto saved = latest_step(model_dir());
-        saved && stop.is_reached_by(*saved) && detail::is_whole(model_dir(), *saved)) {
-      return {.reason = stop_reason::step_limit, .global_step = *saved};
+    if (const auto saved = latest_step(model_dir()); saved && stop.is_reached_by(*saved)) {
+      if (auto result = detail::stored_result(model_dir(), *saved)) return *result;
     }
     const auto train_with = [&](auto... own_hooks) {
       auto session = monitored_training_session(
           model, config_, std::move(hooks)..., stop, detail::if_there_is_a_loss<nan_guard<"loss">>{},
           detail::if_there_is_a_loss<log_values<"loss">>{log_values<"loss">{config_.log_step_count}},
           std::move(own_hooks)...);
-      return session.train(
+      auto result = session.train(
           batches, [&model, &spec = *spec_](auto& step, auto& batch) { return spec.train(model, step, batch); });
+      if (config_.is_chief) detail::store_final_weights(model, model_dir(), result);
+      return result;
     };
     if constexpr (requires { spec_->hooks(model); }) {
       return std::apply(train_with, spec_->hooks(model));
     } else {
       return train_with();
     }
+  }
+
+  auto evaluate_model(const state_type& model, auto& batches, count steps, const detail::model_source& source,
+                      const std::string& run) const {
+    const auto means = hookline::evaluate(model, batches, measure(), steps);
+    event_file_writer writer{config_.summary_directory() / run};
+    if (!source.was_named) writer.start_at(source.step);  // Replaces an earlier evaluation of this step.
+    detail::write_and_log(writer, run, means, source.step);
+    writer.text("checkpoint_path", source.path.native(), source.step);
+    writer.close();
+    return evaluation<std::remove_const_t<decltype(means)>>{means, source.step};
   }
 
   [[nodiscard]] auto measure() const {
@@ -186,7 +184,3 @@ class estimator {
 };
 
 }  // namespace hookline
-
-#ifndef HOOKLINE_SEPARATE_COMPILATION
-#include <hookline/training/impl/estimator.ipp>
-#endif

@@ -5,6 +5,7 @@
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/support/os/directory.hpp>
+#include <hookline/tensor/host_tensor.hpp>
 #include <hookline/tensor/scan.hpp>
 
 #include <algorithm>
@@ -19,6 +20,7 @@ namespace hookline::detail {
 struct rollback_target {
   std::int64_t step;
   std::size_t infinite_entries;  ///< Of those that are not a hook's own.
+  bool was_rolled_back_to;       ///< Then steps have succeeded from it, and it holds the changes made since.
 };
 
 /// The newest checkpoint below this step that is whole, and that an unbroken run would have too.
@@ -34,8 +36,9 @@ struct rollback_target {
       const auto is_infinite = [](const state_entry& entry) {
         return !entry.name.starts_with("hookline/hooks/") && first_non_finite(entry.view);
       };
-      return rollback_target{all.back().step,
-                             static_cast<std::size_t>(std::count_if(entries.begin(), entries.end(), is_infinite))};
+      const auto* mark = contents.find("hookline/session/rollback_step");
+      return rollback_target{all.back().step, static_cast<std::size_t>(std::ranges::count_if(entries, is_infinite)),
+                             mark != nullptr && scalar_value(mark->view) == static_cast<double>(all.back().step)};
     } catch (const damaged_error&) {  // NOLINT(bugprone-empty-catch): the one before it may do.
     }
   }
@@ -48,7 +51,7 @@ struct rollback_target {
 /// it lacks. Either way its state is already spoilt. The oldest is used if no other will do.
 inline void abandon_spoilt_checkpoints(const std::filesystem::path& directory, std::int64_t failed_step) {
   auto target = regular_checkpoint_below(directory, failed_step);
-  while (target && (target->step == failed_step - 1 || target->infinite_entries > 0)) {
+  while (target && !target->was_rolled_back_to && (target->step == failed_step - 1 || target->infinite_entries > 0)) {
     const auto earlier = regular_checkpoint_below(directory, target->step);
     if (!earlier || (target->step != failed_step - 1 && earlier->infinite_entries >= target->infinite_entries)) break;
     target = earlier;

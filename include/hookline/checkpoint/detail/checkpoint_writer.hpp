@@ -177,8 +177,7 @@ class checkpoint_writer {
           "{} checkpoints in '{}' are of an earlier release, and may have been saved for good; they are not pruned",
           count, directory().native());
     }
-    for (const auto step :
-         steps_to_prune(checkpoints_, static_cast<std::size_t>(options_.max_to_keep), rollback_depth)) {
+    for (const auto step : steps_to_prune(checkpoints_, options_, rollback_depth)) {
       if (step == newest_->step) continue;
       require_held();
       const auto path = checkpoint_path(directory(), step);

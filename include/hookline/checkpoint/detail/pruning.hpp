@@ -6,6 +6,7 @@
 #include <hookline/checkpoint/detail/metadata_keys.hpp>
 #include <hookline/checkpoint/directory.hpp>
 #include <hookline/checkpoint/metadata.hpp>
+#include <hookline/checkpoint/options.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/support/detail/retry.hpp>
 #include <hookline/tensor/scan.hpp>
@@ -116,7 +117,9 @@ namespace hookline::detail {
 
 /// The steps to delete: the temporary ones, but for the last few, the best, and those that a roll-back may need.
 [[nodiscard]] inline std::vector<std::int64_t> steps_to_prune(std::span<const checkpoint_metadata> checkpoints,
-                                                              std::size_t last, std::int64_t rollback_depth) {
+                                                              const store_options& options,
+                                                              std::int64_t rollback_depth) {
+  const auto last = static_cast<std::size_t>(options.max_to_keep);
   auto is_kept = mark_best(checkpoints);
   for (auto i = checkpoints.size(); i-- > 0 && rollback_depth > 0;) {
     if (checkpoints[i].is_extra) continue;
@@ -125,6 +128,7 @@ namespace hookline::detail {
   }
   std::vector<std::int64_t> steps;
   for (std::size_t i = 0; i + last < checkpoints.size(); ++i) {
+    if (options.prunes_only_scored && checkpoints[i].scores.empty()) continue;
     if (is_kept[i] == 0 && !checkpoints[i].is_permanent.value_or(true)) steps.push_back(*checkpoints[i].step);
   }
   return steps;

@@ -18,6 +18,7 @@ HOOKLINE_INLINE void basic_early_stopping::after_create_session(session_control&
 HOOKLINE_INLINE void basic_early_stopping::end(session_control& session) const {
   if (!restores_best_ || state.weights.empty()) return;
   state.weights.restore_into(weights_in(session));
+  session.announce_weights(state.best->step);
   if (!session.is_chief()) return;
   detail::log_info("restored the weights of step {}, where {} = {:.6g}", state.best->step, metric_, state.best->value);
 }
@@ -27,6 +28,7 @@ HOOKLINE_INLINE basic_early_stopping::basic_early_stopping(std::string_view metr
     : metric_watch{"early_stopping", metric, direction},
       patience_{options.patience.at_least(1, "early_stopping's patience")},
       min_delta_{detail::finite_and_not_negative(options.min_delta, "early_stopping's min_delta")},
+      start_step_{options.start_step.at_least(0, "early_stopping's start_step")},
       restores_best_{options.restore_best},
       weights_{options.weights} {
   if (weights_) state_arguments += fmt::format(" and weights of {} entries", entries_of(*weights_).size());
@@ -42,12 +44,13 @@ HOOKLINE_INLINE void basic_early_stopping::begin(session_control& session) {
 
 HOOKLINE_INLINE void basic_early_stopping::note(session_control& session, double value) {
   note_report_at(session.global_step());
-  state.plateau.note(value, direction_, min_delta_);
+  const bool counts = session.global_step() >= start_step_ && !session.is_finishing();
+  if (counts) state.plateau.note(value, direction_, min_delta_);
   if (is_finite(value) && (!state.best || detail::beats(direction_, value, state.best->value))) {
     state.best = {value, session.global_step()};
     state.weights.assign(restores_best_ ? weights_in(session) : state_ref{});
   }
-  stop_if_out_of_patience(session);
+  if (counts) stop_if_out_of_patience(session);
 }
 
 HOOKLINE_INLINE state_ref basic_early_stopping::weights_in(const session_control& session) const {

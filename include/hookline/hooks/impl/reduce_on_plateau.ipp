@@ -34,6 +34,7 @@ HOOKLINE_INLINE void basic_reduce_on_plateau::after_create_session(session_contr
 HOOKLINE_INLINE void basic_reduce_on_plateau::note(session_control& session, double value) {
   const auto step = session.global_step();
   note_report_at(step);
+  if (values_.is_warming_up(step) || session.is_finishing()) return;
   state.plateau.note(value, direction_, min_delta_);
   if (state.cooldown_left > 0) {
     --state.cooldown_left;

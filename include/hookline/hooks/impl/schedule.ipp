@@ -55,6 +55,22 @@ HOOKLINE_INLINE double schedule::operator()(std::int64_t step) const noexcept {
   return part.at(step - part.steps_before);
 }
 
+HOOKLINE_INLINE bool schedule::is_warming_up(std::int64_t step) const noexcept {
+  double highest = (*this)(1);
+  std::int64_t first_at_highest = 0;
+  const auto consider = [&](std::int64_t turning_point) {
+    if ((*this)(turning_point) <= highest) return;
+    highest = (*this)(turning_point);
+    first_at_highest = turning_point;
+  };
+  for (const auto& part : stretches_) {
+    consider(part.steps_before + 1);
+    if (part.to > part.from) consider(part.steps_before + part.steps);
+  }
+  if (length_ != no_step) consider(length_ + 1);
+  return step <= first_at_highest || (*this)(step) > (*this)(step - 1);
+}
+
 HOOKLINE_INLINE double schedule::stretch::at(std::int64_t step) const noexcept {
   if (kind == shape::stairs) {
     const auto decays = (step - 1) / period;

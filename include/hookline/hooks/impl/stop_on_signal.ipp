@@ -27,6 +27,8 @@ HOOKLINE_INLINE void stop_on_signal::begin(session_control& session) const {
   for (const int signal : {SIGHUP, SIGPIPE, SIGXCPU}) {
     if (signal_watch::is_unclaimed(signal)) stop_on(signal);
   }
+  // A write past the limit on a file's size then fails as on a full disk.
+  if (signal_watch::is_unclaimed(SIGXFSZ)) watches->emplace_front(SIGXFSZ, [] {});
   if (signal_watch::is_unclaimed(SIGUSR1))
     watches->emplace_front(SIGUSR1, [&session] { session.request_extra_save(); });
 }

@@ -9,6 +9,7 @@
 #include <hookline/session/errors.hpp>
 #include <hookline/support/log.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <exception>
 #include <memory>
@@ -114,6 +115,15 @@ class agreement final : public consensus {
     auto own = communicator_.rank() == 0 ? "" : encode_entries_except(run_->state, placement::shared);
     adopt(communicator_.all_reduce(own_header(operation::save), [] { return "is saving"; }));
     return gathered_.gather_from(communicator_, std::move(own));
+  }
+
+  void sum(std::span<double> numbers) override {
+    if (communicator_.is_drifting && !has_stopped_) return;
+    const auto sums = communicator_.make_payload(numbers.size(), 0, 1);
+    std::ranges::copy(numbers, sums.doubles.begin());
+    const collective_header mine{signature_of(operation::sum).add(numbers.size())};
+    static_cast<void>(communicator_.all_reduce(mine, [] { return "is summing metrics"; }, sums));
+    std::ranges::copy(sums.doubles, numbers.begin());
   }
 
   void leave() override {

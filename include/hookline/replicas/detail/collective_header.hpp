@@ -10,7 +10,7 @@
 namespace hookline::detail {
 
 /// What a collective is for.
-enum class operation : std::uint8_t { start, gradients, mean, barrier, save, recovery, report, close };
+enum class operation : std::uint8_t { start, gradients, mean, sum, barrier, save, recovery, report, close };
 
 /// Replicas that enter a collective with different signatures are not doing the same thing.
 [[nodiscard]] inline fingerprint signature_of(operation what) noexcept {

@@ -2,11 +2,16 @@
 
 #include <hookline/summary/writer.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string_view>
 #include <utility>
+
+namespace hookline {
+class event_file_writer;
+}
 
 namespace hookline::detail {
 
@@ -17,6 +22,7 @@ class any_writer {
 
   [[nodiscard]] virtual bool is_on() = 0;
   [[nodiscard]] virtual std::filesystem::path directory() = 0;
+  [[nodiscard]] virtual bool writes_event_files() const noexcept = 0;
   virtual void add_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) = 0;
   virtual void add_event(const encoded_event& event, std::int64_t step, double wall_time) = 0;
   virtual void start_at(std::int64_t step) = 0;
@@ -33,6 +39,7 @@ class erased_writer final : public any_writer {
 
   [[nodiscard]] bool is_on() override { return writer_.is_on(); }
   [[nodiscard]] std::filesystem::path directory() override { return writer_.directory(); }
+  [[nodiscard]] bool writes_event_files() const noexcept override { return std::same_as<Writer, event_file_writer>; }
   void add_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) override {
     writer_.add_scalar(tag, value, step, wall_time);
   }

@@ -20,6 +20,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace hookline {
@@ -68,6 +69,9 @@ class core {
   /// Goes up whenever the state is replaced, so that an input knows to seek.
   [[nodiscard]] std::int64_t starts() const noexcept { return starts_; }
 
+  /// Says that `train` has the loop from here on, so that no code of the user's runs between two steps.
+  void begin_training();
+
   /// What `should_stop` does once the horizon has been lowered.
   [[nodiscard]] bool look_for_stop();
 
@@ -94,7 +98,17 @@ class core {
 
   [[nodiscard]] bool is_branch() const noexcept { return is_branch_; }
   void allow_rollbacks() noexcept { allows_rollbacks_ = true; }
+  void allow_scored_saves() noexcept { allows_scored_saves_ = true; }
   void fills(state_ref member);
+
+  void save_ahead();
+  [[nodiscard]] bool can_postpone() const noexcept;
+  void postpone();
+  void sum_over_replicas(std::span<double> numbers);
+  void report(reported_metrics metrics);
+
+  [[nodiscard]] bool is_finishing() const noexcept { return is_finishing_; }
+  void on_finish(std::function<void()> work);
 
   input_origin follow_input(const input_order& order);
   std::int64_t announce_last_epoch(const input_order& order, std::int64_t epochs);
@@ -151,8 +165,15 @@ class core {
   /// Asks the consensus, and returns whether a save was begun here.
   bool save_if_agreed(bool tells_hooks);
 
-  /// Returns false on a replica that only hands its state to the chief, and if a hook has just failed the run.
-  [[nodiscard]] bool save(std::vector<score> scores, bool is_extra);
+  /// Saves with what the other replicas last handed over. It returns false on a replica that has no saver, and if a
+  /// hook has just failed the run.
+  bool save(std::vector<score> scores, bool is_extra);
+
+  /// Runs what `on_finish` was given, if every replica has finished.
+  void call_finishers();
+
+  /// Makes the final save while a NaN that it finds can still be rolled back from.
+  void save_before_halting();
 
   /// A stop that came only from the coordinator leaves `run` allowed, as it does in TensorFlow.
   void halt();
@@ -176,7 +197,7 @@ class core {
   [[nodiscard]] bool follows_chief() const noexcept;
   [[nodiscard]] bool has_had_checkpoint() const noexcept;
 
-  /// A step that is saved already is saved again only for a new score, or after a roll-back.
+  /// A step that is saved already is saved again only for a new score, after a roll-back, or to complete its boundary.
   [[nodiscard]] bool can_save() const noexcept;
 
   phase phase_ = phase::at_boundary;
@@ -185,7 +206,14 @@ class core {
   bool was_restored_ = false;
   bool is_branch_ = false;
   bool is_loop_headed_ = false;  ///< Whether `should_stop` has been asked between steps.
+  bool is_training_ = false;
+  bool awaits_loop_body_ = false;  ///< Whether the user's own loop may still change the state for this step.
+  bool is_postponed_ = false;
+  bool is_finishing_ = false;
+  bool is_saved_incomplete_ = false;  ///< Whether the last checkpoint was made before its boundary's end.
   bool allows_rollbacks_ = false;
+  bool allows_scored_saves_ = false;
+  bool saves_only_scored_ = false;
   bool has_rolled_back_ = false;  ///< And has not saved since, so hooks may have changed the restored state.
   bool has_checked_last_step_ = false;
   bool may_differ_ = false;
@@ -196,11 +224,14 @@ class core {
   lone_consensus alone_;
   consensus* consensus_ = &alone_;
   std::shared_ptr<checkpointer> checkpointer_;  ///< Without a saver, one that only restores.
+  std::optional<std::size_t> saver_;            ///< The place of the hook that gave it.
+  state_parts others_state_;
   std::forward_list<session_writer> added_writers_;
   std::vector<session_writer*> writers_;  ///< The session's own, and then those that hooks added.
 
   std::vector<score> scores_;
   std::vector<std::function<void()>> deferred_;
+  std::vector<std::pair<std::size_t, std::function<void()>>> finishers_;  ///< Each with its hook's place.
   std::vector<std::function<void()>> closers_;
 };
 

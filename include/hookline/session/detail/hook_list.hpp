@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace hookline::detail {
@@ -38,6 +40,20 @@ class hook_list {
   /// The place of the hook whose callback is running, unless the loop called it directly.
   [[nodiscard]] const std::optional<std::size_t>& running() const noexcept { return running_; }
 
+  /// Whether the hook that is running runs on the chief alone.
+  [[nodiscard]] bool is_running_chief_only() const noexcept;
+
+  // The hooks whose `between_runs` is due, and has not returned yet.
+
+  void add_pending(std::size_t place);
+  [[nodiscard]] bool is_pending(std::size_t place) const noexcept;
+  [[nodiscard]] std::optional<std::size_t> first_pending() const noexcept;
+  void drop_first_pending() noexcept;
+
+  /// A line for each, by which a later launch can find it even if other hooks have come or gone.
+  [[nodiscard]] std::string pending_names() const;
+  void set_pending(std::string_view names);
+
   template <class Callback>
   [[nodiscard]] bool any_has() const noexcept {
     const auto has_it = [](const hook_slot& slot) { return slot.calls[callbacks::index_of<Callback>()] != nullptr; };
@@ -63,10 +79,14 @@ class hook_list {
  private:
   void call_erased(std::size_t place, std::size_t which, const void* argument);
 
+  /// The hook's type, and how many earlier hooks have that type.
+  [[nodiscard]] std::string line_of(std::size_t place) const;
+
   const scheduler& schedule_;
   std::vector<hook_slot> slots_;
   void* session_ = nullptr;
   std::optional<std::size_t> running_;
+  std::vector<std::size_t> pending_;
 };
 
 }  // namespace hookline::detail

@@ -23,6 +23,7 @@ struct hook_slot {
   std::string_view state_name{};
   std::string_view arguments{};
   bool has_state = false;
+  bool is_chief_only = false;
 };
 
 }  // namespace hookline::detail

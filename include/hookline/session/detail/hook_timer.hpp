@@ -19,6 +19,9 @@ class hook_timer {
   void wake_at(std::int64_t step) noexcept { wake_step_ = step; }
   void wake_at(seconds time) noexcept { wake_time_ = time; }
 
+  /// Makes the hook due on the run's last step too, or with no_step no longer.
+  void end_at(std::int64_t step) noexcept { last_step_ = step; }
+
   /// Whether the hook is due in the coming step, or in the one in progress.
   [[nodiscard]] bool is_armed() const noexcept { return armed_for_ != no_step; }
 
@@ -41,12 +44,15 @@ class hook_timer {
  private:
   void follow(const cadence& period, std::int64_t step, seconds now) noexcept;
 
+  [[nodiscard]] std::int64_t next_step() const noexcept;
+
   [[nodiscard]] bool is_reached(std::int64_t step, seconds now) const noexcept;
 
   bool sees_steps_;
   std::int64_t armed_for_ = no_step;
   std::int64_t cadence_step_ = no_step;
   std::int64_t wake_step_ = no_step;
+  std::int64_t last_step_ = no_step;
   seconds cadence_time_ = forever;
   seconds wake_time_ = forever;
 };

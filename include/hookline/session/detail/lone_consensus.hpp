@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <span>
 
 namespace hookline::detail {
 
@@ -17,6 +18,7 @@ class lone_consensus final : public consensus {
   [[nodiscard]] decision decide(bool can_save) override;
 
   [[nodiscard]] state_parts gather_own_state() override;
+  void sum(std::span<double> /*numbers*/) override {}
   [[nodiscard]] bool has_stopped() const noexcept override;
   void leave() override {}
   [[nodiscard]] std::exception_ptr share_error(const std::exception_ptr& thrown) noexcept override { return thrown; }

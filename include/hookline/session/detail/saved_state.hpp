@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string>
+#include <vector>
 
 namespace hookline::detail {
 
@@ -28,17 +30,29 @@ class saved_state {
   /// Puts back what `gather` remembered, so that a part that a checkpoint lacks starts fresh.
   void reset_all_but_model();
 
+  /// From here on, a save holds all but the model as it is now.
+  void freeze_all_but_model();
+
+  /// What a save holds.
+  [[nodiscard]] state_parts parts_to_save();
+
   /// The model is the first.
   [[nodiscard]] const state_parts& parts() const noexcept { return parts_; }
 
   input_progress input;
-  launch_start start;  ///< It is saved and never restored, so it is not among the parts.
+  std::string pending_hooks;        ///< Those that the boundary had yet to call, if it was saved before its end.
+  std::int64_t rollback_step = -1;  ///< Where the last roll-back went.
+  launch_start start;               ///< It is saved and never restored, so it is not among the parts.
 
  private:
+  [[nodiscard]] state_parts all_but_model() const;
+
   state_parts parts_;
   state_parts input_parts_;
   per_replica<std::reference_wrapper<std::int64_t>> own_position_;
   snapshot first_values_;
+  snapshot frozen_;
+  std::vector<state_entry> frozen_entries_;  ///< They keep their marks, which the snapshot as a state would drop.
 };
 
 }  // namespace hookline::detail

@@ -46,6 +46,10 @@ class scheduler {
   /// Moves the cadences that count epochs, for an input that has taken up another order. A boundary must follow.
   void shift_input(std::int64_t shift);
 
+  [[nodiscard]] bool counts_steps(std::size_t place) const {
+    return present_cadence(entries_[place].hook).counts_steps();
+  }
+
   void wake_at(std::size_t place, std::int64_t step) noexcept;
   void wake_at(std::size_t place, seconds time) noexcept;
 

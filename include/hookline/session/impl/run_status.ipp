@@ -20,6 +20,11 @@ HOOKLINE_INLINE void run_status::request_stop(stop_reason why) noexcept {
   wake();
 }
 
+HOOKLINE_INLINE void run_status::withdraw_stop(stop_reason why) noexcept {
+  requested_.compare_exchange_strong(why, stop_reason::none);
+  if (signal_ != 0) request_stop(stop_reason::signal);
+}
+
 HOOKLINE_INLINE void run_status::interrupt(int signal) noexcept {
   signal_ = signal;
   request_stop(stop_reason::signal);
@@ -49,7 +54,9 @@ HOOKLINE_INLINE bool run_status::is_stop_final() const noexcept { return request
 
 HOOKLINE_INLINE int run_status::signal() const noexcept { return signal_.load(); }
 
-HOOKLINE_INLINE run_result run_status::result() const { return {reason(), global_step(), signal_, message_}; }
+HOOKLINE_INLINE run_result run_status::result() const {
+  return {reason(), global_step(), signal_, message_, weights_step_};
+}
 
 HOOKLINE_INLINE void run_status::request_extra_save() noexcept {
   wants_extra_save_ = true;

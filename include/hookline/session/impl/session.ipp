@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -95,6 +96,28 @@ HOOKLINE_INLINE input_origin session_control::follow_input(const input_order& or
 
 HOOKLINE_INLINE std::int64_t session_control::announce_last_epoch(const input_order& order, std::int64_t epochs) {
   return core_->announce_last_epoch(order, epochs);
+}
+
+HOOKLINE_INLINE std::int64_t session_control::input_shift() const noexcept { return core_->schedule.input_shift(); }
+
+HOOKLINE_INLINE bool session_control::is_finishing() const noexcept { return core_->is_finishing(); }
+
+HOOKLINE_INLINE void session_control::on_finish(std::function<void()> work) { core_->on_finish(std::move(work)); }
+
+HOOKLINE_INLINE void session_control::allow_scored_saves() noexcept { core_->allow_scored_saves(); }
+
+HOOKLINE_INLINE void session_control::announce_weights(std::int64_t step) noexcept {
+  core_->status.announce_weights(step);
+}
+
+HOOKLINE_INLINE void session_control::save_ahead() { core_->save_ahead(); }
+
+HOOKLINE_INLINE bool session_control::can_postpone() const noexcept { return core_->can_postpone(); }
+
+HOOKLINE_INLINE void session_control::postpone() { core_->postpone(); }
+
+HOOKLINE_INLINE void session_control::sum_over_replicas(std::span<double> numbers) {
+  core_->sum_over_replicas(numbers);
 }
 
 }  // namespace hookline

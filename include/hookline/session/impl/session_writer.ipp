@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/session/detail/summary_claim.hpp>
 #include <hookline/session/session_writer.hpp>
 #include <hookline/summary/detail/failure_kind.hpp>
 #include <hookline/support/log.hpp>
@@ -61,23 +62,29 @@ HOOKLINE_INLINE void session_writer::close() {
   if (const std::lock_guard lock{mutex_}; first_error_) std::rethrow_exception(std::exchange(first_error_, {}));
 }
 
-HOOKLINE_INLINE void session_writer::begin_all(std::span<session_writer* const> writers,
-                                               const std::filesystem::path& only_restored_from) {
+HOOKLINE_INLINE void session_writer::write_aside(std::span<session_writer* const> writers, std::string_view name,
+                                                 bool always, std::string_view reason) {
+  for (auto* writer : writers) {
+    std::filesystem::path place;
+    writer->guard([&] { place = writer->inner_->write_aside(name, always); });
+    if (place.empty() || (always && writer != writers.front())) continue;
+    detail::log_info("{}, so this launch's summaries go to '{}'", reason, place.native());
+    always = writer == writers.front();
+  }
+}
+
+HOOKLINE_INLINE void session_writer::begin_all(std::span<session_writer* const> writers, const launch& run) {
   auto& own = *writers.front();
   if (own.has_begun_) return;
-  if (own.is_chief_ && !only_restored_from.empty()) {
+  if (own.is_chief_ && !run.saves && !run.checkpoints.empty()) {
     static std::atomic<int> launches = 0;
     const auto name = fmt::format("unsaved-{:.0f}-{}-{}", detail::wall_time_now(), detail::process_id(), ++launches);
     std::error_code missing;
-    bool always = std::filesystem::equivalent(own.directory(), only_restored_from, missing);
-    for (auto* writer : writers) {
-      std::filesystem::path place;
-      writer->guard([&] { place = writer->inner_->write_aside(name, always); });
-      if (place.empty() || (always && writer != &own)) continue;
-      detail::log_info("this launch saves nothing, so its summaries go to '{}', apart from the run's own",
-                       place.native());
-      always = writer == &own;
-    }
+    write_aside(writers, name, std::filesystem::equivalent(own.directory(), run.checkpoints, missing),
+                "nothing is saved");
+  } else if (run.saves && own.is_on() && own.inner_->writes_event_files()) {
+    const auto name = detail::claim_summaries(own.directory(), run.checkpoints, run.resumes);
+    if (!name.empty()) write_aside(writers, name, true, "the summary directory is another run's");
   }
   for (auto* writer : writers) {
     std::unique_lock lock{writer->mutex_};

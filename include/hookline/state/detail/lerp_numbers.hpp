@@ -33,7 +33,7 @@ template <std::floating_point Real>
 void lerp_numbers(float* average, const float* value, std::size_t size, float weight);
 void lerp_numbers(double* average, const double* value, std::size_t size, double weight);
 
-/// Updates two tensors of one dtype and shape. It returns false, having done nothing, unless they hold floats of 32 or
+/// Updates two tensors of one shape. It returns false, having done nothing, unless they hold the same floats of 32 or
 /// 64 bits that are laid out alike on the host.
 bool lerp_in_place(const tensor_view& average, const tensor_view& value, double weight);
 

@@ -207,7 +207,9 @@ HOOKLINE_INLINE bool event_file_sink::has_later_job() const {
 
 HOOKLINE_INLINE void event_file_sink::sync_file(detail::file& written) {
   written.sync();
-  if (!has_durable_name_) detail::sync_directory(present_directory_);
+  if (has_durable_name_) return;
+  // A directory that has been moved has taken the file along, and there is no path to sync.
+  if (!detail::is_gone(written, written.path()) || written.is_deleted()) detail::sync_directory(present_directory_);
   has_durable_name_ = true;
 }
 

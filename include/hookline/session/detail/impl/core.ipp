@@ -9,6 +9,7 @@
 #include <hookline/support/log.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -53,6 +54,11 @@ HOOKLINE_INLINE void core::open(state_ref model, std::span<const hook_slot> slot
     for (const auto& slot : slots) schedule.add(slot.schedule);
     saved.gather(model, slots);
     hooks.call_each<callback::begin>();
+    if (allows_scored_saves_ && !saver_ && !options.checkpoint_dir.empty()) {
+      save_with(std::make_shared<checkpointer>(options.checkpoint_dir,
+                                               store_options{.max_to_keep = 1, .prunes_only_scored = true}));
+      saves_only_scored_ = true;
+    }
     has_begun_ = true;
     if (consensus_->id().count > 1) saved.add_own_input_position();
     start(false);
@@ -68,9 +74,12 @@ HOOKLINE_INLINE void core::cross_boundary() {
 }
 
 HOOKLINE_INLINE void core::cross_boundary_after_step() {
+  awaits_loop_body_ = !is_training_;
   call_due_hooks();
   // Replicas must all wait or all go on, and none knows what the others want.
-  if (!is_loop_headed_ || (!status.wants_save() && consensus_->id().count == 1)) return complete_boundary();
+  if (is_training_ || !is_loop_headed_ ||
+      (!status.wants_save() && !status.is_stop_final() && consensus_->id().count == 1))
+    return complete_boundary();
   phase_ = phase::before_save;
   status.wake();
 }
@@ -79,9 +88,12 @@ HOOKLINE_INLINE void core::call_due_hooks() {
   phase_ = phase::at_boundary;
   schedule.begin_boundary();
   rethrow_background_errors();
-  schedule.for_each_due([this](std::size_t place) {
-    if (is_sound(status.reason())) hooks.call<callback::between_runs>(place);
-  });
+  schedule.for_each_due([this](std::size_t place) { hooks.add_pending(place); });
+  while (const auto place = hooks.first_pending()) {
+    if (is_sound(status.reason())) hooks.call<callback::between_runs>(*place);
+    if (std::exchange(is_postponed_, false)) return;
+    hooks.drop_first_pending();
+  }
 }
 
 HOOKLINE_INLINE void core::complete_boundary() {
@@ -89,6 +101,7 @@ HOOKLINE_INLINE void core::complete_boundary() {
   if (consensus_->has_stopped()) {
     // The stop may be a thread's recoverable error, reported while the hooks ran.
     if (!status.is_stop_final()) rethrow_background_errors();
+    save_before_halting();
     return halt();
   }
   schedule.arm();
@@ -102,7 +115,12 @@ HOOKLINE_INLINE void core::handle_error() {
     thrown = consensus_->share_error(thrown);
     if (holds<end_of_input>(thrown) && starts_ > 0) {
       if (!holds<run_stopped>(thrown)) status.request_stop(stop_reason::end_of_input);
-      return halt();
+      try {
+        save_before_halting();
+        return halt();
+      } catch (...) {
+        thrown = std::current_exception();
+      }
     }
     const bool will_recover = consensus_->agree_to_recover(may_recover_from(thrown));
     if (!will_recover) {
@@ -133,14 +151,16 @@ HOOKLINE_INLINE run_result core::finish() {
   phase_ = phase::at_boundary;
   try {
     consensus_->leave();
-    status.request_extra_save();
+    status.result().finished() ? status.set_wants_save(true) : status.request_extra_save();
     drain_requests();
+    call_finishers();
     checkpointer_->finish();
   } catch (...) {
     note_failure(std::current_exception());  // Ahead of handle_error, so that nothing is retried.
     handle_error();
   }
-  if (const auto why = status.reason(); checkpointer_->is_open() && is_sound(why) && !status.result().finished()) {
+  const bool is_saved = checkpointer_->saved_step() == status.global_step();
+  if (const auto why = status.reason(); is_saved && is_sound(why) && !status.result().finished()) {
     const bool is_in_place = checkpointer_->held_directory() == checkpointer_->resolve(checkpointer_->directory());
     log_info("interrupted ({}): step {} is saved, and a rerun {}goes on from there", name_of(why), status.global_step(),
              is_in_place ? "" : fmt::format("in '{}' ", checkpointer_->held_directory().native()));
@@ -155,6 +175,18 @@ HOOKLINE_INLINE run_result core::finish() {
   std::rethrow_exception(first);
 }
 
+HOOKLINE_INLINE void core::call_finishers() {
+  std::array counts{status.result().finished() ? 0.0 : 1.0, static_cast<double>(finishers_.size())};
+  consensus_->sum(counts);
+  if (const auto [unfinished, finishers] = counts; unfinished > 0 || finishers == 0) return;
+  is_finishing_ = true;
+  for (const auto& [place, work] : std::exchange(finishers_, {})) {
+    const hook_list::call_scope running{hooks, place};
+    work();
+  }
+  drain_requests();
+}
+
 HOOKLINE_INLINE void core::finish_quietly() noexcept {
   if (phase_ == phase::closed) return;
   if (std::uncaught_exceptions() == exceptions_at_start_) return log_any_error([this] { finish(); });
@@ -163,9 +195,15 @@ HOOKLINE_INLINE void core::finish_quietly() noexcept {
   release(in_flight);
 }
 
+HOOKLINE_INLINE void core::begin_training() {
+  if (is_busy()) refuse_to_run();
+  is_training_ = true;
+}
+
 HOOKLINE_INLINE bool core::look_for_stop() {
   if (is_busy()) return status.is_stopping();
   is_loop_headed_ = true;
+  awaits_loop_body_ = false;
   if (is_halted_ && phase_ != phase::before_save) return true;
   try {
     cross_boundary();
@@ -202,6 +240,7 @@ HOOKLINE_INLINE void core::join(consensus& replicas) {
 HOOKLINE_INLINE void core::save_with(std::shared_ptr<checkpointer> checkpoints) {
   require_beginning("save_with");
   if (options.checkpoint_dir.empty()) options.checkpoint_dir = checkpoints->directory();
+  saver_ = hooks.running();
   if (!options.is_chief) return;
   refuse_file(checkpoints->directory());
   if (checkpointer_->is_open()) {
@@ -234,6 +273,44 @@ HOOKLINE_INLINE void core::after_boundary(std::function<void()> work) {
   wake_unless_at_boundary();
 }
 
+HOOKLINE_INLINE void core::save_ahead() {
+  if (!can_postpone()) return;
+  const bool is_due = status.wants_save() || (saver_ && hooks.is_pending(*saver_));
+  std::array votes{is_due && can_save() && !hooks.any_has<callback::after_save>() ? 1.0 : 0.0};
+  consensus_->sum(votes);
+  if (votes[0] == 0) return;
+  hooks.call_each<callback::before_save>();
+  others_state_ = consensus_->gather_own_state();
+  save({}, true);
+}
+
+HOOKLINE_INLINE bool core::can_postpone() const noexcept {
+  const bool is_on_every_replica = consensus_->id().count == 1 || !hooks.is_running_chief_only();
+  return !awaits_loop_body_ && !is_finishing_ && is_on_every_replica && hooks.running() &&
+         hooks.running() == hooks.first_pending();
+}
+
+HOOKLINE_INLINE void core::postpone() {
+  if (!can_postpone()) fail("this hook cannot be postponed now; ask can_postpone first");
+  is_postponed_ = true;
+  status.request_extra_save();
+}
+
+HOOKLINE_INLINE void core::sum_over_replicas(std::span<double> numbers) {
+  if (!hooks.is_running_chief_only()) consensus_->sum(numbers);
+}
+
+HOOKLINE_INLINE void core::report(reported_metrics metrics) {
+  // An unbroken, longer run would not have this evaluation, so no checkpoint may remember it.
+  if (is_finishing_ && checkpointer_->is_open()) saved.freeze_all_but_model();
+  hooks.call_each<callback::after_evaluation>(metrics);
+}
+
+HOOKLINE_INLINE void core::on_finish(std::function<void()> work) {
+  require_beginning("on_finish");
+  finishers_.emplace_back(*hooks.running(), std::move(work));
+}
+
 HOOKLINE_INLINE void core::on_close(std::function<void()> work) { closers_.push_back(std::move(work)); }
 
 HOOKLINE_INLINE bool core::wait_for_checkpoint(std::int64_t step) {
@@ -263,6 +340,9 @@ HOOKLINE_INLINE void core::start(bool replaces_live_state) {
   restore_or_initialise(replaces_live_state);
   schedule.shift_input(saved.input.origin.shift);
   schedule.restart();
+  hooks.set_pending(saved.pending_hooks);
+  is_saved_incomplete_ = !saved.pending_hooks.empty();
+  awaits_loop_body_ = false;
   hooks.call_each<callback::after_create_session>();
   cross_boundary();
 }
@@ -277,7 +357,9 @@ HOOKLINE_INLINE void core::restore_or_initialise(bool replaces_live_state) {
   status.set_wants_save(!checkpointer_->saved_step() || has_rolled_back_);
   scores_.clear();
   ++starts_;
-  session_writer::begin_all(writers_, checkpointer_->is_open() ? std::filesystem::path{} : options.checkpoint_dir);
+  const bool saves = checkpointer_->is_open();
+  session_writer::begin_all(
+      writers_, {saves ? checkpointer_->directory() : options.checkpoint_dir, saves, was_restored_ && !is_branch_});
   for (auto* summaries : writers_) summaries->start_at(origin.step + 1);
 }
 
@@ -304,11 +386,22 @@ HOOKLINE_INLINE void core::drain_requests() {
   } while (consensus_->is_sitting_out());
   schedule.stop_tracing();
 
-  // Replicas can save only where all of them meet, so among them a late request waits for the next meeting.
-  const bool is_alone = consensus_->id().count == 1;
   for (bool saved_again = true; saved_again || !deferred_.empty(); has_saved |= saved_again) {
     for (const auto& work : std::exchange(deferred_, {})) work();
-    saved_again = is_alone && status.wants_save() && save_if_agreed(!has_saved);
+    if (consensus_->id().count == 1) {
+      saved_again = status.wants_save() && save_if_agreed(!has_saved);
+    } else {
+      // Replicas can save only where all of them meet, but the chief alone can add a score to what they have saved.
+      saved_again = has_saved && !scores_.empty() && save(std::exchange(scores_, {}), false);
+      if (saved_again) status.set_wants_save(false);
+    }
+  }
+  for (const auto& late : std::exchange(scores_, {})) {
+    if (!checkpointer_->is_open()) break;
+    log_warning(
+        "step {} gets no checkpoint for its score '{}', since the replicas did not meet there; give a score "
+        "from a hook that is due on that step",
+        status.global_step(), late.name);
   }
 }
 
@@ -321,16 +414,19 @@ HOOKLINE_INLINE bool core::save_if_agreed(bool tells_hooks) {
   const bool is_extra = status.is_save_extra();
   if (saves || wanted_save) status.clear_save_requests();
   auto scores = std::exchange(scores_, {});
-  if (!saves || !save(std::move(scores), is_extra)) return false;
+  if (!saves) return false;
+  others_state_ = consensus_->gather_own_state();
+  if (!save(std::move(scores), is_extra)) return false;
   if (tells_hooks) hooks.call_each<callback::after_save>();
   return true;
 }
 
 HOOKLINE_INLINE bool core::save(std::vector<score> scores, bool is_extra) {
-  auto parts = saved.parts();
-  for (auto& part : consensus_->gather_own_state()) parts.push_back(std::move(part));
   if (!checkpointer_->is_open() || !is_sound(status.reason())) return false;
-
+  saved.pending_hooks = hooks.pending_names();
+  if (has_rolled_back_) saved.rollback_step = status.global_step();
+  auto parts = saved.parts_to_save();
+  parts.insert(parts.end(), others_state_.begin(), others_state_.end());
   parts.push_back({std::string{launch_start::prefix}, state_ref{saved.start}});
 
   const trace_zone zone{schedule.zones(), "checkpoint"};
@@ -350,7 +446,7 @@ HOOKLINE_INLINE bool core::save(std::vector<score> scores, bool is_extra) {
                                       .before_publish = sync_summaries,
                                       .after_publish = log_checkpoint,
                                       .replica = consensus_->id(),
-                                      .is_extra = is_extra,
+                                      .is_extra = is_extra && saver_ && schedule.counts_steps(*saver_),
                                       .rollback_depth = allows_rollbacks_ ? 2 : 0,
                                       .steady_time = options.clock->now()});
   } catch (const non_finite_error&) {
@@ -358,8 +454,22 @@ HOOKLINE_INLINE bool core::save(std::vector<score> scores, bool is_extra) {
     throw;
   }
   has_rolled_back_ = false;
+  is_saved_incomplete_ = !saved.pending_hooks.empty();
   if (hooks.any_has<callback::after_save>()) checkpointer_->wait();
   return true;
+}
+
+HOOKLINE_INLINE void core::save_before_halting() {
+  const auto why = status.reason();
+  const bool would_come_again = why == stop_reason::step_limit || why == stop_reason::end_of_input;
+  if (!allows_rollbacks_ || !would_come_again || awaits_loop_body_ || consensus_->id().count > 1) return;
+  try {
+    status.set_wants_save(true);
+    drain_requests();
+  } catch (const rollback&) {
+    status.withdraw_stop(why);
+    throw;
+  }
 }
 
 HOOKLINE_INLINE void core::halt() {
@@ -435,8 +545,10 @@ HOOKLINE_INLINE bool core::follows_chief() const noexcept { return consensus_->i
 HOOKLINE_INLINE bool core::has_had_checkpoint() const noexcept { return was_restored_ || checkpointer_->saved_step(); }
 
 HOOKLINE_INLINE bool core::can_save() const noexcept {
-  return checkpointer_->is_open() &&
-         (checkpointer_->saved_step() != status.global_step() || !scores_.empty() || has_rolled_back_);
+  if (!checkpointer_->is_open()) return false;
+  const bool is_outdated = has_rolled_back_ || (is_saved_incomplete_ && !hooks.first_pending());
+  return !scores_.empty() ||
+         (!saves_only_scored_ && (checkpointer_->saved_step() != status.global_step() || is_outdated));
 }
 
 HOOKLINE_INLINE std::optional<restored> core::restore_newest(bool replaces_live_state) {
@@ -465,8 +577,10 @@ HOOKLINE_INLINE std::optional<restored> core::restore_newest(bool replaces_live_
 
 HOOKLINE_INLINE void core::log_start() const {
   if (!options.is_chief) return;
-  const auto saving = checkpointer_->is_open() ? fmt::format("saves to '{}'", checkpointer_->directory().native())
-                                               : "saves no checkpoints";
+  const auto saving = checkpointer_->is_open()
+                          ? fmt::format("saves {}to '{}'", saves_only_scored_ ? "only its best checkpoints " : "",
+                                        checkpointer_->directory().native())
+                          : "saves no checkpoints";
   if (was_restored_ && is_halted_ && status.result().finished()) {
     log_info("the run has already finished at step {}{}, and {}", status.global_step(),
              saved.input.unfinished_epoch(batches_read()), saving);

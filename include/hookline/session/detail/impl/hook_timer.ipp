@@ -28,7 +28,7 @@ HOOKLINE_INLINE void hook_timer::arm_if_due(std::int64_t coming_step, seconds no
 }
 
 HOOKLINE_INLINE std::int64_t hook_timer::horizon() const noexcept {
-  return is_armed() ? armed_for_ : std::min(cadence_step_, wake_step_) - (sees_steps_ ? 1 : 0);
+  return is_armed() ? armed_for_ : next_step() - (sees_steps_ ? 1 : 0);
 }
 
 HOOKLINE_INLINE seconds hook_timer::deadline() const noexcept {
@@ -40,8 +40,12 @@ HOOKLINE_INLINE void hook_timer::follow(const cadence& period, std::int64_t step
   cadence_time_ = period.first_after(now);
 }
 
+HOOKLINE_INLINE std::int64_t hook_timer::next_step() const noexcept {
+  return std::min({cadence_step_, wake_step_, last_step_});
+}
+
 HOOKLINE_INLINE bool hook_timer::is_reached(std::int64_t step, seconds now) const noexcept {
-  return step >= std::min(cadence_step_, wake_step_) || now >= std::min(cadence_time_, wake_time_);
+  return step >= next_step() || now >= std::min(cadence_time_, wake_time_);
 }
 
 HOOKLINE_INLINE void hook_timer::recount_steps(const cadence& period, std::int64_t step) noexcept {

@@ -20,8 +20,10 @@ HOOKLINE_INLINE bool input_progress::follow(const input_order& now, std::int64_t
   if (!has_batches(before)) return false;
   origin = change_order(before, origin, batches, now);
   if (before.examples == now.examples && before.seed == now.seed) {
-    log_info("the batch size was {}, and is now {}; epoch {} goes on after {} of its {} examples", before.batch_size,
-             now.batch_size, origin.epoch + 1, origin.example, now.examples);
+    const auto edit = before.batch_size == now.batch_size
+                          ? fmt::format("drop_last is now {}", now.drops_last)
+                          : fmt::format("the batch size was {}, and is now {}", before.batch_size, now.batch_size);
+    log_info("{}; epoch {} goes on after {} of its {} examples", edit, origin.epoch + 1, origin.example, now.examples);
   } else {
     log_warning("the input had {} examples and the seed {}, and now has {} and {}; it starts a new epoch, number {}",
                 before.examples, before.seed, now.examples, now.seed, origin.epoch + 1);

@@ -17,6 +17,8 @@ HOOKLINE_INLINE void saved_state::gather(state_ref model, std::span<const hook_s
   parts_.push_back({"", {}});
   parts_.push_back({"hookline/session/input_position", state_ref{input.position}, true});
   parts_.push_back({"hookline/session/input", state_ref{input_parts_}, true});
+  parts_.push_back({"hookline/session/pending_hooks", state_ref{pending_hooks}, true});
+  parts_.push_back({"hookline/session/rollback_step", state_ref{rollback_step}, true});
   start = launch_start{model};
   for (const auto& slot : hooks) {
     auto prefix = fmt::format("hookline/hooks/{}", slot.state_name);
@@ -36,9 +38,24 @@ HOOKLINE_INLINE void saved_state::add_own_input_position() {
 }
 
 HOOKLINE_INLINE void saved_state::reset_all_but_model() {
+  auto own = all_but_model();
+  first_values_.restore_into(own);
+}
+
+HOOKLINE_INLINE void saved_state::freeze_all_but_model() {
+  if (!frozen_.empty()) return;
+  frozen_.assign(all_but_model());
+  frozen_entries_ = frozen_.entries();
+}
+
+HOOKLINE_INLINE state_parts saved_state::parts_to_save() {
+  return frozen_.empty() ? parts_ : state_parts{parts_.front(), {"", state_ref{frozen_entries_}}};
+}
+
+HOOKLINE_INLINE state_parts saved_state::all_but_model() const {
   auto own = parts_;
   own.front().state = {};
-  first_values_.restore_into(own);
+  return own;
 }
 
 }  // namespace hookline::detail

@@ -50,7 +50,9 @@ HOOKLINE_INLINE void scheduler::arm() {
   disarm();
   auto next_step = no_step;
   auto next_time = forever;
+  const auto last_step = status_.last_step() > status_.global_step() ? *status_.last_step() : no_step;
   for (auto& [hook, timer] : entries_) {
+    if (hook.triggers_summaries && hook.sees_steps && !present_cadence(hook).is_never()) timer.end_at(last_step);
     timer.arm_if_due(status_.global_step() + 1, now_);
     next_step = std::min(next_step, timer.horizon());
     next_time = std::min(next_time, timer.deadline());

@@ -52,8 +52,9 @@ HOOKLINE_INLINE void lerp_numbers(double* average, const double* value, std::siz
 }
 
 HOOKLINE_INLINE bool lerp_in_place(const tensor_view& average, const tensor_view& value, double weight) {
-  if (average.type != value.type || average.shape != value.shape) refuse_changed_shape();
-  if (average.strides != value.strides || !is_one_block(average) || value.data == nullptr) return false;
+  if (average.shape != value.shape) refuse_changed_shape();
+  if (average.type != value.type || average.strides != value.strides || !is_one_block(average) || value.data == nullptr)
+    return false;
   const auto as = [&]<class Real>(Real rounded_weight) {
     lerp_numbers(static_cast<Real*>(const_cast<void*>(average.data)), static_cast<const Real*>(value.data),
                  average.size_bytes() / sizeof(Real), rounded_weight);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/state/detail/lerp_visitor.hpp>
+#include <hookline/state/detail/widen.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 
@@ -8,14 +9,15 @@
 
 namespace hookline::detail {
 
-/// Updates an entry that is on a device, has gaps or is not floating-point.
+/// Updates an entry that is on a device, has gaps, is wider than its value or is not floating-point.
 inline void lerp_through_copies(const state_entry& average, const state_entry& value, double weight) {
-  const auto present = host_tensor::dense(value);
+  auto present = host_tensor::dense(value);
+  if (is_widening(value.view.type, average.view.type)) present = widened(present, average.view.type);
+  if (present.view().type != average.view.type || value.view.shape != average.view.shape) refuse_changed_shape();
   if (!is_floating(value.view.type)) return average.assign_from(present.view().bytes());
   const auto mean = host_tensor::copy_of(average);
-  if (!lerp_in_place(mean.view(), {value.view.type, value.view.shape, present.view().data}, weight)) {
-    fail("a moving average in {} would round its updates away; average a float32 copy of the weights",
-         name_of(value.view.type));
+  if (!lerp_in_place(mean.view(), {average.view.type, value.view.shape, present.view().data}, weight)) {
+    fail("a moving average in {} would round its updates away; make the average float32", name_of(average.view.type));
   }
   average.assign_from(mean.view().bytes());
 }

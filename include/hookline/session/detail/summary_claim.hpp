@@ -1,0 +1,42 @@
+#pragma once
+
+#include <hookline/checkpoint/directory.hpp>
+#include <hookline/support/detail/crc32c.hpp>
+#include <hookline/support/error.hpp>
+#include <hookline/support/os/directory.hpp>
+#include <hookline/support/os/file.hpp>
+
+#include <algorithm>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <system_error>
+
+namespace hookline::detail {
+
+/// Keeps two runs that have one summary directory from cutting each other's curves. The first leaves an empty marker
+/// file there. A later one that starts afresh gets the name of a folder of its own, and the same name at each resume.
+[[nodiscard]] inline std::string claim_summaries(const std::filesystem::path& summaries,
+                                                 const std::filesystem::path& checkpoints, bool resumes) {
+  std::error_code ignored;
+  const auto own = std::filesystem::canonical(checkpoints, ignored);
+  if (summaries.empty() || std::filesystem::equivalent(summaries, own, ignored)) return {};
+  const auto run =
+      fmt::format("{:.64}-{:08x}", own.filename().native(), crc32c(std::as_bytes(std::span{own.native()})));
+  const std::string owner = ".hookline.owner.";
+  const std::string guest = ".hookline.guest.";
+  try {
+    make_directories(summaries);
+    const auto names = names_in(summaries);
+    if (std::ranges::count(names, owner + run) > 0) return {};
+    if (std::ranges::count(names, guest + run) > 0) return run;
+    const auto is_marker = [&](const std::string& name) { return name.starts_with(owner); };
+    const bool is_taken = !resumes && (std::ranges::any_of(names, is_marker) || latest_step(summaries));
+    file::create_new(summaries / ((is_taken ? guest : owner) + run)).close();
+    return is_taken ? run : "";
+  } catch (const io_error&) {
+    return {};  // The writer will meet the same failure, and report it.
+  }
+}
+
+}  // namespace hookline::detail

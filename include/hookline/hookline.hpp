@@ -32,6 +32,7 @@
 #include <hookline/hooks/stop_on_signal.hpp>
 #include <hookline/hooks/summary_saver.hpp>
 #include <hookline/hooks/watchdog.hpp>
+#include <hookline/input/batch_engine.hpp>
 #include <hookline/input/bounded_queue.hpp>
 #include <hookline/input/prefetcher.hpp>
 #include <hookline/input/queue_runner.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/input/batch_engine.hpp>
 #include <hookline/input/bounded_queue.hpp>
 #include <hookline/input/detail/batch_iterator.hpp>
 #include <hookline/input/queue_runner.hpp>
@@ -26,9 +27,23 @@ struct prefetch_options {
   count threads = 1;
   count capacity = 8;       ///< The most batches that wait or are being loaded.
   count batches = no_step;  ///< Where the input ends, unless `load` throws end_of_input sooner.
+  std::uint64_t seed = 0;   ///< With the order's own seed, it decides each batch's random engine.
 };
 
+/// A function `load(which)` or `load(which, engine)` that returns a batch.
+template <class Load, class Which>
+concept batch_loader = std::invocable<const Load&, Which> || std::invocable<const Load&, Which, batch_engine&>;
+
 namespace detail {
+
+template <class Which, batch_loader<Which> Load>
+auto load_batch(const Load& load, Which&& which, [[maybe_unused]] batch_engine& engine) {
+  if constexpr (std::invocable<const Load&, Which>) {
+    return load(std::forward<Which>(which));
+  } else {
+    return load(std::forward<Which>(which), engine);
+  }
+}
 
 /// Loads the batches of an order by their indices.
 template <class Load>
@@ -36,10 +51,10 @@ struct ordered_load {
   shuffled_batches batches;
   std::shared_ptr<const Load> load;
 
-  auto operator()(std::int64_t position) const {
+  auto operator()(std::int64_t position, batch_engine& engine) const {
     const auto indices = batches.next(position);
     if (!indices) throw end_of_input{};
-    return (*load)(*indices);
+    return detail::load_batch(*load, *indices, engine);
   }
 };
 
@@ -50,17 +65,18 @@ concept loads_an_order = requires(const Load& load) { load.batches.order(); };
 
 /// A range of `load(0)`, `load(1)`, ..., loaded ahead on threads and given in that order whatever their number.
 /// `load` is called from all of them at once. What it throws reaches the reader in place of that batch.
-template <class Load>
-  requires std::invocable<const Load&, std::int64_t>
+/// It may take a `batch_engine&` as well, which is that batch's own.
+template <batch_loader<std::int64_t> Load>
 class prefetcher {
  public:
-  using batch = std::invoke_result_t<const Load&, std::int64_t>;
+  using batch =
+      decltype(detail::load_batch(std::declval<const Load&>(), std::int64_t{}, std::declval<batch_engine&>()));
 
   explicit prefetcher(Load load, prefetch_options options = {})
       : load_{std::make_shared<const Load>(std::move(load))}, options_{options} {}
 
   /// A range of `load(indices)` for each of these batches. A session sees their order, and follows the examples.
-  template <std::invocable<const shuffled_batches::indices&> LoadIndices>
+  template <batch_loader<const shuffled_batches::indices&> LoadIndices>
   prefetcher(const shuffled_batches& batches, LoadIndices load, prefetch_options options = {})
       : prefetcher{Load{batches, std::make_shared<const LoadIndices>(std::move(load))}, options} {}
 
@@ -106,7 +122,19 @@ class prefetcher {
 
   struct pipeline {
     pipeline(std::shared_ptr<const Load> loader, const prefetch_options& options, std::int64_t first)
-        : load{std::move(loader)}, queue{options.capacity}, end{options.batches}, unreserved{first} {}
+        : load{std::move(loader)},
+          queue{options.capacity},
+          end{options.batches},
+          seed{options.seed},
+          unreserved{first} {}
+
+    [[nodiscard]] batch_engine engine_at(std::int64_t position) const {
+      if constexpr (detail::loads_an_order<Load>) {
+        return load->batches.engine_at(position).split(seed);
+      } else {
+        return batch_engine{seed}.split(static_cast<std::uint64_t>(position));
+      }
+    }
 
     void load_next() {
       const auto place = std::make_shared<reservation>();
@@ -115,7 +143,10 @@ class prefetcher {
       if (position >= end || !queue.push(place)) throw end_of_input{};
       in_order.unlock();
       try {
-        place->loaded.emplace((*load)(position));
+        auto engine = engine_at(position);
+        detail::default_generator.replace_during(engine.split(default_seed), [&] {
+          place->loaded.emplace(detail::load_batch(*load, std::int64_t{position}, engine));
+        });
       } catch (...) {
         place->failure = std::current_exception();
       }
@@ -139,6 +170,8 @@ class prefetcher {
     std::shared_ptr<const Load> load;
     bounded_queue<std::shared_ptr<reservation>> queue;
     std::int64_t end;
+    std::uint64_t seed;
+    std::uint64_t default_seed = detail::default_generator.seed();
     std::mutex ordering;
     std::int64_t unreserved;
   };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/input/batch_engine.hpp>
 #include <hookline/input/detail/batch_iterator.hpp>
 #include <hookline/session/cadence.hpp>
 #include <hookline/session/coordinator.hpp>
@@ -42,6 +43,9 @@ class shuffled_batches {
   /// The batch at this position, from 0.
   [[nodiscard]] indices operator[](std::int64_t position) const;
 
+  /// The random engine of the batch at this position. Each epoch, batch and replica has another.
+  [[nodiscard]] batch_engine engine_at(std::int64_t position) const;
+
   /// The batch for the step that reaches this global step, from 1.
   [[nodiscard]] indices for_step(std::int64_t step) const;
 
@@ -76,13 +80,7 @@ class shuffled_batches {
   [[nodiscard]] static std::default_sentinel_t end() noexcept { return {}; }
 
  private:
-  /// SplitMix64's finaliser.
-  [[nodiscard]] static constexpr std::uint64_t mix(std::uint64_t bits) noexcept {
-    bits += 0x9E3779B97F4A7C15U;
-    bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9U;
-    bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EBU;
-    return bits ^ (bits >> 31U);
-  }
+  [[nodiscard]] static constexpr std::uint64_t mix(std::uint64_t bits) noexcept { return batch_engine{bits}(); }
 
   /// A Feistel network permutes the next power of two, and is applied until it lands on an example. At least eight bits
   /// keep the orders of a tiny data set evenly likely.

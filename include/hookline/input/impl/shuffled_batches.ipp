@@ -51,6 +51,13 @@ HOOKLINE_INLINE shuffled_batches::indices shuffled_batches::operator[](std::int6
   return batch;
 }
 
+HOOKLINE_INLINE batch_engine shuffled_batches::engine_at(std::int64_t position) const {
+  const auto [epoch, first] = place_of(order(), origin_, count{position}.at_least(0, "a batch's position"));
+  batch_engine engine{seed_};
+  for (const auto key : {epoch, first, rank_}) engine = engine.split(static_cast<std::uint64_t>(key));
+  return engine;
+}
+
 HOOKLINE_INLINE shuffled_batches::indices shuffled_batches::for_step(std::int64_t step) const {
   return (*this)[step - 1];
 }

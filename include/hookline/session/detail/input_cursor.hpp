@@ -69,8 +69,9 @@ class input_cursor {
     } else {
       if (position != 0 || place_) {
         fail(
-            "the input cannot seek to batch {}, so the run would not resume exactly; give it a member "
-            "seek(position, coordinator), or pass hookline::stream(input) to take batches as they come",
+            "the input cannot seek to batch {}, so the run would not resume exactly; take its order from "
+            "hookline::shuffled_batches, give it a member seek(position, coordinator), or pass hookline::stream(input) "
+            "to take batches as they come",
             position);
       }
       place_.emplace(std::ranges::begin(batches_));

@@ -68,6 +68,7 @@
 #include <hookline/session/detail/impl/retry_policy.ipp>
 #include <hookline/session/detail/impl/saved_state.ipp>
 #include <hookline/session/detail/impl/scheduler.ipp>
+#include <hookline/session/detail/impl/setup_draws.ipp>
 #include <hookline/session/detail/impl/thread_keeper.ipp>
 #include <hookline/session/impl/cadence.ipp>
 #include <hookline/session/impl/checkpointer.ipp>

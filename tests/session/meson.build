@@ -11,6 +11,7 @@ session_sources = files(
   'resume_test.cpp',
   'rollback_test.cpp',
   'scheduler_test.cpp',
+  'setup_draws_test.cpp',
 )
 test('session', executable('session_tests', session_sources, dependencies: test_dep, override_options: as_one_unit))
 

@@ -55,6 +55,8 @@ struct state_entry {
   bool is_hyperparameter = false;
   /// Whether a restore cannot add it to a state that lacks it.
   bool is_fixed = false;
+  /// Whether it is the state of a random engine or of a distribution.
+  bool is_random = false;
   detail::tensor_access access{};
   /// Set when the entry refers to a value that was made for it, such as a random engine's text.
   std::shared_ptr<const void> owner{};

@@ -16,6 +16,7 @@ enum class mark : std::uint8_t {
   hyperparameter = 8,
   fixed = 16,
   own_copy = 32,
+  random = 128,  ///< The state of a random engine.
 };
 
 /// A number or an enum with a mark. It converts to and from its value.

@@ -136,7 +136,10 @@ class core {
   thread_keeper threads;
 
  private:
-  enum class phase : std::uint8_t { ready, in_step, at_boundary, before_save, halted, closed };
+  enum class phase : std::uint8_t { ready, setting_up, in_step, at_boundary, before_save, halted, closed };
+
+  /// Ends the stretch between the session's constructor and its loop.
+  void end_setup(bool are_draws_setup);
 
   /// Starts the run, or starts it again after a failure.
   void start(bool replaces_live_state);

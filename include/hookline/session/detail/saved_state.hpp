@@ -3,6 +3,7 @@
 #include <hookline/checkpoint/launch_start.hpp>
 #include <hookline/session/detail/hook_slot.hpp>
 #include <hookline/session/detail/input_progress.hpp>
+#include <hookline/session/detail/setup_draws.hpp>
 #include <hookline/state/snapshot.hpp>
 #include <hookline/state/state.hpp>
 
@@ -39,10 +40,13 @@ class saved_state {
   /// The model is the first.
   [[nodiscard]] const state_parts& parts() const noexcept { return parts_; }
 
+  [[nodiscard]] state_ref model() const noexcept { return parts_.front().state; }
+
   input_progress input;
   std::string pending_hooks;        ///< Those that the boundary had yet to call, if it was saved before its end.
   std::int64_t rollback_step = -1;  ///< Where the last roll-back went.
-  launch_start start;               ///< It is saved and never restored, so it is not among the parts.
+  setup_draws setup;
+  launch_start start;  ///< It is saved and never restored, so it is not among the parts.
 
  private:
   [[nodiscard]] state_parts all_but_model() const;

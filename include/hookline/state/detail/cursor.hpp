@@ -36,6 +36,9 @@ class state_cursor {
   /// The path of the member in hand, such as "encoder.weights".
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
 
+  /// Whether the member in hand is the whole of what is walked.
+  [[nodiscard]] bool is_at_top() const noexcept { return depth_ == 0; }
+
   /// Steps into a member for as long as the result lives.
   scope enter(std::string_view name);
   /// Steps into the element at this place of a sequence or a tuple.

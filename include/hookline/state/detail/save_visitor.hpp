@@ -16,7 +16,7 @@
 
 namespace hookline::detail {
 
-/// Adds what `print` writes as text, in the classic locale.
+/// Adds what `print` writes of a random engine as text, in the classic locale.
 void save_printed(function_ref<void(std::ostream&)> print, state_writer& writer);
 
 template <class T>

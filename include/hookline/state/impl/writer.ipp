@@ -36,6 +36,7 @@ HOOKLINE_INLINE state_entry& state_writer::add(const tensor_view& view, const de
   if (is_marked(detail::mark::per_replica)) entry.placement = placement::per_replica;
   entry.is_hyperparameter = is_marked(detail::mark::hyperparameter);
   entry.is_fixed = is_marked(detail::mark::fixed);
+  entry.is_random = is_marked(detail::mark::random);
   entry.access = access;
   entry.owner.reset();
   return entry;

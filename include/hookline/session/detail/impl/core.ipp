@@ -66,6 +66,12 @@ HOOKLINE_INLINE void core::open(state_ref model, std::span<const hook_slot> slot
   } catch (...) {
     handle_error();
   }
+  if (saved.setup.begin(model) && is_ready()) phase_ = phase::setting_up;
+}
+
+HOOKLINE_INLINE void core::end_setup(bool are_draws_setup) {
+  if (phase_ == phase::setting_up) phase_ = phase::ready;
+  saved.setup.end(saved.model(), are_draws_setup);
 }
 
 HOOKLINE_INLINE void core::cross_boundary() {
@@ -146,6 +152,7 @@ HOOKLINE_INLINE void core::handle_error() {
 HOOKLINE_INLINE run_result core::finish() {
   if (is_busy()) fail("a session cannot be closed from its own step or hooks; use request_stop");
   if (phase_ == phase::closed) return status.result();
+  end_setup(false);
   if (!status.is_stop_final()) status.request_stop();
   halt();
   phase_ = phase::at_boundary;
@@ -202,8 +209,8 @@ HOOKLINE_INLINE void core::begin_training() {
 
 HOOKLINE_INLINE bool core::look_for_stop() {
   if (is_busy()) return status.is_stopping();
-  is_loop_headed_ = true;
   awaits_loop_body_ = false;
+  if (!std::exchange(is_loop_headed_, true)) end_setup(true);
   if (is_halted_ && phase_ != phase::before_save) return true;
   try {
     cross_boundary();
@@ -220,6 +227,7 @@ HOOKLINE_INLINE void core::before_run_if_armed(std::size_t first, std::size_t la
 }
 
 HOOKLINE_INLINE void core::prepare_to_run() {
+  end_setup(false);  // A loop that does not ask `should_stop` may draw for each step ahead of its `run`.
   if (phase_ == phase::before_save) static_cast<void>(look_for_stop());
   if (!is_ready()) refuse_to_run();
 }
@@ -338,6 +346,7 @@ HOOKLINE_INLINE void core::catch_up() {
 
 HOOKLINE_INLINE void core::start(bool replaces_live_state) {
   restore_or_initialise(replaces_live_state);
+  saved.setup.recover(saved.model());
   schedule.shift_input(saved.input.origin.shift);
   schedule.restart();
   hooks.set_pending(saved.pending_hooks);

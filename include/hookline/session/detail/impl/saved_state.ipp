@@ -19,6 +19,7 @@ HOOKLINE_INLINE void saved_state::gather(state_ref model, std::span<const hook_s
   parts_.push_back({"hookline/session/input", state_ref{input_parts_}, true});
   parts_.push_back({"hookline/session/pending_hooks", state_ref{pending_hooks}, true});
   parts_.push_back({"hookline/session/rollback_step", state_ref{rollback_step}, true});
+  parts_.push_back({"hookline/session/before_setup", state_ref{setup.before_setup}});
   start = launch_start{model};
   for (const auto& slot : hooks) {
     auto prefix = fmt::format("hookline/hooks/{}", slot.state_name);

@@ -15,6 +15,7 @@ HOOKLINE_INLINE void save_printed(function_ref<void(std::ostream&)> print, state
   std::ostringstream text;
   text.imbue(std::locale::classic());
   print(text);
+  const state_writer::scope inside{writer, mark::random};
   writer.add_text(std::move(text).str());
 }
 

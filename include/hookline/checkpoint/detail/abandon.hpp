@@ -1,10 +1,10 @@
 #pragma once
 
+#include <hookline/checkpoint/detail/file_names.hpp>
 #include <hookline/checkpoint/directory.hpp>
 #include <hookline/checkpoint/metadata.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/support/log.hpp>
-#include <hookline/support/os/directory.hpp>
 #include <hookline/tensor/host_tensor.hpp>
 #include <hookline/tensor/scan.hpp>
 
@@ -60,11 +60,7 @@ inline void abandon_spoilt_checkpoints(const std::filesystem::path& directory, s
 
   // The newest goes first, so a kill in between leaves a run that fails again, and rolls back again.
   for (auto all = list_checkpoints(directory); all.back().step > target->step; all.pop_back()) {
-    const auto& path = all.back().path;
-    auto aside = path.native() + ".abandoned";
-    for (int copy = 2; std::filesystem::exists(aside); ++copy)
-      aside = fmt::format("{}.abandoned.{}", path.native(), copy);
-    if (const auto cause = rename_file(path, aside)) fail_io("set aside", path, cause);
+    const auto aside = set_aside_as(all.back().path, ".abandoned");
     log_warning("rolling back past step {}, whose checkpoint is kept as '{}'", all.back().step, aside);
   }
 }

@@ -116,7 +116,7 @@ class checkpoint_writer {
     std::vector<std::int64_t> steps;
     for (const auto& name : names_in(directory())) {
       const auto unfinished = atomic_file::target_of_leftover(name);
-      if (unfinished && step_in(*unfinished)) remove_file(directory() / name);
+      if (unfinished && step_in(*unfinished)) discard_file(directory() / name);
       if (const auto step = step_in(name)) steps.push_back(*step);
     }
     may_have_leftovers_ = false;

@@ -46,15 +46,20 @@ inline constexpr std::string_view damaged_suffix = ".damaged";
   return suffix != std::string_view::npos && step_in(name.substr(0, suffix));
 }
 
-/// Renames a damaged checkpoint to a name that is not listed, not pruned and not yet in use.
-inline void set_aside(const std::filesystem::path& path) {
-  auto aside = fmt::format("{}{}", path.native(), damaged_suffix);
+/// Renames a checkpoint to a name with this suffix that is not listed, not pruned and not yet in use, and returns it.
+inline std::string set_aside_as(const std::filesystem::path& path, std::string_view suffix) {
+  auto aside = fmt::format("{}{}", path.native(), suffix);
   std::error_code ignored;
   for (int copy = 2; std::filesystem::exists(aside, ignored); ++copy) {
-    aside = fmt::format("{}{}.{}", path.native(), damaged_suffix, copy);
+    aside = fmt::format("{}{}.{}", path.native(), suffix, copy);
   }
   if (const auto cause = rename_file(path, aside)) fail_io("set aside", path, cause);
-  log_warning("the damaged checkpoint is kept as '{}'", aside);
+  return aside;
+}
+
+/// Sets aside a damaged checkpoint.
+inline void set_aside(const std::filesystem::path& path) {
+  log_warning("the damaged checkpoint is kept as '{}'", set_aside_as(path, damaged_suffix));
 }
 
 }  // namespace hookline::detail

@@ -32,7 +32,7 @@ inline void append_field(std::string& lines, std::string_view text) {
 }
 
 inline void append_line(std::string& lines, start_line::kind is, std::string_view name, std::string_view value) {
-  append_field(lines += is, name);
+  append_field(lines += static_cast<char>(is), name);
   append_field(lines += '\t', value);
   lines += '\n';
 }

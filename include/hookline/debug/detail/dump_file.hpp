@@ -83,7 +83,7 @@ class dump_contents {
     try {
       save_entries(claimed, entries_, metadata_);
     } catch (...) {
-      remove_file(claimed);
+      discard_file(claimed);
       throw;
     }
   }

@@ -32,7 +32,7 @@ inline void write_timeline(const std::filesystem::path& directory, std::span<con
     out.write(chrome_trace(zones, step));
     out.close();
   } catch (const io_error& failure) {
-    remove_file(path);
+    discard_file(path);
     log_warning("the trace of step {} is lost: {}", step, failure.what());
   }
 }

@@ -68,7 +68,7 @@ class hook_list {
 
   template <class Callback>
   void call(std::size_t place, const typename Callback::argument& argument) {
-    call_erased(place, callbacks::index_of<Callback>(), &argument);
+    call_erased(place, callbacks::index_of<Callback>(), static_cast<const void*>(&argument));
   }
 
   template <class Callback>

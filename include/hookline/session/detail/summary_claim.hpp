@@ -21,8 +21,7 @@ namespace hookline::detail {
   std::error_code ignored;
   const auto own = std::filesystem::canonical(checkpoints, ignored);
   if (summaries.empty() || std::filesystem::equivalent(summaries, own, ignored)) return {};
-  const auto run =
-      fmt::format("{:.64}-{:08x}", own.filename().native(), crc32c(std::as_bytes(std::span{own.native()})));
+  auto run = fmt::format("{:.64}-{:08x}", own.filename().native(), crc32c(std::as_bytes(std::span{own.native()})));
   const std::string owner = ".hookline.owner.";
   const std::string guest = ".hookline.guest.";
   try {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 
 namespace hookline::detail {
 
@@ -13,6 +14,12 @@ template <class T>
   T value;
   std::memcpy(&value, from, sizeof value);
   return value;
+}
+
+/// The caller has checked that the bytes reach that far.
+template <class T>
+[[nodiscard]] T load(std::string_view bytes, std::size_t offset) noexcept {
+  return load<T>(&bytes[offset]);
 }
 
 /// Returns the place after the value.

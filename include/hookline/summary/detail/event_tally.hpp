@@ -13,7 +13,7 @@ namespace hookline::detail {
 
 /// Removes the first of some whole records, and returns it.
 [[nodiscard]] inline std::string_view take_record(std::string_view& records) noexcept {
-  const auto record = records.substr(0, load<std::uint64_t>(records.data()) + record_overhead);
+  const auto record = records.substr(0, load<std::uint64_t>(records, 0) + record_overhead);
   records.remove_prefix(record.size());
   return record;
 }

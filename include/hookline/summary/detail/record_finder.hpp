@@ -38,7 +38,7 @@ class record_finder {
     constexpr std::size_t head_size = 21;  // A time, a step, and the key of what follows.
     const auto header = bytes_at(offset, record_header_size + head_size);
     if (!starts_record(header)) return std::nullopt;
-    const auto length = load<std::uint64_t>(header.data());
+    const auto length = load<std::uint64_t>(header, 0);
     if (offset + length + record_overhead > size_) return std::nullopt;
     record_outline found{.end = offset + length + record_overhead};
     try {
@@ -50,7 +50,7 @@ class record_finder {
         return found;
       }
       const auto body = bytes_at(offset + record_header_size, length + 4);
-      if (body.size() < length + 4 || record_checksum(body.data(), length) != load<std::uint32_t>(body.data() + length))
+      if (body.size() < length + 4 || record_checksum(body.data(), length) != load<std::uint32_t>(body, length))
         return std::nullopt;
       found.payload = body.substr(0, length);
       for (field_reader field{found.payload}; field.next();) {
@@ -108,9 +108,8 @@ class record_finder {
 
   [[nodiscard]] static bool starts_record(std::string_view bytes) noexcept {
     if (bytes.size() < record_overhead) return false;
-    const auto length = load<std::uint64_t>(bytes.data());
-    return length != 0 && length >> 32U == 0 &&
-           record_checksum(bytes.data(), 8) == load<std::uint32_t>(bytes.data() + 8);
+    const auto length = load<std::uint64_t>(bytes, 0);
+    return length != 0 && length >> 32U == 0 && record_checksum(bytes.data(), 8) == load<std::uint32_t>(bytes, 8);
   }
 
   /// The first offset in the range at which a record starts, or else the range's end.
@@ -119,7 +118,7 @@ class record_finder {
       const auto bytes = bytes_at(offset, stretch + record_overhead);
       // The upper half of a length is zero, and a length is followed by its checksum, which is seldom zero.
       for (std::size_t place = 0; place < stretch && place + record_overhead <= bytes.size();) {
-        if (bytes[place + 7] != 0 || load<std::uint64_t>(bytes.data() + place + 7) == 0) {
+        if (bytes[place + 7] != 0 || load<std::uint64_t>(bytes, place + 7) == 0) {
           place += 4;
         } else if (starts_record(bytes.substr(place))) {
           return std::min(offset + place, end);

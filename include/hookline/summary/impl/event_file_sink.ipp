@@ -141,7 +141,7 @@ HOOKLINE_INLINE std::optional<std::uint64_t> event_file_sink::recover(std::uint6
   } catch (const io_error&) {  // NOLINT(bugprone-empty-catch): it stays in doubt.
   }
   if (is_sure && standing <= first_record_size_) {
-    detail::remove_file(path);  // Retries on a full disk leave no empty files.
+    detail::discard_file(path);  // Retries on a full disk leave no empty files.
   } else if (!is_sure) {
     // A file that only repeats the doubtful end of an earlier one need not wait for its own replacement.
     const bool is_repeat =

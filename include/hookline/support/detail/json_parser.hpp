@@ -68,6 +68,7 @@ class json_sax_handler {
  public:
   json_sax_handler(std::string_view json, json_visitor visit) : json_{json}, reached_{json.data()}, visit_{visit} {}
 
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): `end` gives the size.
   [[nodiscard]] json_cursor begin() noexcept { return {json_.data(), &reached_}; }
   [[nodiscard]] json_cursor end() noexcept { return {json_.data() + json_.size(), &reached_}; }
 

@@ -36,7 +36,12 @@ void require_writable(const std::filesystem::path& directory);
 [[nodiscard]] std::error_code rename_file(const std::filesystem::path& from, const std::filesystem::path& to) noexcept;
 
 /// Returns why it could not. A file that is gone already is no failure.
-std::error_code remove_file(const std::filesystem::path& path) noexcept;
+[[nodiscard]] std::error_code remove_file(const std::filesystem::path& path) noexcept;
+
+/// Removes a file that does no harm if it stays.
+inline void discard_file(const std::filesystem::path& path) noexcept {
+  [[maybe_unused]] const auto cause = remove_file(path);
+}
 
 }  // namespace hookline::detail
 

@@ -33,7 +33,7 @@ HOOKLINE_INLINE atomic_file::atomic_file(std::filesystem::path target) : target_
 }
 
 HOOKLINE_INLINE atomic_file::~atomic_file() {
-  if (!is_renamed_) remove_file(file_.path());
+  if (!is_renamed_) discard_file(file_.path());
 }
 
 HOOKLINE_INLINE std::optional<std::string_view> atomic_file::target_of_leftover(std::string_view name) {
@@ -67,7 +67,7 @@ HOOKLINE_INLINE void atomic_file::publish() {
   try {
     sync_directory(directory_of(target_));
   } catch (...) {
-    if (!replaces_) remove_file(target_);
+    if (!replaces_) discard_file(target_);
     throw;
   }
 }

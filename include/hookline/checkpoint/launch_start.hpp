@@ -38,10 +38,14 @@ class launch_start {
   /// A line for each fact. docs/checkpoint-format.md describes them.
   [[nodiscard]] const std::string& text() const noexcept { return text_; }
 
+  /// The settings that the model's parts record.
+  [[nodiscard]] const text_map& settings() const noexcept { return settings_; }
+
  private:
   friend state_traits<launch_start>;
 
   std::string text_;
+  text_map settings_;
   mutable std::vector<std::size_t> fixed_names_;  ///< The sorted hashes of those that need no warning.
 };
 

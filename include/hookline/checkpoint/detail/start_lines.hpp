@@ -4,6 +4,7 @@
 #include <hookline/support/detail/parse_number.hpp>
 #include <hookline/support/format.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -22,8 +23,10 @@ struct start_line {
 
 /// Appends the text with each byte that could end a field, and `%`, as `%` and two hexadecimal digits.
 inline void append_field(std::string& lines, std::string_view text) {
+  const auto is_special = [](char letter) { return letter == '\t' || letter == '\n' || letter == '%'; };
+  if (std::ranges::none_of(text, is_special)) return void(lines += text);
   for (const char letter : text) {
-    if (letter == '\t' || letter == '\n' || letter == '%') {
+    if (is_special(letter)) {
       lines += fmt::format("%{:02X}", static_cast<int>(letter));
     } else {
       lines += letter;

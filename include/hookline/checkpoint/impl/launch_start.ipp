@@ -31,7 +31,9 @@ HOOKLINE_INLINE launch_start::~launch_start() = default;
 
 HOOKLINE_INLINE launch_start::launch_start(state_ref model) {
   std::string layout;
-  for (const auto& entry : entries_of(model)) {
+  std::vector<state_entry> entries;
+  detail::list_entries(model, entries, &settings_);
+  for (const auto& entry : entries) {
     layout = name_of(entry.view.type);
     for (const auto length : entry.view.shape) (layout += ' ') += std::to_string(length);
     detail::append_line(text_, detail::start_line::entry, entry.name, layout);

@@ -50,14 +50,23 @@ inline void require_resumable(const restored& found, const tensor_file& contents
 }
 
 /// Fills in how the state and the settings differ from the checkpoint's.
-inline void note_differences(restored& found, state_ref target, const restore_outcome& outcome, text_map settings) {
+inline void note_differences(restored& found, state_ref target, const restore_outcome& outcome,
+                             const restore_options& options) {
+  auto settings = options.settings;
   std::vector<state_entry> entries;
-  list_entries(target, entries, &settings);
+  if (options.start != nullptr) {
+    settings.insert(options.start->settings().begin(), options.start->settings().end());
+  } else {
+    list_entries(target, entries, &settings);
+  }
   add_thread_settings(settings);
   found.changed_settings = changes_between(found.metadata.settings, settings);
   found.fresh_parts = outcome.absent_parts;
   const auto is_reserved = [](const state_entry& entry) { return entry.name.starts_with(reserved_prefix); };
-  if (std::none_of(entries.begin(), entries.end(), is_reserved)) return;  // A bare model has no hooks to miss.
+  const bool is_bare = options.start != nullptr
+                           ? std::ranges::count(outcome.unused_reserved, "hookline/session/input_position") > 0
+                           : std::ranges::none_of(entries, is_reserved);
+  if (is_bare) return;  // A bare model has no hooks to miss.
   for (const auto& name : outcome.unused_reserved) {
     const auto hook = name.substr(0, name.find('.'));
     const bool is_new = found.skipped_hooks.empty() || found.skipped_hooks.back() != hook;
@@ -104,7 +113,7 @@ inline void log_differences(const restored& found, const restore_options& option
 [[nodiscard]] inline restored restore_verified(restored found, const tensor_file& contents, state_ref target,
                                                const restore_options& options) {
   require_resumable(found, contents, options);
-  note_differences(found, target, restore_as_relaunch(found, contents, target, options), options.settings);
+  note_differences(found, target, restore_as_relaunch(found, contents, target, options), options);
   log_differences(found, options);
   return found;
 }

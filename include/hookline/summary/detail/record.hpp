@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 namespace hookline::detail {
 
@@ -24,6 +25,10 @@ inline constexpr std::size_t record_overhead = 16;
 
 [[nodiscard]] inline std::uint32_t record_checksum(const char* bytes, std::size_t size) noexcept {
   return masked(crc32c(std::as_bytes(std::span{bytes, size})));
+}
+
+[[nodiscard]] inline std::uint32_t record_checksum(std::string_view bytes) noexcept {
+  return record_checksum(bytes.data(), bytes.size());
 }
 
 #ifdef HOOKLINE_CRC_TARGET

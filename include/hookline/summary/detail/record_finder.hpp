@@ -50,7 +50,7 @@ class record_finder {
         return found;
       }
       const auto body = bytes_at(offset + record_header_size, length + 4);
-      if (body.size() < length + 4 || record_checksum(body.data(), length) != load<std::uint32_t>(body, length))
+      if (body.size() < length + 4 || record_checksum(body.substr(0, length)) != load<std::uint32_t>(body, length))
         return std::nullopt;
       found.payload = body.substr(0, length);
       for (field_reader field{found.payload}; field.next();) {
@@ -109,7 +109,7 @@ class record_finder {
   [[nodiscard]] static bool starts_record(std::string_view bytes) noexcept {
     if (bytes.size() < record_overhead) return false;
     const auto length = load<std::uint64_t>(bytes, 0);
-    return length != 0 && length >> 32U == 0 && record_checksum(bytes.data(), 8) == load<std::uint32_t>(bytes, 8);
+    return length != 0 && length >> 32U == 0 && record_checksum(bytes.substr(0, 8)) == load<std::uint32_t>(bytes, 8);
   }
 
   /// The first offset in the range at which a record starts, or else the range's end.

@@ -36,8 +36,7 @@ double test_accuracy(hl::replica_group& group, const network& net, const data_se
   const auto measure = [](const network& scored, const batch& examples) {
     return hl::metrics(examples.size(), "accuracy"_k = score(scored.logits(examples.images), examples.labels).accuracy);
   };
-  const auto own = hl::evaluate(net, batches_in_order(test, first, last), measure);
-  return group.mean(own["accuracy"_k], static_cast<double>(last - first));
+  return hl::evaluate(group, net, batches_in_order(test, first, last), measure)["accuracy"_k];
   // [/mean]
 }
 

@@ -1,7 +1,15 @@
 if eigen_dep.found()
   replicas_tests = executable(
     'replicas_tests',
-    files('agreement_test.cpp', 'averaging_test.cpp', 'deciding_test.cpp', 'spare_replicas_test.cpp', 'saving_test.cpp'),
+    files(
+      'agreement_test.cpp',
+      'averaging_test.cpp',
+      'deciding_test.cpp',
+      'one_result_test.cpp',
+      'parts_test.cpp',
+      'saving_test.cpp',
+      'spare_replicas_test.cpp',
+    ),
     dependencies: [test_dep, eigen_dep],
     override_options: as_one_unit,
   )

@@ -1,3 +1,6 @@
+#include <mutex>
+#include <set>
+
 #include "checks.hpp"
 
 TEST_CASE("the chief alone publishes, prunes and writes events, and one file holds every replica's own state") {
@@ -58,6 +61,27 @@ TEST_CASE("another number of replicas is refused, unless only the shared state i
   check_all_end(outcomes, 10, hl::stop_reason::step_limit);
   for (int rank = 0; rank < plan.replicas; ++rank) {
     CHECK(outcomes[rank].state.weights == saved[0].state.weights);
-    CHECK(outcomes[rank].state.rng.get() == std::minstd_rand(rank + 1));
+    CHECK(outcomes[rank].state.last_draw.get() == 0);
   }
+}
+
+TEST_CASE("no random stream repeats when the number of replicas changes, however often it does") {
+  const captured_log log;
+  const scratch_directory directory;
+  std::mutex mutex;
+  std::multiset<float> draws;
+  job plan{.last_step = 0, .training = {.checkpoint_dir = directory.path(), .shared_only = true}};
+  plan.before_apply = [&](turn& now) {
+    const std::lock_guard lock{mutex};
+    draws.insert(now.state.last_draw);
+  };
+
+  for (const int replicas : {3, 2, 3, 1, 2}) {
+    plan.replicas = replicas;
+    plan.last_step += 4;
+    check_all_end(run_on_threads(plan), plan.last_step, hl::stop_reason::step_limit);
+  }
+
+  CHECK(std::set(draws.begin(), draws.end()).size() == 4 * 11);
+  CHECK_THAT(log.text(), !mentions("input"));
 }

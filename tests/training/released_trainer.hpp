@@ -71,6 +71,7 @@ inline void train(hl::replica_group* group, const std::filesystem::path& directo
     session.train(batches, [&](auto& step, const auto& batch) {
       if (step.number() == fatal_step) static_cast<void>(std::raise(SIGKILL));
       divisor = static_cast<float>(1 / step["rate"_k]);
+      if constexpr (requires { step.set_part_size(1); }) step.set_part_size(1);  // That release counted parts alike.
       auto gradients = gradients_of(m, batch, step["noise"_k]);
       apply(step, gradients);
       return gradients[0];

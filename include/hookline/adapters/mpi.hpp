@@ -19,10 +19,12 @@
 #include <cstdlib>
 #include <exception>
 #include <limits>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <new>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -44,13 +46,14 @@ inline void check_mpi(int code, std::string_view action, int peer = no_rank) {
 /// Set once some rank is past reaching. MPI_Finalize would wait for it, whereas an exit without it ends the whole job.
 HOOKLINE_PROCESS_WIDE inline std::atomic<bool> mpi_has_lost_a_rank = false;
 
-/// Starts MPI unless the program has, and then ends it when the program exits.
+/// Starts MPI unless the program has, and then ends it when the program exits. It does not ask for
+/// MPI_THREAD_MULTIPLE, which slows down some networks and rules out others.
 inline MPI_Comm with_mpi_started(MPI_Comm communicator) {
   int has_started = 0;
   MPI_Initialized(&has_started);
   if (has_started != 0) return communicator;
   int level = 0;
-  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level), "start");
+  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level), "start");
   const auto finalise = [] {
     int has_ended = 0;
     MPI_Finalized(&has_ended);
@@ -65,6 +68,30 @@ inline MPI_Comm with_mpi_started(MPI_Comm communicator) {
   check_mpi(question(communicator, &answer), "describe the communicator");
   return answer;
 }
+
+/// What the transports of a process share. It is never destroyed, since MPI may be finalised at exit.
+struct mpi_process {
+  struct abandoned_message {
+    MPI_Request request;
+    std::shared_ptr<const void> bytes;
+  };
+
+  HOOKLINE_PROCESS_WIDE static mpi_process& get() {
+    static auto& instance = *new mpi_process;
+    return instance;
+  }
+
+  /// Locks out the other threads, if there are any and MPI does not.
+  [[nodiscard]] std::unique_lock<std::mutex> take_turn() {
+    return takes_turns.load(std::memory_order_relaxed) ? std::unique_lock{calls} : std::unique_lock<std::mutex>{};
+  }
+
+  std::atomic<bool> takes_turns = false;
+  std::mutex calls;
+  std::mutex records;  ///< For the members below.
+  std::list<abandoned_message> abandoned;
+  std::string loss = "a rank does not answer";
+};
 
 /// It has a communicator of its own, so that its messages never meet the program's.
 class mpi_transport final : public transport {
@@ -88,6 +115,7 @@ class mpi_transport final : public transport {
     if (message.size > std::numeric_limits<int>::max()) {
       fail("{} bytes of gradients are too many for spare replicas or tokens on MPI: the limit is 2 GiB", message.size);
     }
+    const auto turn = process_.take_turn();
     const auto size = static_cast<int>(message.size);
     const auto tag = static_cast<int>(message.tag);
     auto* request = new (message.handle.data()) MPI_Request{};
@@ -97,6 +125,7 @@ class mpi_transport final : public transport {
   }
 
   void advance(message_end& message) override {
+    const auto turn = process_.take_turn();
     int is_done = 0;
     MPI_Status status;
     check(MPI_Test(request_of(message), &is_done, &status), message);
@@ -105,28 +134,42 @@ class mpi_transport final : public transport {
     message.is_done.store(true, std::memory_order_relaxed);
   }
 
+  /// MPI may use a message's bytes until its request is complete, and it cannot cancel a send, or a receive that has
+  /// begun. Such a message is left active, with its bytes. If those are borrowed, only ending the job is safe.
   void cancel(message_end& message) noexcept override {
-    if (!is_running() || *request_of(message) == MPI_REQUEST_NULL) return;
-    if (!message.is_outgoing) MPI_Cancel(request_of(message));
-    MPI_Request_free(request_of(message));
+    const auto turn = process_.take_turn();
+    auto* request = request_of(message);
+    if (!is_running() || *request == MPI_REQUEST_NULL) return;
+    if (!message.is_outgoing) MPI_Cancel(request);
+    if (completes_within(request, seconds{message.owner ? 0 : 5})) return;
+    const std::lock_guard lock{process_.records};
+    if (message.owner) return process_.abandoned.push_back({*request, message.owner});
+    log_error("{}; a message is still on its way, so the job is aborted", process_.loss);
+    MPI_Abort(communicator_, 1);
   }
 
   [[nodiscard]] std::optional<message_status> probe(channel tag) override {
+    const auto turn = process_.take_turn();
     int is_there = 0;
     MPI_Status status;
     check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, static_cast<int>(tag), communicator_, &is_there, &status), "find a message");
     return is_there != 0 ? std::optional{message_status{status.MPI_SOURCE, size_in(status)}} : std::nullopt;
   }
 
-  void give_up() noexcept override { mpi_has_lost_a_rank = true; }
+  void give_up(std::string_view why) override {
+    mpi_has_lost_a_rank = true;
+    const std::lock_guard lock{process_.records};
+    process_.loss = why;
+  }
 
-  void require_threads() const override {
+  void allow_threads() override {
     int level = 0;
     MPI_Query_thread(&level);
-    if (level == MPI_THREAD_MULTIPLE) return;
+    if (level == MPI_THREAD_SERIALIZED) process_.takes_turns = true;
+    if (level >= MPI_THREAD_SERIALIZED) return;
     fail(
-        "spare replicas and tokens need MPI_THREAD_MULTIPLE: ask MPI_Init_thread for it, or let mpi_replicas start "
-        "MPI");
+        "spare replicas and tokens need MPI_THREAD_SERIALIZED or more: ask MPI_Init_thread for it, or let "
+        "mpi_replicas start MPI");
   }
 
  private:
@@ -134,6 +177,15 @@ class mpi_transport final : public transport {
 
   [[nodiscard]] static MPI_Request* request_of(message_end& message) noexcept {
     return std::launder(reinterpret_cast<MPI_Request*>(message.handle.data()));
+  }
+
+  [[nodiscard]] static bool completes_within(MPI_Request* request, seconds limit) noexcept {
+    const auto deadline = steady_now() + limit;
+    for (const backoff waiting;; waiting.pause()) {
+      int is_done = 0;
+      if (MPI_Test(request, &is_done, MPI_STATUS_IGNORE) != MPI_SUCCESS || is_done != 0) return true;
+      if (steady_now() >= deadline) return false;
+    }
   }
 
   [[nodiscard]] static std::size_t size_in(const MPI_Status& status) noexcept {
@@ -147,6 +199,7 @@ class mpi_transport final : public transport {
     check_mpi(code, message.is_outgoing ? "send to" : "receive from", message.peer);
   }
 
+  mpi_process& process_ = mpi_process::get();
   MPI_Comm communicator_ = MPI_COMM_NULL;
 };
 

@@ -55,7 +55,7 @@ class evaluator {
     const auto summaries = session.writer().directory();
     writer_ = &session.add_writer(event_file_writer{summaries.empty() ? summaries : summaries / run_});
     session.on_finish([this, &session] {
-      if (!has_evaluated(session)) between_runs(session);
+      if (!detail::holds_on_any_replica(session, has_evaluated(session))) between_runs(session);
     });
   }
 
@@ -88,7 +88,7 @@ class evaluator {
   [[nodiscard]] bool has_evaluated(const session_control& session) const {
     const auto step = session.global_step();
     return step == evaluated_step_ ||
-           (step == first_step_ && (!session.was_restored() || cadence.shifted(session.input_shift()).includes(step)));
+           (step == first_step_ && (!session.was_restored() || cadence.at_pace(session.pace()).includes(step)));
   }
 
   std::string run_;

@@ -48,6 +48,11 @@ class log_values {
     session.wake_at_first_step(cadence);
   }
 
+  /// Replicas take the same steps, so the chief speaks for them all.
+  void begin(const session_control& session) noexcept {
+    if (!session.is_chief()) cadence = never;
+  }
+
   void after_run(auto& step, const auto& values) {
     if constexpr ((tensor<decltype(values[key<Names>{}])> && ...)) {
       if (formatter_)
@@ -78,8 +83,8 @@ class log_last_values {
     last_ = {{scalar_value(values[key<Names>{}])}...};
   }
 
-  void end(session_control& /*session*/) const {
-    if (step_ == 0) return;
+  void end(const session_control& session) const {
+    if (step_ == 0 || !session.is_chief()) return;
     detail::log_info("{}", formatter_ ? formatter_(step_, last_)
                                       : fmt::format("step {}: {}", step_, detail::values_text<Names...>(last_)));
   }

@@ -121,4 +121,16 @@ template <class State, std::ranges::input_range Batches, measure_of<State, Batch
   return list::from(sums.values(), sums.examples(), sums.rules());
 }
 
+/// The same over the batches of all the replicas in a `replica_group`, which must all call this at the same point. Some
+/// of them may have no examples.
+template <class Group, class State, std::ranges::input_range Batches, measure_of<State, Batches> Measure>
+  requires requires(Group& group, std::span<double> numbers) { group.sum(numbers); }
+[[nodiscard]] auto evaluate(Group& group, const State& model, Batches&& batches, Measure&& measure) {
+  using list = detail::metric_list<detail::means_of<Measure, State, Batches>>;
+  detail::metric_sums sums{list::size};
+  detail::add_batches(sums, model, batches, measure, [] { return false; });
+  const auto values = sums.join([&](std::span<double> numbers) { group.sum(numbers); });
+  return list::from(values, sums.examples(), sums.rules());
+}
+
 }  // namespace hookline

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string_view>
 
 namespace hookline {
@@ -39,7 +40,6 @@ class basic_nan_guard {
   ~basic_nan_guard();
 
   void begin(session_control& session) const;
-  void on_error(session_control& session, const failure& what);
   void after_create_session(session_control& /*session*/, coordinator& /*coord*/);
 
   void before_save(session_control& session);
@@ -47,6 +47,9 @@ class basic_nan_guard {
   void end(session_control& session);
 
  protected:
+  /// Prepares to change course after a roll-back from the state, or from one of these outputs on another replica.
+  void note_error(session_control& session, const failure& what, std::span<const std::string_view> outputs);
+
   /// Reads on the steps where the default summaries wait for the device anyway, and on the last, which is the final
   /// chance to roll back.
   template <deferrable_tensor T>
@@ -88,6 +91,8 @@ class nan_guard : public basic_nan_guard {
   using fetches = keys<Names...>;
   using basic_nan_guard::basic_nan_guard;
 
+  void on_error(session_control& session, const failure& what) { note_error(session, what, fetches::names); }
+
   [[gnu::always_inline]] void after_run(auto& step, const auto& values) {
     (check(step, Names.view(), values[key<Names>{}]), ...);
   }
@@ -97,11 +102,12 @@ class nan_guard : public basic_nan_guard {
   [[gnu::always_inline]] void check(auto& step, std::string_view name, const T& value) {
     if constexpr (deferrable_tensor<T>) {
       if (const auto view = view_of(value); !view.is_on_host() && is_floating(view.type)) {
-        return defer(step.session(), name, step.number(), value);
+        if (!step.session().had_empty_part()) defer(step.session(), name, step.number(), value);
+        return;
       }
     }
     if (!is_all_finite(value)) [[unlikely]] {
-      respond(step.session(), name, step.number());
+      if (!step.session().had_empty_part()) respond(step.session(), name, step.number());
     }
   }
 

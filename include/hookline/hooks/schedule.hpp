@@ -33,6 +33,9 @@ class schedule {
   /// Goes on with another schedule from its own first step, as a warm restart does.
   [[nodiscard]] schedule then(const schedule& next) const;
 
+  /// The same values at the same points of each epoch, for lengths that were counted in batches.
+  [[nodiscard]] schedule at_pace(const epoch_pace& pace) const;
+
   /// The value for the step that reaches this global step, from 1.
   [[nodiscard]] double operator()(std::int64_t step) const noexcept;
 
@@ -83,7 +86,10 @@ class scheduled {
   scheduled(schedule values, const auto& batches) : scheduled{std::move(values)} { order_ = batches.order(); }
 
   void after_create_session(session_control& session, coordinator& /*coord*/) {
-    if (order_.examples > 0) shift_ = session.follow_input(order_).shift;
+    if (order_.examples == 0) return;
+    session.follow_input(order_);
+    shift_ = session.pace().shift;
+    if (!std::exchange(is_paced_, true)) values_ = values_.at_pace(session.pace());
   }
 
   [[nodiscard]] auto before_run(const auto& step) const { return feeds(key<Name>{} = values_(step.number() - shift_)); }
@@ -92,6 +98,7 @@ class scheduled {
   schedule values_;
   input_order order_;
   std::int64_t shift_ = 0;
+  bool is_paced_ = false;
 };
 
 }  // namespace hookline

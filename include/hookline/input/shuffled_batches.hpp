@@ -30,7 +30,8 @@ class shuffled_batches {
 
   shuffled_batches(count examples, count batch_size, batch_options options = {});
 
-  /// The same batches, of which this replica gets its own part. Together the parts are the whole batch.
+  /// The same batches, of which this replica gets its own part. Together the parts are the whole batch, and
+  /// replicas weight each by its size.
   [[nodiscard]] shuffled_batches shard(count rank, count replicas) const;
 
   /// The number of batches in one pass over the examples.
@@ -54,7 +55,9 @@ class shuffled_batches {
   template <class Step>
     requires requires(const Step& step) { step.session(); }
   [[nodiscard]] indices for_step(const Step& step) const {
-    return from(step.session().follow_input(order()))[step.number() - 1];
+    auto batch = from(step.session().follow_input(order()))[step.number() - 1];
+    step.set_part_size(batch.size());
+    return batch;
   }
 
   /// What a session needs to know in order to follow the examples.

@@ -3,6 +3,7 @@
 #include <hookline/support/config.hpp>
 
 #include <memory>
+#include <span>
 
 namespace hookline {
 namespace detail {
@@ -25,6 +26,9 @@ class replica_group {
 
   /// Whether this is rank 0, which writes checkpoints and summaries.
   [[nodiscard]] bool is_chief() const noexcept;
+
+  /// Replaces each number by its sum over the replicas. Every replica must call it at the same point.
+  void sum(std::span<double> numbers);
 
   /// The mean of a value over the replicas, such as a score on each one's part of a test set, weighted by the size of
   /// that part. Every replica must call it at the same point.

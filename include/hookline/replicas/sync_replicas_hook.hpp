@@ -17,6 +17,9 @@ class agreement;
 /// Joins a session to its replicas. Its place among the hooks makes no difference.
 class sync_replicas_hook {
  public:
+  /// Has the session call its consensus before each step.
+  static constexpr bool joins_replicas = true;
+
   /// `sync_replicas_optimizer::make_session_run_hook` makes one.
   sync_replicas_hook(replica_group& group, const replica_options& options, count num_tokens);
 

@@ -62,7 +62,7 @@ class sync_replicas_optimizer {
   }
 
   /// Contributes this replica's gradients, and applies the update. Every step calls it once. The gradients, unless they
-  /// are const, and the metrics are overwritten with their means.
+  /// are const, and the metrics are overwritten with their means, in which each part counts by its size.
   ///
   /// `step.number()` is then the global step reached: one less if the update needs more gradients, and more if this
   /// replica has caught up.
@@ -97,6 +97,7 @@ class sync_replicas_optimizer {
     [[maybe_unused]] const auto zone = step.trace("apply_gradients");
     std::array<double, sizeof...(Metrics)> values{static_cast<double>(metrics)...};
     detail::contribution_of<Gradients, Apply> given{gradients, apply_, flat_, values};
+    given.has_feeds = !std::remove_cvref_t<decltype(step.feeds())>::key_set::names.empty();
     const auto reached = hook_->contribute(given, step.number());
     [[maybe_unused]] const double* mean = values.data();
     ((metrics = static_cast<Metrics>(*mean++)), ...);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/session/input_order.hpp>
 #include <hookline/support/clock.hpp>
 #include <hookline/support/count.hpp>
 
@@ -18,18 +19,20 @@ class every_steps {
   explicit constexpr every_steps(count period, count offset = 0)
       : period_{period.at_least(1, "a period in steps")}, offset_{offset % period_} {}
 
-  /// The same period, for one that stands for some epochs. After a change of the batch size, a session moves such a
-  /// cadence so that it still falls at the end of an epoch.
+  /// The same period, for one that stands for some epochs. After a change of the batch size, or where an update takes
+  /// several batches, a session moves such a cadence so that it still falls at the end of an epoch.
   [[nodiscard]] constexpr every_steps following_examples() const noexcept {
     auto following = *this;
     following.follows_examples_ = true;
     return following;
   }
 
-  /// The cadence in global steps, for an input with this shift.
-  [[nodiscard]] constexpr every_steps shifted(std::int64_t shift) const noexcept {
+  /// The cadence in global steps, for a run at this pace.
+  [[nodiscard]] constexpr every_steps at_pace(const epoch_pace& pace) const noexcept {
     auto moved = *this;
-    if (follows_examples_) moved.offset_ = (offset_ + shift) % period_;
+    if (!follows_examples_) return moved;
+    if (period_ % pace.batches == 0) moved.period_ = period_ / pace.batches * pace.steps;
+    moved.offset_ = (offset_ + pace.shift) % moved.period_;
     return moved;
   }
 
@@ -84,10 +87,10 @@ class cadence {
   [[nodiscard]] constexpr bool counts_time() const noexcept { return time_ < forever; }
   [[nodiscard]] constexpr bool is_never() const noexcept { return !counts_steps() && !counts_time(); }
 
-  /// The cadence in global steps, for an input with this shift.
-  [[nodiscard]] constexpr cadence shifted(std::int64_t shift) const noexcept {
+  /// The cadence in global steps, for a run at this pace.
+  [[nodiscard]] constexpr cadence at_pace(const epoch_pace& pace) const noexcept {
     auto moved = *this;
-    moved.steps_ = steps_.shifted(shift);
+    moved.steps_ = steps_.at_pace(pace);
     return moved;
   }
 

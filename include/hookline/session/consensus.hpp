@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/checkpoint/replica_entries.hpp>
+#include <hookline/session/detail/hook_keys.hpp>
 #include <hookline/session/options.hpp>
 #include <hookline/session/run_status.hpp>
 #include <hookline/state/state.hpp>
@@ -8,15 +9,19 @@
 #include <cstdint>
 #include <exception>
 #include <filesystem>
+#include <functional>
 #include <span>
 
 namespace hookline {
 
 /// The parts of one replica's run that its consensus reads and changes. They outlive the consensus's `close`.
 struct local_run {
+  using listener = std::function<void(detail::reported_metrics)>;
+
   run_status& status;
   const session_options& options;
   const state_parts& state;  ///< All that a checkpoint holds. The model is the first part.
+  listener hear{};           ///< Hands metrics to the hooks that watch them.
 };
 
 /// How the replicas of a run start, decide and fail together. A hook passes one to `session.join` in `begin`.
@@ -30,6 +35,7 @@ class consensus {
     std::int64_t step;
     std::filesystem::path checkpoint;  ///< Empty at a fresh start.
     bool is_branch = false;            ///< Whether that checkpoint is another run's.
+    bool had_other_replicas = false;   ///< Whether it was saved by another number of replicas.
   };
 
   enum class decision : std::uint8_t {
@@ -46,9 +52,21 @@ class consensus {
   /// This replica's rank, and the number of replicas. Rank 0 finds the start and keeps the time for all.
   [[nodiscard]] virtual replica_id id() const noexcept = 0;
 
+  /// The gradients in each update, from all replicas.
+  [[nodiscard]] virtual std::int64_t gradients_per_update() const noexcept = 0;
+
+  /// Whether the same updates are made whatever the timing.
+  [[nodiscard]] virtual bool repeats_exactly() const noexcept = 0;
+
   /// Called once rank 0 has restored or initialised. It gives the others that state, and returns rank 0's origin.
   /// With `resize`, their containers take its sizes.
   [[nodiscard]] virtual origin share_start(const origin& own, bool resize) = 0;
+
+  /// Called before a step and its hooks, once its batch has been read, if the hook that joined has `joins_replicas`.
+  virtual void begin_step() = 0;
+
+  /// Whether the batch in hand is not this replica's last for its update, unless the input ends.
+  [[nodiscard]] virtual bool needs_more_gradients() const noexcept = 0;
 
   /// Called at each boundary, after the hooks. `can_save` says that this replica has a saver, and something to save.
   [[nodiscard]] virtual decision decide(bool can_save) = 0;
@@ -56,8 +74,18 @@ class consensus {
   /// Follows a decision to save. On rank 0, it returns the other replicas' own state.
   [[nodiscard]] virtual state_parts gather_own_state() = 0;
 
-  /// Replaces each number by its sum over the replicas, which all call this at the same point of a boundary.
+  /// Follows a save and its hooks, so that the others can hear what rank 0 reports from those.
+  virtual void end_save() = 0;
+
+  /// Whether every replica is at this boundary, and has yet to decide.
+  [[nodiscard]] virtual bool is_meeting() const noexcept = 0;
+
+  /// Replaces each number by its sum over the replicas that call this at the same point.
   virtual void sum(std::span<double> numbers) = 0;
+
+  /// Has every replica hear the mean of the metrics that they report at this point. If some cannot take part here, that
+  /// waits for their next meeting.
+  virtual void report(detail::reported_metrics metrics) = 0;
 
   /// Whether the replicas have agreed to stop.
   [[nodiscard]] virtual bool has_stopped() const noexcept = 0;

@@ -15,6 +15,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -70,6 +71,7 @@ class monitored_session final : public session_context<State, Writer> {
     };
     const auto consume = [&](auto& step) {
       fetch();  // Moves only if a before_run has restored a checkpoint.
+      if constexpr (plan::has_replicas) input.describe();
       auto&& batch = input.batch();
       static_assert(std::invocable<Step&, decltype(step), decltype(batch)&>,
                     "hookline: with batches, the step takes two arguments; declare it as (auto& step, auto& batch)");
@@ -175,7 +177,7 @@ class monitored_session final : public session_context<State, Writer> {
   /// Takes one step. Returns true if it was quiet, and false after crossing the boundary that followed it.
   template <std::size_t FirstHook, class Step>
   [[gnu::always_inline]] bool advance(Step& take_step, std::int64_t& reached) {
-    auto fed = before_run<FirstHook>(keyed_values<>{}, reached);
+    auto fed = begin_step<FirstHook>(reached);
     step_context<context, decltype(fed), detail::unwrapped<Hooks>...> step{core_, reached + 1, std::move(fed)};
     const auto outputs = outputs_of(step, [&]() __attribute__((always_inline)) -> decltype(auto) {
       [[maybe_unused]] const auto zone = step.trace("step");
@@ -189,7 +191,12 @@ class monitored_session final : public session_context<State, Writer> {
       }
     });
     if (step.number() == reached) [[unlikely]] {
-      return after_run<hook_count>(step, outputs);  // The step did not advance, so it is shown to no hook.
+      // The step did not advance, so it is shown to no hook.
+      if constexpr (plan::has_replicas) {
+        core_.unfinished_step = std::make_shared<decltype(fed)>(step.take_feeds());
+        return true;
+      }
+      return after_run<hook_count>(step, outputs);
     }
     reached = step.number();
     core_.status.set_global_step(reached);
@@ -201,6 +208,19 @@ class monitored_session final : public session_context<State, Writer> {
     } else {
       return false;
     }
+  }
+
+  /// Returns the step's feeds. The hooks gave those already if the step function has been called for this step before.
+  template <std::size_t FirstHook>
+  [[gnu::always_inline]] auto begin_step(std::int64_t& reached) {
+    using fed = decltype(before_run<FirstHook>(keyed_values<>{}, reached));
+    if constexpr (plan::has_replicas) {
+      if (const auto held = std::exchange(core_.unfinished_step, nullptr)) {
+        return fed{std::move(*static_cast<fed*>(held.get()))};
+      }
+      core_.replicas().begin_step();
+    }
+    return before_run<FirstHook>(keyed_values<>{}, reached);
   }
 
   /// A step may return nothing, `step.outputs(...)`, or just its loss.

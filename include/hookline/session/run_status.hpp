@@ -5,11 +5,25 @@
 
 #include <atomic>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace hookline {
+
+/// Whether an input has a batch after the one in hand.
+enum class next_batch : std::uint8_t { unknown, exists, none };
+
+/// What a session knows of the batch that a replica's step is working on.
+struct batch_facts {
+  bool is_read_by_train = false;  ///< Whether it comes from `train(batches, step)`, which reads it before the step.
+  std::int64_t index = 0;         ///< Its place in its epoch.
+  std::int64_t epoch_length = 0;  ///< The batches in an epoch, or 0 if that is not known.
+  next_batch next = next_batch::unknown;
+  std::optional<double> size{};  ///< Its examples, until its gradients have been given.
+  bool was_empty = false;        ///< Whether the last gradients came from no examples.
+};
 
 /// Where a run stands: its step, what has been asked of its next boundary, and why it is stopping. A session shares it
 /// with its consensus. It belongs to the training thread, except where a function says otherwise.
@@ -25,6 +39,12 @@ class run_status {
 
   /// Notes, for the result, that the model has been given this step's weights.
   void announce_weights(std::int64_t step) noexcept { weights_step_ = step; }
+
+  /// The first step after which this replica needs all the others at its boundary, for an evaluation.
+  [[nodiscard]] std::int64_t next_meeting() const noexcept { return wants_meeting_ ? 0 : next_meeting_; }
+  void plan_meeting(std::int64_t step) noexcept { next_meeting_ = step; }
+  /// Asks for a meeting as soon as there can be one, or says that there has been one.
+  void request_meeting(bool wants = true) noexcept { wants_meeting_ = wants; }
 
   /// Whether the loop will leave its quiet path after this step.
   [[nodiscard]] bool has_boundary_after(std::int64_t step) const noexcept { return horizon_.reached_by(step); }
@@ -82,11 +102,15 @@ class run_status {
   /// How the run would end now.
   [[nodiscard]] run_result result() const;
 
+  batch_facts batch;
+
  private:
   std::atomic<std::int64_t> global_step_ = 0;
   detail::horizon horizon_;
   std::optional<std::int64_t> last_step_;
   std::optional<std::int64_t> weights_step_;
+  std::int64_t next_meeting_ = std::numeric_limits<std::int64_t>::max();
+  bool wants_meeting_ = false;
   bool wants_save_ = false;
   std::atomic<bool> wants_extra_save_ = false;
   std::atomic<stop_reason> requested_ = stop_reason::none;

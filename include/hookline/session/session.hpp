@@ -7,6 +7,7 @@
 
 #include <array>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -165,8 +166,8 @@ class session_control {
   /// another, the run goes on with the next example.
   input_origin follow_input(const input_order& order);
 
-  /// How far changes of the batch size have moved the epochs' ends. A cadence's `shifted` takes it.
-  [[nodiscard]] std::int64_t input_shift() const noexcept;
+  /// How the steps line up with the epochs of that input. A cadence's `at_pace` takes it.
+  [[nodiscard]] const epoch_pace& pace() const noexcept;
 
   /// Shows the session the order, and announces the step on which so many epochs end as the last one. It returns that
   /// step.
@@ -182,17 +183,29 @@ class session_control {
   /// replicas, and throws if they cannot do without this one.
   [[nodiscard]] bool sit_out_until(std::int64_t step);
 
-  /// Replaces each number by its sum over the replicas, which must all call this at the same point of a boundary. It
-  /// does nothing in a lone process, or in a hook that is `chief_only`.
+  /// Replaces each number by its sum over the replicas that call this at the same point of a boundary. It does nothing
+  /// in a lone process, or in a hook that is `chief_only`.
   void sum_over_replicas(std::span<double> numbers);
+
+  /// Whether this replica's last gradients came from no examples, so that its own outputs of that step mean nothing.
+  [[nodiscard]] bool had_empty_part() const noexcept { return core_->status.batch.was_empty; }
 
   // Reporting.
 
-  /// Hands an evaluation's metrics to the hooks that watch them. The caller lists their keys as its `reports`.
-  template <key_name... Names, class... Ts>
-  void report(const keyed_values<keyed<Names, Ts>...>& metrics) {
-    const std::array<detail::metric, sizeof...(Names)> plain{{{Names.view(), scalar_value(metrics[key<Names>{}])}...}};
-    core_->report(detail::reported_metrics{plain});
+  /// Hands an evaluation's metrics to the hooks that watch them. The caller lists their keys as its `reports`. Every
+  /// replica's hooks get the mean of what the replicas report. The result of `metrics` or `evaluate` counts by its
+  /// weights.
+  template <class Metrics>
+    requires requires { typename Metrics::key_set; }
+  void report(const Metrics& metrics) {
+    auto plain = plain_metrics(metrics);
+    if constexpr (requires { metrics.rules; }) {
+      for (std::size_t i = 0; i < plain.size(); ++i) {
+        plain[i].weight = metrics.rules[i].weight.value_or(static_cast<double>(metrics.examples));
+        plain[i].derive = metrics.rules[i].derive;
+      }
+    }
+    core_->replicas().report(plain);
   }
 
   /// Takes over another writer, such as that of an evaluation's run, and keeps it in step with the checkpoints as the
@@ -213,6 +226,11 @@ class session_control {
   [[nodiscard]] session_writer& own_writer() const noexcept { return core_->writer; }
 
  private:
+  template <key_name... Names, class... Ts>
+  [[nodiscard]] static auto plain_metrics(const keyed_values<keyed<Names, Ts>...>& metrics) {
+    return std::array<detail::metric, sizeof...(Names)>{{{Names.view(), scalar_value(metrics[key<Names>{}])}...}};
+  }
+
   detail::core* core_;
 };
 

@@ -37,12 +37,18 @@ class basic_step {
   /// Saves a checkpoint after this step.
   void request_save() const noexcept { core_->request_save(); }
 
+  /// Says how many examples, or tokens, the next gradients are the mean of. Replicas weight them by that, and give
+  /// those of none no weight. A session that reads `shuffled_batches` knows their examples already.
+  void set_part_size(count size) const {
+    core_->status.batch.size = static_cast<double>(size.at_least(0, "a part's size"));
+  }
+
   /// Writes summaries on the steps where the summary saver is due, and does nothing on the others.
   [[nodiscard]] auto summary() const noexcept { return summary_if(core_->schedule.records_summaries()); }
 
   /// Writes summaries on a cadence of its own, for data too bulky for the usual one.
   [[nodiscard]] auto summary(every_steps when) const noexcept {
-    return summary_if(when.shifted(core_->schedule.input_shift()).includes(number_));
+    return summary_if(when.at_pace(core_->schedule.pace()).includes(number_));
   }
 
  protected:
@@ -120,6 +126,9 @@ class step_context : public basic_step<Session> {
   /// All that the hooks fed.
   [[nodiscard]] const Feeds& feeds() const noexcept { return feeds_; }
 
+  /// The feeds, for a further call of the step function within the same step.
+  [[nodiscard]] Feeds take_feeds() { return std::move(feeds_); }
+
   /// What the step returns. A callable is called here, once, if a due hook fetches it. It must not change the state.
   template <key_name... Names, class... Ts>
   [[nodiscard, gnu::always_inline]] auto outputs(keyed<Names, Ts>... values) const {
@@ -158,7 +167,8 @@ class step_context : public basic_step<Session> {
   }
 
   /// Makes this step reach another global step, as a replica does that has fallen behind. If that is the
-  /// step already reached, this one does not count, and no hook's `after_run` sees it.
+  /// step already reached, the step function is called again, with the same feeds, and hooks see all
+  /// those calls as one step.
   void jump_to(std::int64_t number) noexcept { this->number_ = number; }
 
  private:

@@ -7,6 +7,7 @@
 #include <hookline/support/error.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -35,6 +36,9 @@ struct restore_rules {
   bool keep_per_replica = false;  ///< Members marked per_replica stay as they are.
   /// Null if nothing is known of that launch. Where the two started alike, any other difference is training's doing.
   const start_differences* start = nullptr;
+  /// If this step is not 0, each random engine that is marked per_replica is then seeded anew, from itself and the
+  /// step.
+  std::int64_t new_streams_at = 0;
 };
 
 /// What the checking pass found, as sentences and names.

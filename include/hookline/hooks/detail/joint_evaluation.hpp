@@ -9,6 +9,8 @@
 
 namespace hookline::detail {
 
+[[nodiscard]] bool holds_on_any_replica(session_control& session, bool holds_here);
+
 /// Has the replicas evaluate their shares and reach one result, without holding up a save.
 class joint_evaluation {
  public:
@@ -19,7 +21,7 @@ class joint_evaluation {
   [[nodiscard]] std::optional<std::vector<double>> run(session_control& session, metric_sums& sums, own_share measure);
 
  private:
-  bool may_be_slow_ = true;  ///< The same on every replica.
+  bool may_be_slow_ = true;
 };
 
 }  // namespace hookline::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/support/config.hpp>
+#include <hookline/support/detail/function_ref.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -28,9 +29,6 @@ class metric_sums {
   /// A batch or a metric of no weight counts for nothing, since its mean is 0 / 0.
   void add(std::int64_t examples, std::span<const double> means, std::span<const metric_rule> rules);
 
-  /// All the sums, to which another's may be added.
-  [[nodiscard]] std::span<double> totals() noexcept { return totals_; }
-
   [[nodiscard]] std::int64_t examples() const noexcept;
 
   /// Each metric's whole weight, and its function if a batch has given one.
@@ -38,6 +36,9 @@ class metric_sums {
 
   /// The means and the derived metrics. It throws if there were no examples.
   [[nodiscard]] std::vector<double> values() const;
+
+  /// Adds every other replica's sums to these, and returns their `values`. `sum` sums numbers over the replicas.
+  [[nodiscard]] std::vector<double> join(function_ref<void(std::span<double>)> sum);
 
  private:
   std::vector<double> totals_;  ///< The examples, and then each metric's sum and weight.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -63,15 +64,18 @@ HOOKLINE_INLINE void basic_nan_guard::begin(session_control& session) const {
   if (action_ == on_non_finite::roll_back) session.allow_rollbacks();
 }
 
-HOOKLINE_INLINE void basic_nan_guard::on_error(session_control& session, const failure& what) {
+HOOKLINE_INLINE void basic_nan_guard::note_error(session_control& session, const failure& what,
+                                                 std::span<const std::string_view> outputs) {
   if (action_ != on_non_finite::roll_back || !what.is<rollback>()) return;
-  // A save has refused a NaN in the state, which no guard saw.
   try {
     std::rethrow_exception(what.cause());
   } catch (const non_finite_error& found) {
     const auto entries = entries_of(session.saved_state());
     const auto is_named = [&](const state_entry& entry) { return entry.name == found.name(); };
-    if (!rolled_back_from_ && std::any_of(entries.begin(), entries.end(), is_named)) rolled_back_from_ = found;
+    const bool is_guarded = std::find(outputs.begin(), outputs.end(), found.name()) != outputs.end();
+    if (!rolled_back_from_ && (is_guarded || std::any_of(entries.begin(), entries.end(), is_named))) {
+      rolled_back_from_ = found;
+    }
   } catch (...) {  // NOLINT(bugprone-empty-catch): it is another hook's roll-back.
   }
 }

@@ -47,6 +47,21 @@ HOOKLINE_INLINE schedule schedule::then(const schedule& next) const {
   return chain;
 }
 
+HOOKLINE_INLINE schedule schedule::at_pace(const epoch_pace& pace) const {
+  const auto in_steps = [&](std::int64_t batches) {
+    if (batches == no_step) return no_step;
+    const auto rest = ((batches % pace.batches * pace.steps) + pace.batches - 1) / pace.batches;
+    return (batches / pace.batches * pace.steps) + rest;
+  };
+  schedule paced{final_value_};
+  paced.stretches_ = stretches_;
+  for (auto& part : paced.stretches_) {
+    part.steps = in_steps(part.steps);
+    part.period = in_steps(part.period);
+  }
+  return schedule{final_value_}.then(paced);
+}
+
 HOOKLINE_INLINE double schedule::operator()(std::int64_t step) const noexcept {
   step = std::max<std::int64_t>(step, 1);
   if (step > length_) return final_value_;

@@ -22,7 +22,7 @@ HOOKLINE_INLINE double step_counter::measure(const session_control& session) {
   const auto start = std::exchange(last_time_, now);
   if (step <= first_step || now <= start) return 0;
   const double rate = static_cast<double>(step - first_step) / (now - start).count();
-  if (now - last_logged_ >= seconds{60}) {
+  if (now - last_logged_ >= seconds{60} && session.is_chief()) {
     detail::log_info("global_step/sec: {:.4g}", rate);
     last_logged_ = now;
   }

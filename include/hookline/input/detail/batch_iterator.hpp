@@ -23,16 +23,26 @@ class batch_iterator {
 
   Batch& operator*() const { return *batch_; }
   batch_iterator& operator++() {
-    batch_ = source_->next(++position_);
+    ++position_;
+    batch_ = std::exchange(has_read_ahead_, false) ? std::move(ahead_) : source_->next(position_);
     return *this;
   }
   void operator++(int) { ++*this; }
   bool operator==(std::default_sentinel_t /*end*/) const noexcept { return !batch_; }
 
+  /// Whether this batch is the last. It reads the next one, and leaves this one as it is.
+  [[nodiscard]] bool is_last() {
+    if (!has_read_ahead_) ahead_ = source_->next(position_ + 1);
+    has_read_ahead_ = true;
+    return !ahead_;
+  }
+
  private:
   Pointer source_;
   std::int64_t position_;
   mutable std::optional<Batch> batch_;
+  std::optional<Batch> ahead_;
+  bool has_read_ahead_ = false;
 };
 
 }  // namespace hookline::detail

@@ -42,12 +42,12 @@ HOOKLINE_INLINE every_steps shuffled_batches::every_epochs(count epochs) const {
 
 HOOKLINE_INLINE shuffled_batches::indices shuffled_batches::operator[](std::int64_t position) const {
   const auto [epoch, first] = place_of(order(), origin_, count{position}.at_least(0, "a batch's position"));
-  const auto size = std::min(batch_size_, examples_ - first);
+  const auto size = order().size_from(first);
+  const auto part = order().part;
   const auto key = mix(mix(seed_) + static_cast<std::uint64_t>(epoch));
   indices batch;
   batch.reserve(static_cast<std::size_t>((size / replicas_) + 1));
-  for (auto i = size * rank_ / replicas_; i < size * (rank_ + 1) / replicas_; ++i)
-    batch.push_back(permute(first + i, key));
+  for (auto i = part.begin_in(size), end = part.end_in(size); i < end; ++i) batch.push_back(permute(first + i, key));
   return batch;
 }
 
@@ -90,7 +90,7 @@ HOOKLINE_INLINE std::int64_t shuffled_batches::permute(std::int64_t index, std::
 }
 
 HOOKLINE_INLINE input_order shuffled_batches::order() const noexcept {
-  return {examples_, batch_size_, seed_, drops_last_};
+  return {examples_, batch_size_, seed_, drops_last_, {rank_, replicas_, epochs_}};
 }
 
 HOOKLINE_INLINE shuffled_batches shuffled_batches::from(const input_origin& origin) const noexcept {

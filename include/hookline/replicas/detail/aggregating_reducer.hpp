@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <cstring>
 #include <iterator>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,12 +20,12 @@
 namespace hookline::detail {
 
 /// The first gradients to reach the aggregator make each update. Every replica applies every update, so a late one
-/// catches up to the same bits. They have a barrier only to stop or to save, since it waits for the slowest.
+/// catches up to the same bits. They have a barrier only to stop, save or evaluate, since it waits for the slowest.
 class aggregating_reducer final : public reducer {
  public:
   aggregating_reducer(communicator& group, aggregation_rules rules, seconds timeout)
       : communicator_{group}, rules_{rules}, timeout_{timeout} {
-    group.link().require_threads();
+    group.link().allow_threads();
   }
 
   [[nodiscard]] bool repeats_exactly() const noexcept override { return false; }
@@ -57,20 +58,23 @@ class aggregating_reducer final : public reducer {
         learn_why_halted(given.signature(), [&] { return given.description(); });
       }
       if (head.what == kind::update) {
-        packed_numbers{message_.data() + sizeof head, given}.copy_to(given);
+        head.weight.require_comparable();
+        packed_numbers{message_->data() + sizeof head, given}.copy_to(given);
         given.apply(head.step);
         set_step(head.step);
       }
       if (head.barrier) schedule_barrier();
-      if (head.barrier || !has_message()) return step();
+      if (head.states_differ) suspect_drift();
+      // The next update would be made with this step's feeds, such as its learning rate, so it waits for its own.
+      if (head.barrier || (was_applied && given.has_feeds) || !has_message()) return step();
     }
   }
 
   /// Returns false, and sends nothing, if the gradient is not finite.
   [[nodiscard]] bool submit(const contribution& given) {
     const auto size = sizeof(aggregator_header) + packed_numbers::bytes_for(given);
-    message_.reserve(size);
-    const packed_numbers numbers{message_.data() + sizeof(aggregator_header), given};
+    message_->reserve(size);
+    const packed_numbers numbers{message_->data() + sizeof(aggregator_header), given};
     numbers.copy_from(given);
     if (!can_be_summed(numbers.doubles.subspan(given.metrics.size()), rules_.to_aggregate) ||
         !can_be_summed(numbers.floats, rules_.to_aggregate)) {
@@ -81,10 +85,12 @@ class aggregating_reducer final : public reducer {
                                  .barrier = has_request(),
                                  .signature = given.signature().value(),
                                  .step = step(),
-                                 .doubles = numbers.doubles.size()};
-    std::memcpy(message_.data(), &head, sizeof head);
+                                 .doubles = numbers.doubles.size(),
+                                 .weight = given.weight,
+                                 .state_checksum = take_checksum()};
+    std::memcpy(message_->data(), &head, sizeof head);
     communicator_.require_unbroken();
-    communicator_.send(0, {message_.data(), is_late ? sizeof head : size}, channel::to_aggregator);
+    communicator_.send(0, {{message_->data(), is_late ? sizeof head : size}, message_}, channel::to_aggregator);
     return true;
   }
 
@@ -94,10 +100,10 @@ class aggregating_reducer final : public reducer {
     std::optional<message_status> next;
     communicator_.wait_for(0,
                            [&] { return (next = communicator_.link().probe(channel::from_aggregator)).has_value(); });
-    message_.reserve(next->size);
-    communicator_.receive(0, {message_.data(), next->size}, channel::from_aggregator);
+    message_->reserve(next->size);
+    communicator_.receive(0, {message_->data(), next->size}, channel::from_aggregator);
     aggregator_header head{};
-    std::memcpy(&head, message_.data(), sizeof head);
+    std::memcpy(&head, message_->data(), sizeof head);
     dropped_ = head.dropped;
     has_read_halt_ = head.what == kind::halt;
     return head;
@@ -124,7 +130,8 @@ class aggregating_reducer final : public reducer {
     return true;
   }
 
-  /// A replica that sat out, or stopped with updates unread, takes the state of the one that has got furthest.
+  /// A replica that sat out, or stopped with updates unread, takes the model and the hooks' state from the one that has
+  /// got furthest.
   void align(bool have_stopped) override {
     const auto last_step = run().status.last_step().value_or(no_step);
     const auto reports = gather(communicator_, fmt::format("{}\n{}\n{}", step(), joins_at_, last_step));
@@ -137,10 +144,11 @@ class aggregating_reducer final : public reducer {
       has_read_halt_ = false;
     }
     if (source != no_rank) {
-      const auto model = run().state.front().state;
+      auto parts = run().state;
+      std::erase_if(parts, [](const state_part& part) { return part.prefix.starts_with("hookline/session/"); });
       const received_state state{
-          broadcast(communicator_, source, source == communicator_.rank() ? encode_entries(entries_of(model)) : "")};
-      if (step() < furthest) state.restore_into(model, true);
+          broadcast(communicator_, source, source == communicator_.rank() ? encode_entries(entries_of(parts)) : "")};
+      if (step() < furthest) state.restore_into(parts, true);
       set_step(furthest);
       run().status.set_global_step(furthest);
     }
@@ -180,7 +188,7 @@ class aggregating_reducer final : public reducer {
     if (!std::exchange(communicator_.is_drifting, false)) return;
     aggregator_header done{kind::done};
     communicator_.require_unbroken();
-    communicator_.send(0, bytes_of(done), channel::to_aggregator);
+    communicator_.send(0, {bytes_of(done)}, channel::to_aggregator);
     while (!has_read_halt_) static_cast<void>(receive());
   }
 
@@ -196,7 +204,7 @@ class aggregating_reducer final : public reducer {
   communicator& communicator_;
   aggregation_rules rules_;
   seconds timeout_;
-  byte_buffer message_;
+  std::shared_ptr<byte_buffer> message_ = std::make_shared<byte_buffer>();
   std::int64_t dropped_ = 0;
   std::int64_t joins_at_ = 0;
   seconds gives_up_at_ = forever;

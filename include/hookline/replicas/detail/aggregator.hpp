@@ -14,6 +14,7 @@
 #include <cstring>
 #include <exception>
 #include <list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -37,10 +38,13 @@ struct aggregator_header {
 
   kind what;
   bool barrier = false;  ///< Asks for one, or says that one follows this update.
+  bool states_differ = false;
   std::uint32_t signature = 0;
   std::int64_t step = 0;
   std::int64_t dropped = 0;
   std::size_t doubles = 0;
+  part_weight weight{};
+  std::uint32_t state_checksum = 0;  ///< Of the replica's shared state at `step`, or 0.
 };
 
 struct aggregation_rules {
@@ -78,10 +82,9 @@ class aggregator {
   using buffer = std::shared_ptr<byte_buffer>;
 
   struct pending_send {
-    pending_send(transport& link, int rank, buffer held, std::size_t size)
-        : bytes{std::move(held)}, out{link, request::to{rank}, channel::from_aggregator, {bytes->data(), size}} {}
+    pending_send(transport& link, int rank, const buffer& held, std::size_t size)
+        : out{link, request::to{rank}, channel::from_aggregator, {{held->data(), size}, held}} {}
 
-    buffer bytes;
     request out;
   };
 
@@ -103,8 +106,8 @@ class aggregator {
     if (const auto next = incoming_ ? std::nullopt : link_.probe(channel::to_aggregator)) {
       sender_ = next->from;
       received_ = free_buffer(next->size);
-      incoming_.emplace(link_, request::from{sender_}, channel::to_aggregator,
-                        std::span{received_->data(), next->size});
+      incoming_.emplace(link_, request::from{sender_}, channel::to_aggregator, std::span{received_->data(), next->size},
+                        received_);
     }
     if (!incoming_ || !incoming_->is_done()) return sent > 0;
     const auto size = incoming_->size();
@@ -124,6 +127,9 @@ class aggregator {
 
     known_steps_[sender_] = std::max(known_steps_[sender_], head.step);
     barrier_is_wanted_ |= head.barrier && head.step >= last_barrier_;
+    if (head.state_checksum != 0) {
+      states_differ_ |= checksums_.try_emplace(head.step, head.state_checksum).first->second != head.state_checksum;
+    }
     if (is_fresh) {
       add(head, message, size);
     } else {
@@ -142,7 +148,8 @@ class aggregator {
       sums_ = message;
       size_ = size;
     } else {
-      numbers_in(sums_).add(numbers_in(message), terms_ == rules_.to_aggregate ? 1 / static_cast<double>(terms_) : 1);
+      const auto factors = first_.weight.merge(head.weight);
+      numbers_in(sums_).add(numbers_in(message), factors, terms_ == rules_.to_aggregate ? first_.weight.scale() : 1);
     }
     if (terms_ < std::min(rules_.to_aggregate, rules_.tokens + 1)) send(sender_, aggregator_header::kind::go_on);
   }
@@ -158,8 +165,15 @@ class aggregator {
   void publish() {
     ++step_;
     const bool someone_joins = std::find(joins_at_.begin(), joins_at_.end(), step_) != joins_at_.end();
-    const bool barrier = std::exchange(barrier_is_wanted_, false) || someone_joins || step_ == last_step_;
-    const aggregator_header head{aggregator_header::kind::update, barrier, first_.signature, step_, dropped_};
+    const bool barrier =
+        std::exchange(barrier_is_wanted_, false) || someone_joins || step_ == last_step_ || states_differ_;
+    const aggregator_header head{.what = aggregator_header::kind::update,
+                                 .barrier = barrier,
+                                 .states_differ = std::exchange(states_differ_, false),
+                                 .signature = first_.signature,
+                                 .step = step_,
+                                 .dropped = dropped_,
+                                 .weight = first_.weight};
     std::memcpy(sums_->data(), &head, sizeof head);
     for (int rank = 0; rank < replicas(); ++rank) {
       if (joins_at_[rank] < step_) {
@@ -180,10 +194,10 @@ class aggregator {
 
   void send(int rank, aggregator_header::kind what) {
     const aggregator_header head{.what = what, .dropped = dropped_};
-    auto bytes = std::make_shared<byte_buffer>();
+    const auto bytes = std::make_shared<byte_buffer>();
     bytes->reserve(sizeof head);
     std::memcpy(bytes->data(), &head, sizeof head);
-    sends_.emplace_back(link_, rank, std::move(bytes), sizeof head);
+    sends_.emplace_back(link_, rank, bytes, sizeof head);
   }
 
   [[nodiscard]] buffer free_buffer(std::size_t size) {
@@ -200,13 +214,15 @@ class aggregator {
   std::int64_t last_barrier_;
   std::int64_t dropped_;
   std::vector<std::int64_t> joins_at_;
-  std::vector<std::int64_t> known_steps_;  ///< The step that each replica is known to have reached.
+  std::vector<std::int64_t> known_steps_;            ///< The step that each replica is known to have reached.
+  std::map<std::int64_t, std::uint32_t> checksums_;  ///< By step. Replicas send only a few.
+  bool states_differ_ = false;
   bool barrier_is_wanted_ = false;
   bool has_halted_ = false;
   int replicas_done_ = 0;
 
   // The update in the making.
-  aggregator_header first_{};
+  aggregator_header first_{};  ///< With the weight of all the terms.
   buffer sums_;
   std::size_t size_ = 0;
   std::int64_t terms_ = 0;

@@ -6,6 +6,7 @@
 #include <hookline/tensor/detail/first_above.hpp>
 #include <hookline/tensor/scan.hpp>
 
+#include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstddef>
@@ -54,6 +55,14 @@ bool add_and_scale(std::span<T> sums, const T* terms, double scale = 1) {
       are_finite &= is_finite(*sum = (*sum + *term++) * factor);
     return are_finite;
   });
+}
+
+/// A factor of 0 clears even the values that are not finite.
+template <std::floating_point T>
+void multiply(std::span<T> values, double factor) {
+  if (factor == 1) return;
+  if (factor == 0) return std::fill(values.begin(), values.end(), T{0});
+  for (T& value : values) value *= static_cast<T>(factor);
 }
 
 /// Whether so many values of these sizes are sure to have a finite sum.

@@ -25,9 +25,9 @@ inline std::string_view take_line(std::string_view& text) {
 
 inline void send_text(point_to_point& group, int to, std::string_view text) {
   auto length = text.size();
-  group.send(to, bytes_of(length));
+  group.send(to, {bytes_of(length)});
   for (std::size_t at = 0; at < length; at += longest_message) {
-    group.send(to, std::as_bytes(std::span{text.substr(at, longest_message)}));
+    group.send(to, {std::as_bytes(std::span{text.substr(at, longest_message)})});
   }
 }
 

@@ -3,6 +3,7 @@
 #include <hookline/replicas/detail/arithmetic.hpp>
 #include <hookline/replicas/detail/collective_header.hpp>
 #include <hookline/replicas/detail/collectives.hpp>
+#include <hookline/replicas/detail/packed_numbers.hpp>
 #include <hookline/replicas/detail/rank_tree.hpp>
 #include <hookline/session/errors.hpp>
 #include <hookline/support/detail/byte_buffer.hpp>
@@ -11,6 +12,7 @@
 #include <hookline/support/text.hpp>
 #include <hookline/tensor/scan.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -24,13 +26,6 @@
 #include <vector>
 
 namespace hookline::detail {
-
-/// The numbers that travel with a collective's header.
-struct payload {
-  std::span<double> doubles{};
-  std::span<float> floats{};
-  double scale = 1;  ///< What their sums are multiplied by.
-};
 
 /// A fault, once every replica has been told of it. All of them have the same.
 struct shared_fault {
@@ -46,36 +41,61 @@ class communicator : public point_to_point {
 
   communicator(std::unique_ptr<transport> link, int own_rank, int ranks)
       : point_to_point{std::move(link), own_rank, ranks}, tree_{*this} {
-    outgoing_.reserve(sizeof(collective_header) + payload_bytes);
+    outgoing_->reserve(sizeof(collective_header) + payload_bytes);
     incoming_.reserve(sizeof(collective_header) + payload_bytes);
   }
 
-  /// Room for the next all-reduce's numbers, of at most payload_bytes in all.
-  [[nodiscard]] payload make_payload(std::size_t doubles, std::size_t floats, double scale) const noexcept {
-    auto* first = outgoing_.data() + sizeof(collective_header);
-    return {numbers_at<double>(first, doubles), numbers_at<float>(first + (doubles * sizeof(double)), floats), scale};
+  /// Room for the numbers that travel with the next all-reduce's header, of at most payload_bytes in all.
+  [[nodiscard]] packed_numbers make_payload(std::size_t doubles, std::size_t floats) const noexcept {
+    return {outgoing_->data() + sizeof(collective_header), doubles, floats};
   }
 
   /// What a replica is doing, a line for each thing that must match. It is called only if something does not.
   using description = function_ref<std::string()>;
 
-  /// Sums the payloads, and returns the merged header. It throws if a replica has a fault or is doing something else.
-  [[nodiscard]] collective_header all_reduce(const collective_header& mine, description activity,
-                                             const payload& numbers = {}) {
+  /// Merges the headers. It throws if a replica has a fault or is doing something else.
+  [[nodiscard]] collective_header all_reduce(const collective_header& mine, description activity) {
+    return all_reduce(mine, activity, make_payload(0, 0), [] {});
+  }
+
+  /// Also sums the payloads, or averages them if the headers have weights. If another replica only offers its metrics,
+  /// this starts again, and calls `refill` to write its payload anew.
+  [[nodiscard]] collective_header all_reduce(collective_header mine, description activity,
+                                             const packed_numbers& numbers, function_ref<void()> refill) {
     if (fault_) std::rethrow_exception(fault_->thrown);  // Someone caught it before it reached the session.
-    const auto merged = merge_headers(mine, numbers);
-    if (merged.worst_fault() == fault::none && merged.has_one_signature()) [[likely]] {
+    const bool is_busy = !mine.has(collective_header::is_between_steps);
+    mine.set(collective_header::is_busy, is_busy);
+    auto merged = merge_headers(mine, numbers);
+    while (is_busy && merged.has(collective_header::offers_metrics) && merged.worst_fault() == fault::none) {
+      refill();
+      merged = merge_headers(mine, numbers);
+    }
+    if (merged.worst_fault() == fault::none && merged.is_compatible()) [[likely]] {
       return merged;
     }
     fault_ = merged.worst_fault() == fault::none ? explain_mismatch(merged, activity()) : broadcast_fault(merged, {});
     std::rethrow_exception(fault_->thrown);
   }
 
+  /// Replaces each number by its sum over the replicas.
+  void sum(std::span<double> numbers) {
+    const collective_header mine{signature_of(operation::sum).add(numbers.size())};
+    const auto activity = [length = numbers.size()] { return fmt::format("is summing {} numbers", length); };
+    do {
+      const auto sums = make_payload(std::min(numbers.size(), payload_bytes / sizeof(double)), 0);
+      const auto fill = [&] { std::copy_n(numbers.begin(), sums.doubles.size(), sums.doubles.begin()); };
+      fill();
+      static_cast<void>(all_reduce(mine, activity, sums, fill));
+      std::copy(sums.doubles.begin(), sums.doubles.end(), numbers.begin());
+      numbers = numbers.subspan(sums.doubles.size());
+    } while (!numbers.empty());
+  }
+
   /// Reports a fault in whichever all-reduce the others enter next. The result may be about a worse fault elsewhere.
   [[nodiscard]] shared_fault report(collective_header mine, fault what, std::string_view message,
                                     const std::exception_ptr& cause) {
     mine.report(what, rank());
-    return broadcast_fault(merge_headers(mine, {}), non_finite_lines(cause).append(message));
+    return broadcast_fault(merge_headers(mine, make_payload(0, 0)), non_finite_lines(cause).append(message));
   }
 
   /// The fault that `all_reduce` threw last. Until it is taken, every other all-reduce throws it again.
@@ -86,41 +106,42 @@ class communicator : public point_to_point {
 
  private:
   /// Merges the headers and sums the payloads, in log2(size) exchanges. The sums mean nothing if the signatures differ.
-  [[nodiscard]] collective_header merge_headers(collective_header merged, const payload& numbers) {
+  [[nodiscard]] collective_header merge_headers(collective_header merged, const packed_numbers& numbers) {
     begin_collective();
     const std::span room{incoming_.data(), sizeof merged + payload_bytes};
     const auto message = [&] {
-      std::memcpy(outgoing_.data(), &merged, sizeof merged);
-      return std::span{outgoing_.data(), sizeof merged + numbers.doubles.size_bytes() + numbers.floats.size_bytes()};
+      std::memcpy(outgoing_->data(), &merged, sizeof merged);
+      const auto size = sizeof merged + numbers.doubles.size_bytes() + numbers.floats.size_bytes();
+      return outgoing_bytes{{outgoing_->data(), size}, outgoing_};
     };
-    const auto absorb = [&](double scale) {
+    const auto final_scale = [&] { return merged.weight.total > 0 ? merged.weight.scale() : 1; };
+    const auto absorb = [&](bool is_last) {
       collective_header theirs;
       std::memcpy(&theirs, room.data(), sizeof theirs);
-      merged.merge(theirs);
+      const auto factors = merged.merge(theirs);
       if (!merged.has_one_signature()) return;
-      const auto* terms = room.data() + sizeof theirs;
-      add_and_scale(numbers.doubles, reinterpret_cast<const double*>(terms), scale);
-      add_and_scale(numbers.floats, reinterpret_cast<const float*>(terms + numbers.doubles.size_bytes()), scale);
+      const packed_numbers terms{room.data() + sizeof theirs, numbers.doubles.size(), numbers.floats.size()};
+      numbers.add(terms, factors, is_last ? final_scale() : 1);
     };
 
     if (tree_.is_extra) {
       send(tree_.partner, message());
-      receive(tree_.partner, {outgoing_.data(), room.size()});
-      std::memcpy(&merged, outgoing_.data(), sizeof merged);
+      receive(tree_.partner, {outgoing_->data(), room.size()});
+      std::memcpy(&merged, outgoing_->data(), sizeof merged);
       return merged;
     }
     if (tree_.has_extra) {
       receive(tree_.partner, room);
-      absorb(1);
+      absorb(false);
     }
     for (int distance = 1; distance < tree_.size; distance *= 2) {
       send_receive(rank() ^ distance, message(), room);
-      absorb(2 * distance == tree_.size ? numbers.scale : 1);
+      absorb(2 * distance == tree_.size);
     }
     if (tree_.has_extra) send(tree_.partner, message());
     if (size() == 1) {
-      scale_alone(numbers.doubles, numbers.scale);
-      scale_alone(numbers.floats, numbers.scale);
+      multiply(numbers.doubles, final_scale());
+      multiply(numbers.floats, final_scale());
     }
     return merged;
   }
@@ -179,7 +200,7 @@ class communicator : public point_to_point {
   }
 
   rank_tree tree_;
-  byte_buffer outgoing_;
+  std::shared_ptr<byte_buffer> outgoing_ = std::make_shared<byte_buffer>();
   byte_buffer incoming_;
   std::optional<shared_fault> fault_;
 };

@@ -2,6 +2,7 @@
 
 #include <hookline/replicas/detail/fingerprint.hpp>
 #include <hookline/replicas/detail/flat_gradients.hpp>
+#include <hookline/replicas/detail/part_weight.hpp>
 
 #include <cstdint>
 #include <exception>
@@ -18,11 +19,16 @@ class contribution {
 
   flat_gradients& gradients;
   std::span<double> metrics;
+  part_weight weight;
+  bool has_feeds = false;  ///< Whether the user's function may use values that hooks gave for this step alone.
 
   /// Fills `gradients`. They are valid until `apply`.
   virtual void flatten() = 0;
   /// Calls the user's function with what `gradients` hold now.
   virtual void apply(std::int64_t step) = 0;
+
+  /// Multiplies the gradients. A factor of 0 clears even those that are not finite.
+  void multiply_gradients(double factor) const;
 
   [[nodiscard]] fingerprint signature() const noexcept;
 

@@ -9,7 +9,6 @@
 #include <cstdint>
 #include <cstring>
 #include <iterator>
-#include <memory>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -80,11 +79,13 @@ class flat_gradients {
   /// A hash that differs between gradients whose numbers do not correspond.
   [[nodiscard]] std::uint32_t layout() const noexcept { return layout_.value(); }
 
-  /// Returns the runs that are copies to the tensors from which they came.
+  /// Returns the runs that are copies to the tensors from which they came, through their state_traits if those made
+  /// the copies.
   void write_back() const;
 
  private:
   struct host_copy;
+  struct written_by_value;
 
   /// The usual kinds get no names, since naming each tensor would cost more than averaging a small one.
   struct visitor {
@@ -116,19 +117,19 @@ class flat_gradients {
       detail::walk(*this, member);
     }
 
-    void on_traits(const auto& value) { flat.add_by_name(state_source::of(value)); }
-    void on_enum(const auto& value) { flat.add_by_name(state_source::of(value)); }
-    void on_text(const auto& value) { flat.add_by_name(state_source::of(value)); }
-    void on_random(const auto& value) { flat.add_by_name(state_source::of(value)); }
-    void on_optional(const auto& value) { flat.add_by_name(state_source::of(value)); }
-    void on_map(const auto& value) { flat.add_by_name(state_source::of(value)); }
+    void on_traits(auto& value) { flat.add_by_name(state_ref{value}); }
+    void on_enum(auto& value) { flat.add_by_name(state_ref{value}); }
+    void on_text(auto& value) { flat.add_by_name(state_ref{value}); }
+    void on_random(auto& value) { flat.add_by_name(state_ref{value}); }
+    void on_optional(auto& value) { flat.add_by_name(state_ref{value}); }
+    void on_map(auto& value) { flat.add_by_name(state_ref{value}); }
   };
 
   void clear() noexcept;
   void add_array(float* first, std::size_t count);
   void add_array(double* first, std::size_t count);
   void add_tensor(const tensor_view& view, const tensor_access& access);
-  void add_by_name(state_source source);
+  void add_by_name(state_ref source);
   [[nodiscard]] void* copy_out(const tensor_view& view, const tensor_access& access);
   static void write_back(const host_copy& copy);
 
@@ -136,7 +137,7 @@ class flat_gradients {
   std::vector<host_copy> copies_;
   std::size_t copy_count_ = 0;
   std::vector<state_entry> entries_;
-  std::vector<std::shared_ptr<const void>> owners_;
+  std::vector<written_by_value> by_value_;
 };
 
 }  // namespace hookline::detail

@@ -31,7 +31,7 @@ namespace hookline::detail {
     updates = std::make_unique<aggregating_reducer>(group, rules, options.timeout);
   }
   return std::make_shared<agreement>(
-      group, std::move(updates), options.timeout,
+      group, std::move(updates), rules.to_aggregate, options.timeout,
       fmt::format("replicas_to_aggregate = {} and num_tokens = {}", rules.to_aggregate, rules.tokens));
 }
 

@@ -36,7 +36,12 @@ struct packed_numbers {
     given.gradients.floats.copy_from(floats.data());
   }
 
-  void add(const packed_numbers& terms, double scale = 1) const {
+  /// Sets these to (these * own + terms * other) * scale. It overwrites the terms.
+  void add(const packed_numbers& terms, part_weight::factors by, double scale = 1) const {
+    multiply(doubles, by.own);
+    multiply(floats, by.own);
+    multiply(terms.doubles, by.other);
+    multiply(terms.floats, by.other);
     add_and_scale(doubles, terms.doubles.data(), scale);
     add_and_scale(floats, terms.floats.data(), scale);
   }

@@ -40,8 +40,8 @@ class point_to_point {
     limit_name_ = option;
   }
 
-  void send(int rank, std::span<const std::byte> bytes, channel tag = channel::collective) {
-    request out{*link_, request::to{rank}, tag, bytes};
+  void send(int rank, outgoing_bytes sent, channel tag = channel::collective) {
+    request out{*link_, request::to{rank}, tag, std::move(sent)};
     wait_for(rank, [&] { return out.is_done(); });
   }
 
@@ -52,8 +52,8 @@ class point_to_point {
     return in.size();
   }
 
-  std::size_t send_receive(int rank, std::span<const std::byte> bytes, std::span<std::byte> room) {
-    request out{*link_, request::to{rank}, channel::collective, bytes};
+  std::size_t send_receive(int rank, outgoing_bytes sent, std::span<std::byte> room) {
+    request out{*link_, request::to{rank}, channel::collective, std::move(sent)};
     request in{*link_, request::from{rank}, channel::collective, room};
     wait_for(rank, [&] { return in.is_done() && out.is_done(); });
     return in.size();
@@ -124,15 +124,15 @@ class point_to_point {
   }
 
   [[noreturn]] void mark_broken(const std::string& message, int rank) {
-    link_->give_up();
+    link_->give_up(message);
     throw replica_error{broken_by_.emplace(message, rank)};
   }
 
   void notify_all(std::int64_t notice) {
-    auto& kept = notice == present ? answer_ : departure_notice_;
-    kept = notice;
+    const auto kept = std::make_shared<std::int64_t>(notice);
     for (int rank = 0; rank < size_; ++rank) {
-      if (rank != rank_) notices_.emplace_back(*link_, request::to{rank}, channel::notices, bytes_of(kept));
+      if (rank != rank_)
+        notices_.emplace_back(*link_, request::to{rank}, channel::notices, outgoing_bytes{bytes_of(*kept), kept});
     }
   }
 
@@ -159,8 +159,6 @@ class point_to_point {
   std::vector<int> answered_;
   std::optional<departure> departure_;
   std::optional<replica_error> broken_by_;
-  std::int64_t answer_ = present;
-  std::int64_t departure_notice_ = 0;
   std::list<request> notices_;
 };
 

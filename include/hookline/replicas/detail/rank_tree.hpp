@@ -3,7 +3,6 @@
 #include <hookline/replicas/detail/point_to_point.hpp>
 
 #include <bit>
-#include <span>
 
 namespace hookline::detail {
 
@@ -22,12 +21,5 @@ struct rank_tree {
   bool has_extra;  ///< This rank is the partner of one that does.
   int partner;     ///< The other rank, in either case.
 };
-
-/// Scales the values of a group of one, which has nothing to add to them.
-template <class T>
-void scale_alone(std::span<T> values, double scale) {
-  if (scale == 1) return;
-  for (T& value : values) value *= static_cast<T>(scale);
-}
 
 }  // namespace hookline::detail

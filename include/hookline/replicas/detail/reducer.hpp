@@ -20,6 +20,7 @@ class reducer {
     run_ = &run;
     step_ = step;
     barrier_is_due_ = true;
+    state_checksum_ = 0;
     restart();
   }
 
@@ -29,8 +30,30 @@ class reducer {
   /// The step of the last update applied here.
   [[nodiscard]] std::int64_t step() const noexcept { return step_; }
 
-  /// Whether all replicas meet at a barrier after that step. It says so once.
+  /// Whether all replicas meet at a barrier after that step.
+  [[nodiscard]] bool is_barrier_due() const noexcept { return barrier_is_due_; }
+  /// The same, but it says so once.
   [[nodiscard]] bool take_barrier() noexcept { return std::exchange(barrier_is_due_, false); }
+
+  /// Calls a barrier, where every replica is known to do the same.
+  void schedule_barrier() noexcept {
+    barrier_is_due_ = true;
+    run_->status.wake();
+  }
+
+  /// Whether the replicas must make sure that all have a batch before any starts the next step. It says so once.
+  [[nodiscard]] virtual bool take_roll_call() noexcept { return false; }
+
+  /// Whether the next gradient is not this replica's last for its update, unless the input ends.
+  [[nodiscard]] virtual bool needs_more_gradients() const noexcept { return false; }
+
+  /// The gradients that this replica has given to an update that is not complete.
+  [[nodiscard]] virtual std::int64_t unused_gradients() const noexcept { return 0; }
+
+  /// Has the next gradient carry a checksum of the shared state. If replicas' checksums differ, a barrier follows.
+  void carry_checksum(std::uint32_t checksum) noexcept { state_checksum_ = checksum; }
+  /// Whether that is the reason for the barrier. It says so once.
+  [[nodiscard]] bool take_suspicion() noexcept { return std::exchange(suspects_drift_, false); }
 
   /// The error about a gradient of this replica's that was not applied, or null.
   [[nodiscard]] const std::exception_ptr& bad_gradient() const noexcept { return bad_gradient_; }
@@ -62,11 +85,16 @@ class reducer {
   void set_step(std::int64_t step) noexcept { step_ = step; }
 
   /// Whether this replica has a request that only a barrier can serve.
-  [[nodiscard]] bool has_request() const noexcept { return run_->status.wants_save() || run_->status.is_stopping(); }
+  [[nodiscard]] bool has_request() const noexcept {
+    const auto& status = run_->status;
+    return status.wants_save() || status.is_stopping() || status.next_meeting() <= step_ + 1;
+  }
 
-  void schedule_barrier() noexcept {
-    barrier_is_due_ = true;
-    run_->status.wake();
+  [[nodiscard]] std::uint32_t take_checksum() noexcept { return std::exchange(state_checksum_, 0); }
+
+  void suspect_drift() noexcept {
+    suspects_drift_ = true;
+    schedule_barrier();
   }
 
   /// The error waits for the end of the step, so that a guard on the loss can choose another response first.
@@ -81,6 +109,8 @@ class reducer {
   const local_run* run_ = nullptr;
   std::int64_t step_ = 0;
   bool barrier_is_due_ = false;
+  bool suspects_drift_ = false;
+  std::uint32_t state_checksum_ = 0;
   std::exception_ptr bad_gradient_;
 };
 

@@ -8,14 +8,23 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
+#include <utility>
 
 namespace hookline::detail {
 
 /// Messages from one rank to another arrive in order within a channel.
 enum class channel : std::uint8_t { collective, notices, to_aggregator, from_aggregator };
 inline constexpr std::size_t channel_count = 4;
+
+/// The bytes of a message. A transport that cannot take a message back keeps their owner, if they have one.
+struct outgoing_bytes {
+  std::span<const std::byte> bytes;
+  std::shared_ptr<const void> owner{};
+};
 
 /// One end of a message on its way.
 struct message_end {
@@ -24,6 +33,7 @@ struct message_end {
   channel tag;
   std::byte* data;
   std::size_t size;  ///< For a receiver, the room that it has, and in the end what arrived.
+  std::shared_ptr<const void> owner{};
   std::atomic<bool> is_done = false;
   alignas(8) std::array<std::byte, 8> handle{};  ///< The transport's own.
 };
@@ -40,13 +50,14 @@ class transport {
   virtual void start(message_end& message) = 0;
   /// Moves a message along, and sets `is_done` once its bytes are free.
   virtual void advance(message_end& message) = 0;
+  /// Gives up on a message. Afterwards nothing touches its bytes, unless they have an owner.
   virtual void cancel(message_end& message) noexcept = 0;
   /// The next message on a channel, from any rank.
   [[nodiscard]] virtual std::optional<message_status> probe(channel tag) = 0;
-  /// Throws unless two threads of a replica may use the transport at once.
-  virtual void require_threads() const {}
-  /// Says that some rank is past reaching, so that nothing waits for it at exit.
-  virtual void give_up() noexcept {}
+  /// Lets two threads of a replica use the transport at once, or throws.
+  virtual void allow_threads() {}
+  /// Says why some rank is past reaching, so that nothing waits for it at exit.
+  virtual void give_up(std::string_view /*why*/) {}
 };
 
 /// A message that is being sent or received. Its bytes must outlive it.
@@ -59,12 +70,17 @@ class request {
     int rank;
   };
 
-  request(transport& link, to receiver, channel tag, std::span<const std::byte> bytes)
-      : link_{link}, message_{true, receiver.rank, tag, const_cast<std::byte*>(bytes.data()), bytes.size()} {
+  request(transport& link, to receiver, channel tag, outgoing_bytes sent)
+      : link_{link}, message_{true,
+                              receiver.rank,
+                              tag,
+                              const_cast<std::byte*>(sent.bytes.data()),
+                              sent.bytes.size(),
+                              std::move(sent.owner)} {
     link_.start(message_);
   }
-  request(transport& link, from sender, channel tag, std::span<std::byte> room)
-      : link_{link}, message_{false, sender.rank, tag, room.data(), room.size()} {
+  request(transport& link, from sender, channel tag, std::span<std::byte> room, std::shared_ptr<const void> owner = {})
+      : link_{link}, message_{false, sender.rank, tag, room.data(), room.size(), std::move(owner)} {
     link_.start(message_);
   }
   request(const request&) = delete;

@@ -37,11 +37,11 @@ class tree_all_reduce {
     first_bad_term_ = no_bad_term;
     bool are_finite = true;
     if (group_.size() == 1) {
-      scale_alone(values, scale);
+      multiply(values, scale);
       return first_non_finite(values) ? std::optional{0} : std::nullopt;
     }
     if (tree_.is_extra) {
-      group_.send(tree_.partner, bytes);
+      group_.send(tree_.partner, {bytes});
       group_.receive(tree_.partner, bytes);
       are_finite = is_unmarked(values);
     } else {
@@ -50,7 +50,7 @@ class tree_all_reduce {
         add_incoming(values, 1, tree_.partner, 0);
       }
       are_finite = mark(values, halve_and_double(values, scale, 1));
-      if (tree_.has_extra) group_.send(tree_.partner, bytes);
+      if (tree_.has_extra) group_.send(tree_.partner, {bytes});
     }
     return are_finite ? std::nullopt : std::optional{rank_of_first_bad_term()};
   }
@@ -65,10 +65,10 @@ class tree_all_reduce {
     auto kept = values.first(values.size() / 2);
     auto given = values.subspan(kept.size());
     if (partner < group_.rank()) std::swap(kept, given);
-    group_.send_receive(partner, std::as_bytes(given), {incoming_.data(), kept.size_bytes()});
+    group_.send_receive(partner, {std::as_bytes(given)}, {incoming_.data(), kept.size_bytes()});
     const bool added_well = add_incoming(kept, is_last ? scale : 1, partner, distance);
     const bool are_finite = mark(kept, is_last ? added_well : halve_and_double(kept, scale, 2 * distance));
-    group_.send_receive(partner, std::as_bytes(kept), std::as_writable_bytes(given));
+    group_.send_receive(partner, {std::as_bytes(kept)}, std::as_writable_bytes(given));
     return are_finite && is_unmarked(given);
   }
 

@@ -4,7 +4,9 @@
 #include <hookline/replicas/detail/transport.hpp>
 #include <hookline/replicas/replica_group.hpp>
 
+#include <array>
 #include <memory>
+#include <span>
 #include <utility>
 
 namespace hookline {
@@ -20,17 +22,19 @@ HOOKLINE_INLINE int replica_group::size() const noexcept { return communicator_-
 
 HOOKLINE_INLINE bool replica_group::is_chief() const noexcept { return rank() == 0; }
 
-HOOKLINE_INLINE double replica_group::mean(double value, double weight) {
+HOOKLINE_INLINE void replica_group::sum(std::span<double> numbers) {
   if (communicator_->is_drifting) {
     detail::fail(
-        "with spare replicas or tokens, mean cannot be called during the run; pass metrics to apply_gradients");
+        "with spare replicas or tokens, the group cannot take a sum or a mean during the run; pass metrics to "
+        "apply_gradients, or use an evaluator");
   }
-  const auto numbers = communicator_->make_payload(2, 0, 1);
-  numbers.doubles[0] = weight == 0 ? 0 : value * weight;
-  numbers.doubles[1] = weight;
-  const detail::collective_header mine{detail::signature_of(detail::operation::mean)};
-  static_cast<void>(communicator_->all_reduce(mine, [] { return "is taking a mean"; }, numbers));
-  return numbers.doubles[0] / numbers.doubles[1];
+  communicator_->sum(numbers);
+}
+
+HOOKLINE_INLINE double replica_group::mean(double value, double weight) {
+  std::array sums{weight == 0 ? 0 : value * weight, weight};
+  sum(sums);
+  return sums[0] / sums[1];
 }
 
 }  // namespace hookline

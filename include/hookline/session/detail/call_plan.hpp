@@ -11,6 +11,9 @@ namespace hookline::detail {
 
 enum class called : std::uint8_t { not_at_all, when_armed, on_every_step };
 
+template <class Hook>
+concept joins_replicas = Hook::joins_replicas;
+
 /// How the loop calls each hook's before_run and after_run. Hooks that run on every step are inlined, and each stretch
 /// of periodic hooks between them sits behind one test.
 template <class... Held>
@@ -27,6 +30,8 @@ struct call_plan {
   static constexpr std::array<bool, sizeof...(Held)> is_chief_only{detail::is_chief_only<Held>...};
 
   static constexpr bool has_profiler = (std::derived_from<unwrapped<Held>, zone_sink> || ...);
+
+  static constexpr bool has_replicas = (joins_replicas<unwrapped<Held>> || ...);
 
   /// The first hook from this one on that runs on every step, or the number of hooks.
   [[nodiscard]] static constexpr std::size_t first_inlined(const calls& hooks, std::size_t first) {

@@ -10,6 +10,7 @@
 #include <hookline/session/options.hpp>
 #include <hookline/session/run_status.hpp>
 #include <hookline/session/session_writer.hpp>
+#include <hookline/session/update_shares.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -83,6 +84,13 @@ class core {
 
   [[noreturn]] void refuse_to_run() const;
 
+  /// The feeds of a step whose update needs more gradients, or null. There is no boundary until that step is complete.
+  std::shared_ptr<void> unfinished_step;
+
+  /// Tells the consensus about the batch at the input's position, of an input that has this order or this length.
+  void describe_batch(const input_order& order);
+  void describe_batch(std::int64_t length);
+
   // What hooks ask for. session_control has the contracts.
 
   [[nodiscard]] bool was_restored() const noexcept { return was_restored_; }
@@ -105,7 +113,6 @@ class core {
   [[nodiscard]] bool can_postpone() const noexcept;
   void postpone();
   void sum_over_replicas(std::span<double> numbers);
-  void report(reported_metrics metrics);
 
   [[nodiscard]] bool is_finishing() const noexcept { return is_finishing_; }
   void on_finish(std::function<void()> work);
@@ -150,6 +157,14 @@ class core {
   [[nodiscard]] consensus::origin find_origin(bool replaces_live_state);
 
   [[nodiscard]] std::optional<restored> restore_newest(bool replaces_live_state);
+
+  /// What a consensus is given.
+  [[nodiscard]] local_run parts_for_consensus();
+
+  [[nodiscard]] update_shares shares() const noexcept;
+
+  /// How the steps line up with the epochs of the order that the session follows.
+  [[nodiscard]] epoch_pace find_pace() const noexcept;
 
   /// Says where the run starts, and where it saves.
   void log_start() const;

@@ -83,8 +83,12 @@ consteval void check_watches(keys<Names...> /*watched*/) {
 }
 
 struct metric {
+  using derivation = double (*)(std::span<const double> metrics);
+
   std::string_view name;
   double value;
+  double weight = 1;            ///< How much it counts in a mean over replicas.
+  derivation derive = nullptr;  ///< If it is set, the metric is no mean, but this function of all in its report.
 };
 
 using reported_metrics = std::span<const metric>;

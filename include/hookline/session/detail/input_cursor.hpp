@@ -22,8 +22,9 @@ class input_cursor {
 
   /// Shows the session the input's order, which may move its cadences. Call it before the first step.
   void announce() {
+    run_.status.batch.is_read_by_train = true;
     if constexpr (has_order) run_.follow_input(batches_.order());
-    if constexpr (requires { requires Batches::is_stream; }) run_.expect_difference();
+    if constexpr (is_stream) run_.expect_difference();
   }
 
   /// Moves to the session's next batch, and returns false if the input has ended.
@@ -40,9 +41,29 @@ class input_cursor {
     return *place_ != std::ranges::end(batches_);
   }
 
+  /// Tells the replicas what is known of the batch in hand.
+  void describe() {
+    auto& known = run_.status.batch;
+    if constexpr (has_order) {
+      run_.describe_batch(batches_.order());
+    } else if constexpr (std::ranges::forward_range<Batches> && std::ranges::sized_range<Batches> && !is_stream) {
+      run_.describe_batch(static_cast<std::int64_t>(std::ranges::size(batches_)));
+    } else if constexpr (std::ranges::forward_range<Batches>) {
+      known.next = std::ranges::next(*place_) == std::ranges::end(batches_) ? next_batch::none : next_batch::exists;
+    } else {
+      known.next = next_batch::unknown;
+    }
+    // The next batch is read early only if it is needed before the update anyway.
+    if constexpr (requires { place_->is_last(); }) {
+      if (run_.replicas().needs_more_gradients())
+        known.next = place_->is_last() ? next_batch::none : next_batch::exists;
+    }
+  }
+
   [[nodiscard]] decltype(auto) batch() { return **place_; }
 
  private:
+  static constexpr bool is_stream = requires { requires Batches::is_stream; };
   static constexpr bool has_order = requires(Batches& batches) {
     { batches.order() } -> std::same_as<input_order>;
   };

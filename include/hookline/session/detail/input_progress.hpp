@@ -8,6 +8,9 @@
 
 namespace hookline::detail {
 
+/// Whether an order is usable. A checkpoint may hold anything.
+[[nodiscard]] bool has_batches(const input_order& order) noexcept;
+
 /// How far a run has got through its input. Checkpoints hold it.
 struct input_progress {
   std::int64_t position = 0;  ///< The batches that `train` has consumed.

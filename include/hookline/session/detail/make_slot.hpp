@@ -72,6 +72,7 @@ void fill_slot(hook_slot& slot, Hook& hook) {
   if constexpr (requires { hook.state_arguments; }) slot.arguments = hook.state_arguments;
   slot.calls = erase_each<Hook, Session>(callbacks{});
   slot.schedule.sees_steps = sees_steps<Hook>;
+  slot.schedule.reports = requires { typename Hook::reports; };
   slot.schedule.triggers_summaries = std::derived_from<Hook, summary_trigger>;
   if constexpr (declares_cadence<Hook> || declares<Hook, callback::between_runs> || is_probe<Hook>) {
     slot.schedule.cadence_of = cadence_of<Hook>;

@@ -28,6 +28,10 @@ class saved_state {
   /// Replicas may read at different rates. Where their number has changed, each takes the chief's position.
   void add_own_input_position();
 
+  /// Seeds the per_replica random engines anew, for a run that could not restore them at this step. They would
+  /// otherwise repeat the numbers of its first steps.
+  void start_new_streams(std::int64_t step) const;
+
   /// Puts back what `gather` remembered, so that a part that a checkpoint lacks starts fresh.
   void reset_all_but_model();
 

@@ -20,6 +20,7 @@ struct scheduled_hook {
   cadence (*cadence_of)(const void* hook) = nullptr;  ///< Asked again each time that the hook is due.
   bool sees_steps = false;
   bool triggers_summaries = false;
+  bool reports = false;
   zone_sink* zones = nullptr;
   watch_sink* watches = nullptr;
 };
@@ -44,7 +45,10 @@ class scheduler {
   void restart();
 
   /// Moves the cadences that count epochs, for an input that has taken up another order. A boundary must follow.
-  void shift_input(std::int64_t shift);
+  void set_pace(const epoch_pace& pace);
+
+  /// Counts the cadences in steps anew, for a replica that has joined the others at their step.
+  void recount_steps();
 
   [[nodiscard]] bool counts_steps(std::size_t place) const {
     return present_cadence(entries_[place].hook).counts_steps();
@@ -76,7 +80,8 @@ class scheduler {
   [[nodiscard]] bool is_any_armed() const noexcept { return is_any_armed_; }
   [[nodiscard]] bool is_armed(std::size_t place) const noexcept { return entries_[place].timer.is_armed(); }
   [[nodiscard]] const void* hook_at(std::size_t place) const noexcept { return entries_[place].hook.hook; }
-  [[nodiscard]] std::int64_t input_shift() const noexcept { return input_shift_; }
+  [[nodiscard]] const epoch_pace& pace() const noexcept { return pace_; }
+  [[nodiscard]] bool reports(std::size_t place) const noexcept { return entries_[place].hook.reports; }
   [[nodiscard]] bool records_summaries() const noexcept { return records_summaries_; }
   [[nodiscard]] zone_sink* zones() const noexcept { return zones_; }
   [[nodiscard]] bool is_watching() const noexcept { return is_watching_; }
@@ -104,7 +109,7 @@ class scheduler {
   std::unique_ptr<alarm> alarm_;
   seconds alarm_time_ = forever;
   seconds now_{};  ///< A boundary reads the clock once.
-  std::int64_t input_shift_ = 0;
+  epoch_pace pace_;
   bool ignores_time_ = false;
 };
 

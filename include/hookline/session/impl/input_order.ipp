@@ -2,6 +2,7 @@
 
 #include <hookline/session/input_order.hpp>
 
+#include <algorithm>
 #include <cstdint>
 
 namespace hookline {
@@ -9,6 +10,23 @@ namespace hookline {
 HOOKLINE_INLINE std::int64_t input_order::batches_from(std::int64_t example) const noexcept {
   const auto left = examples - example;
   return drops_last || left == 0 ? left / batch_size : ((left - 1) / batch_size) + 1;
+}
+
+HOOKLINE_INLINE std::int64_t input_order::size_from(std::int64_t example) const noexcept {
+  return std::min(batch_size, examples - example);
+}
+
+HOOKLINE_INLINE bool input_order::operator==(const input_order& other) const noexcept {
+  return examples == other.examples && batch_size == other.batch_size && seed == other.seed &&
+         drops_last == other.drops_last;
+}
+
+HOOKLINE_INLINE std::int64_t input_part::begin_in(std::int64_t size) const noexcept {
+  return size < replicas ? std::min(rank, size) : size * rank / replicas;
+}
+
+HOOKLINE_INLINE std::int64_t input_part::end_in(std::int64_t size) const noexcept {
+  return input_part{rank + 1, replicas}.begin_in(size);
 }
 
 HOOKLINE_INLINE batch_place place_of(const input_order& order, const input_origin& origin,

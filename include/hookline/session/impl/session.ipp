@@ -98,7 +98,7 @@ HOOKLINE_INLINE std::int64_t session_control::announce_last_epoch(const input_or
   return core_->announce_last_epoch(order, epochs);
 }
 
-HOOKLINE_INLINE std::int64_t session_control::input_shift() const noexcept { return core_->schedule.input_shift(); }
+HOOKLINE_INLINE const epoch_pace& session_control::pace() const noexcept { return core_->schedule.pace(); }
 
 HOOKLINE_INLINE bool session_control::is_finishing() const noexcept { return core_->is_finishing(); }
 

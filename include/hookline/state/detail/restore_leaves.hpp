@@ -7,11 +7,14 @@
 #include <hookline/state/reader.hpp>
 #include <hookline/support/detail/function_ref.hpp>
 
+#include <cstddef>
+#include <cstdint>
 #include <istream>
 #include <optional>
 #include <random>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace hookline::detail {
@@ -58,10 +61,24 @@ void restore_text(std::string& value, state_reader& reader);
 /// Gives the saved text to `parse`, in the classic locale, and refuses it unless all of it is read without an error.
 [[nodiscard]] bool parse_saved(function_ref<void(std::istream&)> parse, state_reader& reader);
 
+void restore_raw(void* engine, std::size_t size, state_reader& reader);
+
+/// Whether the engine that is being restored must then start a stream that it has not given before.
+[[nodiscard]] bool starts_new_stream(const state_reader& reader) noexcept;
+
+/// The seed of that stream, from a number that depends on the engine's own seed.
+[[nodiscard]] std::uint64_t seed_of_new_stream(std::uint64_t drawn, const state_reader& reader) noexcept;
+
 template <class T>
 void restore_random(T& value, state_reader& reader) {
+  if (std::is_trivially_copyable_v<T> && reader.is_marked(mark::raw_engines)) {
+    return restore_raw(&value, sizeof value, reader);
+  }
   T parsed = value;
   if (parse_saved([&](std::istream& in) { in >> parsed; }, reader) && reader.is_committing()) value = std::move(parsed);
+  if constexpr (requires { value.seed(value()); }) {
+    if (starts_new_stream(reader)) value.seed(static_cast<T::result_type>(seed_of_new_stream(value(), reader)));
+  }
 }
 
 /// The usual engine's code is compiled once.

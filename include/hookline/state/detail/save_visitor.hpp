@@ -19,8 +19,13 @@ namespace hookline::detail {
 /// Adds what `print` writes of a random engine as text, in the classic locale.
 void save_printed(function_ref<void(std::ostream&)> print, state_writer& writer);
 
+/// Adds an engine's memory, as this replica's own.
+void save_raw(const void* engine, std::size_t size, state_writer& writer);
+
 template <class T>
 void save_random(const T& value, state_writer& writer) {
+  if (std::is_trivially_copyable_v<T> && writer.is_marked(mark::raw_engines))
+    return save_raw(&value, sizeof value, writer);
   save_printed([&](std::ostream& out) { out << value; }, writer);
 }
 

@@ -4,6 +4,7 @@
 #include <hookline/support/error.hpp>
 #include <hookline/tensor/scan.hpp>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -46,6 +47,21 @@ HOOKLINE_INLINE std::vector<double> metric_sums::values() const {
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = totals_[1 + (2 * i)] / totals_[2 + (2 * i)];
   derive_metrics(values, rules_);
   return values;
+}
+
+HOOKLINE_INLINE std::vector<double> metric_sums::join(function_ref<void(std::span<double>)> sum) {
+  totals_.push_back(examples() == 0 ? 1 : 0);
+  sum(totals_);
+  const bool is_any_empty = totals_.back() > 0;
+  totals_.pop_back();
+  auto joined = values();
+  // A replica that has measured nothing does not know how metrics are derived, so the others tell it the results.
+  for (std::size_t i = 0; is_any_empty && i < joined.size(); ++i) {
+    auto known = rules_[i].derive != nullptr ? std::array{joined[i], 1.0} : std::array{0.0, 0.0};
+    sum(known);
+    if (known[1] > 0) joined[i] = known[0] / known[1];
+  }
+  return joined;
 }
 
 }  // namespace hookline::detail

@@ -16,6 +16,15 @@ namespace hookline::detail {
 HOOKLINE_INLINE contribution::contribution(flat_gradients& flat, std::span<double> values) noexcept
     : gradients{flat}, metrics{values} {}
 
+HOOKLINE_INLINE void contribution::multiply_gradients(double factor) const {
+  const auto multiply_all = [factor](const auto& tensors) {
+    for (const auto run : tensors.small) multiply(run, factor);
+    for (const auto run : tensors.large) multiply(run, factor);
+  };
+  multiply_all(gradients.floats);
+  multiply_all(gradients.doubles);
+}
+
 HOOKLINE_INLINE fingerprint contribution::signature() const noexcept {
   return signature_of(operation::gradients).add(gradients.layout()).add(metrics.size());
 }

@@ -2,12 +2,14 @@
 
 #include <hookline/replicas/detail/arithmetic.hpp>
 #include <hookline/replicas/detail/flat_gradients.hpp>
+#include <hookline/state/snapshot.hpp>
 #include <hookline/support/detail/byte_buffer.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/tensor/detail/narrowing.hpp>
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace hookline::detail {
 
@@ -17,6 +19,12 @@ struct flat_gradients::host_copy {
   byte_buffer widened;
 };
 
+/// Gradients whose state_traits gave temporaries, which may be copies.
+struct flat_gradients::written_by_value {
+  state_ref original;
+  std::vector<state_entry> entries;
+};
+
 HOOKLINE_INLINE flat_gradients::flat_gradients() noexcept = default;
 HOOKLINE_INLINE flat_gradients::flat_gradients(flat_gradients&& other) noexcept = default;
 HOOKLINE_INLINE flat_gradients& flat_gradients::operator=(flat_gradients&& other) noexcept = default;
@@ -24,12 +32,15 @@ HOOKLINE_INLINE flat_gradients::~flat_gradients() = default;
 
 HOOKLINE_INLINE void flat_gradients::write_back() const {
   for (std::size_t i = 0; i < copy_count_; ++i) write_back(copies_[i]);
+  for (const auto& [original, entries] : by_value_) {
+    restore_entries(snapshot::of(entries).entries(), original, {}, "the mean gradient");
+  }
 }
 
 HOOKLINE_INLINE void flat_gradients::clear() noexcept {
   floats.clear();
   doubles.clear();
-  owners_.clear();
+  by_value_.clear();
   copy_count_ = 0;
   layout_ = {};
 }
@@ -44,13 +55,19 @@ HOOKLINE_INLINE void flat_gradients::add_array(double* first, std::size_t count)
   doubles.add(first, count);
 }
 
-HOOKLINE_INLINE void flat_gradients::add_by_name(state_source source) {
-  list_source(source, entries_);
+HOOKLINE_INLINE void flat_gradients::add_by_name(state_ref source) {
+  {
+    state_writer writer{entries_};
+    const state_writer::scope as_gradients{writer, mark::averaged};
+    writer.write(source);
+  }
+  bool has_temporaries = false;
   for (const auto& entry : entries_) {
     for (const char letter : entry.name) layout_.add(letter);
-    if (entry.owner) owners_.push_back(entry.owner);
+    has_temporaries |= entry.owner != nullptr;
     add_tensor(entry.view, entry.access);
   }
+  if (has_temporaries) by_value_.push_back({source, entries_});
 }
 
 HOOKLINE_INLINE void flat_gradients::add_tensor(const tensor_view& view, const tensor_access& access) {

@@ -43,7 +43,7 @@ HOOKLINE_INLINE core::core(session_options&& given, std::unique_ptr<any_writer> 
       retries_{options.recovery},
       checkpointer_{std::make_shared<checkpointer>()},
       writers_{&writer} {
-  alone_.join({status, options, saved.parts()});
+  alone_.join(parts_for_consensus());
 }
 
 HOOKLINE_INLINE core::~core() = default;
@@ -96,6 +96,7 @@ HOOKLINE_INLINE void core::call_due_hooks() {
   rethrow_background_errors();
   schedule.for_each_due([this](std::size_t place) { hooks.add_pending(place); });
   while (const auto place = hooks.first_pending()) {
+    if (schedule.reports(*place) && !consensus_->is_meeting()) return status.request_meeting();
     if (is_sound(status.reason())) hooks.call<callback::between_runs>(*place);
     if (std::exchange(is_postponed_, false)) return;
     hooks.drop_first_pending();
@@ -117,6 +118,8 @@ HOOKLINE_INLINE void core::complete_boundary() {
 
 HOOKLINE_INLINE void core::handle_error() {
   phase_ = phase::at_boundary;
+  unfinished_step.reset();
+  status.batch.size.reset();
   for (auto thrown = std::current_exception();;) {
     thrown = consensus_->share_error(thrown);
     if (holds<end_of_input>(thrown) && starts_ > 0) {
@@ -154,6 +157,7 @@ HOOKLINE_INLINE run_result core::finish() {
   if (phase_ == phase::closed) return status.result();
   end_setup(false);
   if (!status.is_stop_final()) status.request_stop();
+  unfinished_step.reset();
   halt();
   phase_ = phase::at_boundary;
   try {
@@ -209,6 +213,7 @@ HOOKLINE_INLINE void core::begin_training() {
 
 HOOKLINE_INLINE bool core::look_for_stop() {
   if (is_busy()) return status.is_stopping();
+  if (unfinished_step) return false;
   awaits_loop_body_ = false;
   if (!std::exchange(is_loop_headed_, true)) end_setup(true);
   if (is_halted_ && phase_ != phase::before_save) return true;
@@ -221,6 +226,7 @@ HOOKLINE_INLINE bool core::look_for_stop() {
 }
 
 HOOKLINE_INLINE void core::before_run_if_armed(std::size_t first, std::size_t last) {
+  if (unfinished_step) return;
   for (auto place = first; place < last; ++place) {
     if (schedule.is_armed(place)) hooks.call<callback::before_run>(place, this);
   }
@@ -240,7 +246,7 @@ HOOKLINE_INLINE void core::refuse_to_run() const {
 HOOKLINE_INLINE void core::join(consensus& replicas) {
   require_beginning("join");
   if (consensus_ != &alone_) fail("a session belongs to one group of replicas, and a second hook names another");
-  replicas.join({status, options, saved.parts()});
+  replicas.join(parts_for_consensus());
   consensus_ = &replicas;
   if (follows_chief()) schedule.ignore_time();
 }
@@ -308,10 +314,13 @@ HOOKLINE_INLINE void core::sum_over_replicas(std::span<double> numbers) {
   if (!hooks.is_running_chief_only()) consensus_->sum(numbers);
 }
 
-HOOKLINE_INLINE void core::report(reported_metrics metrics) {
-  // An unbroken, longer run would not have this evaluation, so no checkpoint may remember it.
-  if (is_finishing_ && checkpointer_->is_open()) saved.freeze_all_but_model();
-  hooks.call_each<callback::after_evaluation>(metrics);
+HOOKLINE_INLINE local_run core::parts_for_consensus() {
+  const auto hear = [this](reported_metrics metrics) {
+    // An unbroken, longer run would not have this evaluation, so no checkpoint may remember it.
+    if (is_finishing_ && checkpointer_->is_open()) saved.freeze_all_but_model();
+    hooks.call_each<callback::after_evaluation>(metrics);
+  };
+  return {status, options, saved.parts(), hear};
 }
 
 HOOKLINE_INLINE void core::on_finish(std::function<void()> work) {
@@ -347,7 +356,7 @@ HOOKLINE_INLINE void core::catch_up() {
 HOOKLINE_INLINE void core::start(bool replaces_live_state) {
   restore_or_initialise(replaces_live_state);
   saved.setup.recover(saved.model());
-  schedule.shift_input(saved.input.origin.shift);
+  schedule.set_pace(find_pace());
   schedule.restart();
   hooks.set_pending(saved.pending_hooks);
   is_saved_incomplete_ = !saved.pending_hooks.empty();
@@ -364,6 +373,10 @@ HOOKLINE_INLINE void core::restore_or_initialise(bool replaces_live_state) {
   is_branch_ = origin.is_branch;
   status.set_global_step(origin.step);
   status.set_wants_save(!checkpointer_->saved_step() || has_rolled_back_);
+  if (origin.had_other_replicas) {
+    may_differ_ = true;
+    saved.start_new_streams(origin.step);
+  }
   scores_.clear();
   ++starts_;
   const bool saves = checkpointer_->is_open();
@@ -379,7 +392,8 @@ HOOKLINE_INLINE consensus::origin core::find_origin(bool replaces_live_state) {
   if (const auto found = restore_newest(replaces_live_state)) {
     may_differ_ |= !found->edits.empty() || !found->changed_settings.empty() || !found->skipped_hooks.empty();
     for (const auto& part : found->fresh_parts) may_differ_ |= part.starts_with("hookline/hooks/");
-    return {found->step, found->path, checkpointer_->is_open() && !checkpointer_->saved_step()};
+    return {found->step, found->path, checkpointer_->is_open() && !checkpointer_->saved_step(),
+            found->metadata.replicas != consensus_->id().count};
   }
   if (needs_checkpoint) fail("cannot recover: '{}' no longer holds a checkpoint", directory.native());
   was_restored_ = false;
@@ -390,9 +404,11 @@ HOOKLINE_INLINE consensus::origin core::find_origin(bool replaces_live_state) {
 
 HOOKLINE_INLINE void core::drain_requests() {
   bool has_saved = false;
+  const bool sits_out = consensus_->is_sitting_out();
   do {
     has_saved = save_if_agreed(true);
   } while (consensus_->is_sitting_out());
+  if (sits_out) schedule.recount_steps();
   schedule.stop_tracing();
 
   for (bool saved_again = true; saved_again || !deferred_.empty(); has_saved |= saved_again) {
@@ -425,9 +441,11 @@ HOOKLINE_INLINE bool core::save_if_agreed(bool tells_hooks) {
   auto scores = std::exchange(scores_, {});
   if (!saves) return false;
   others_state_ = consensus_->gather_own_state();
-  if (!save(std::move(scores), is_extra)) return false;
-  if (tells_hooks) hooks.call_each<callback::after_save>();
-  return true;
+  const bool has_saved = save(std::move(scores), is_extra);
+  if (has_saved && tells_hooks) hooks.call_each<callback::after_save>();
+  consensus_->end_save();
+  if (follows_chief() && !scores_.empty()) status.set_wants_save(false);  // The chief adds those by itself.
+  return has_saved;
 }
 
 HOOKLINE_INLINE bool core::save(std::vector<score> scores, bool is_extra) {
@@ -608,20 +626,45 @@ HOOKLINE_INLINE void core::fills(state_ref member) {
   saved.start.add_filled(saved.parts().front().state, member);
 }
 
+HOOKLINE_INLINE update_shares core::shares() const noexcept {
+  return {consensus_->gradients_per_update(), consensus_->id()};
+}
+
+HOOKLINE_INLINE epoch_pace core::find_pace() const noexcept {
+  const auto& input = saved.input;
+  if (!shares().accumulates() || !has_batches(input.order)) return {.shift = input.origin.shift};
+  const auto batches = input.order.batches_from(0);
+  const auto steps = shares().updates_in(batches);
+  if (!consensus_->repeats_exactly()) return {0, batches, steps};  // Each replica reads at a rate of its own.
+  const auto read = input.position - input.origin.shift;
+  const auto taken = (read / batches * steps) + shares().update_of(read % batches, batches);
+  return {input.position == 0 && was_restored_ ? 0 : status.global_step() - taken, batches, steps};
+}
+
 HOOKLINE_INLINE input_origin core::follow_input(const input_order& order) {
   auto& input = saved.input;
-  if (input.follow(order, batches_read())) {
-    may_differ_ = true;
-    schedule.shift_input(input.origin.shift);
+  if (phase_ == phase::in_step && !status.batch.is_read_by_train && shares().accumulates()) {
+    fail(
+        "an update takes several batches of each replica, so a step's number does not say which; use train(batches, "
+        "step)");
+  }
+  const bool is_new = input.order != order;
+  may_differ_ |= input.follow(order, batches_read());
+  if (const auto pace = is_new ? find_pace() : schedule.pace(); pace != schedule.pace()) {
+    schedule.set_pace(pace);
     wake_unless_at_boundary();
   }
   const auto last = status.last_step();
-  if (input.origin.shift != 0 && last && phase_ != phase::at_boundary && !std::exchange(has_checked_last_step_, true)) {
+  const auto& pace = schedule.pace();
+  const bool is_off_pace = input.origin.shift != 0 || pace.steps != pace.batches;
+  if (is_off_pace && last && phase_ != phase::at_boundary && !std::exchange(has_checked_last_step_, true)) {
     if (const auto per_epoch = order.batches_from(0); *last % per_epoch == 0 && options.is_chief) {
       log_warning(
-          "the run stops at step {}, which is after {:.3g} epochs and not {}, since the input's order has changed; "
-          "stop_after_epochs counts the examples",
-          *last, static_cast<double>(*last - input.origin.shift) / static_cast<double>(per_epoch), *last / per_epoch);
+          "the run stops at step {}, which is after {:.3g} epochs and not {}, since {}; stop_after_epochs counts the "
+          "examples",
+          *last, static_cast<double>(*last - pace.shift) / static_cast<double>(shares().updates_in(per_epoch)),
+          *last / per_epoch,
+          input.origin.shift != 0 ? "the input's order has changed" : "an update takes several batches");
     }
   }
   return input.origin;
@@ -629,13 +672,33 @@ HOOKLINE_INLINE input_origin core::follow_input(const input_order& order) {
 
 HOOKLINE_INLINE std::int64_t core::announce_last_epoch(const input_order& order, std::int64_t epochs) {
   has_checked_last_step_ = true;
-  const auto per_epoch = order.batches_from(0);
-  const auto shift = follow_input(order).shift + (saved.input.position > 0 ? status.global_step() - saved.input.position
-                                                  : was_restored_          ? 0
-                                                                           : status.global_step());
+  follow_input(order);
+  const auto per_epoch = shares().updates_in(order.batches_from(0));
+  const auto position = saved.input.position;
+  const bool counts_from_zero = shares().accumulates() || (position == 0 && was_restored_);
+  const auto shift = schedule.pace().shift + (counts_from_zero ? 0 : status.global_step() - position);
   const auto last = epochs > (no_step - std::abs(shift)) / per_epoch ? no_step : (epochs * per_epoch) + shift;
   status.announce_last_step(last);
   return last;
+}
+
+HOOKLINE_INLINE void core::describe_batch(const input_order& order) {
+  const auto& input = saved.input;
+  const auto [epoch, first] = place_of(order, input.origin, input.position);
+  auto& batch = status.batch;
+  batch.epoch_length = order.batches_from(0);
+  batch.index = (input.position - input.origin.shift) % batch.epoch_length;
+  batch.next =
+      batch.index + 1 < batch.epoch_length || epoch + 1 < order.part.epochs ? next_batch::exists : next_batch::none;
+  batch.size =
+      static_cast<double>(order.part.end_in(order.size_from(first)) - order.part.begin_in(order.size_from(first)));
+}
+
+HOOKLINE_INLINE void core::describe_batch(std::int64_t length) {
+  auto& batch = status.batch;
+  batch.epoch_length = length;
+  batch.index = saved.input.position;
+  batch.next = batch.index + 1 < length ? next_batch::exists : next_batch::none;
 }
 
 HOOKLINE_INLINE void core::note_input_length(std::int64_t length) {

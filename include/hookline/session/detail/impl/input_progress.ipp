@@ -9,8 +9,7 @@
 
 namespace hookline::detail {
 
-/// A checkpoint may hold anything.
-[[nodiscard]] inline bool has_batches(const input_order& order) noexcept {
+HOOKLINE_INLINE bool has_batches(const input_order& order) noexcept {
   return order.examples > 0 && order.batch_size > 0 && order.batches_from(0) > 0;
 }
 

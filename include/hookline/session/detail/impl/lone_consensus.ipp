@@ -4,6 +4,13 @@
 
 namespace hookline::detail {
 
+HOOKLINE_INLINE void lone_consensus::join(const local_run& run) {
+  status_ = &run.status;
+  hear_ = run.hear;
+}
+
+HOOKLINE_INLINE void lone_consensus::report(reported_metrics metrics) { hear_(metrics); }
+
 HOOKLINE_INLINE consensus::decision lone_consensus::decide(bool can_save) {
   return status_->wants_save() && can_save && is_sound(status_->reason()) ? decision::save : decision::no_save;
 }

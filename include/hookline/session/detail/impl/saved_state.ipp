@@ -38,6 +38,16 @@ HOOKLINE_INLINE void saved_state::add_own_input_position() {
   parts_.push_back({"hookline/session/own_input_position", state_ref{own_position_}, true});
 }
 
+HOOKLINE_INLINE void saved_state::start_new_streams(std::int64_t step) const {
+  const auto entries = entries_of(parts_);
+  const auto may_be_engine = [](const state_entry& entry) {
+    return entry.placement == placement::per_replica && entry.owner;
+  };
+  if (std::none_of(entries.begin(), entries.end(), may_be_engine)) return;
+  auto all = parts_;
+  restore_entries(snapshot::of(entries).entries(), all, {.resize = true, .new_streams_at = step}, "the state");
+}
+
 HOOKLINE_INLINE void saved_state::reset_all_but_model() {
   auto own = all_but_model();
   first_values_.restore_into(own);

@@ -49,12 +49,14 @@ HOOKLINE_INLINE void scheduler::for_each_due(function_ref<void(std::size_t place
 HOOKLINE_INLINE void scheduler::arm() {
   disarm();
   auto next_step = no_step;
+  auto next_report = no_step;
   auto next_time = forever;
   const auto last_step = status_.last_step() > status_.global_step() ? *status_.last_step() : no_step;
   for (auto& [hook, timer] : entries_) {
     if (hook.triggers_summaries && hook.sees_steps && !present_cadence(hook).is_never()) timer.end_at(last_step);
     timer.arm_if_due(status_.global_step() + 1, now_);
     next_step = std::min(next_step, timer.horizon());
+    if (hook.reports) next_report = std::min(next_report, timer.horizon());
     next_time = std::min(next_time, timer.deadline());
     if (!timer.is_armed()) continue;
     is_any_armed_ = true;
@@ -63,6 +65,7 @@ HOOKLINE_INLINE void scheduler::arm() {
     if (hook.watches != nullptr) watches_.push_back(hook.watches);
   }
   is_watching_ = !watches_.empty();
+  status_.plan_meeting(next_report);
   if (std::exchange(alarm_time_, next_time) != next_time && !ignores_time_) alarm_->set(next_time);
   status_.horizon().raise_to(next_step);
 }
@@ -82,13 +85,16 @@ HOOKLINE_INLINE void scheduler::close() noexcept {
 }
 
 HOOKLINE_INLINE cadence scheduler::present_cadence(const scheduled_hook& hook) const {
-  return hook.cadence_of != nullptr ? hook.cadence_of(hook.hook).shifted(input_shift_) : never;
+  return hook.cadence_of != nullptr ? hook.cadence_of(hook.hook).at_pace(pace_) : never;
 }
 
 HOOKLINE_INLINE seconds scheduler::read_clock() const { return ignores_time_ ? seconds{0} : clock_.now(); }
 
-HOOKLINE_INLINE void scheduler::shift_input(std::int64_t shift) {
-  if (std::exchange(input_shift_, shift) == shift) return;
+HOOKLINE_INLINE void scheduler::set_pace(const epoch_pace& pace) {
+  if (std::exchange(pace_, pace) != pace) recount_steps();
+}
+
+HOOKLINE_INLINE void scheduler::recount_steps() {
   for (auto& [hook, timer] : entries_) timer.recount_steps(present_cadence(hook), status_.global_step());
 }
 

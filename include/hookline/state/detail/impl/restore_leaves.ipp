@@ -2,11 +2,13 @@
 
 #include <hookline/state/detail/restore_leaves.hpp>
 #include <hookline/support/detail/cpu.hpp>
+#include <hookline/support/detail/mix_bits.hpp>
 #include <hookline/support/detail/parallel.hpp>
 #include <hookline/support/format.hpp>
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <istream>
 #include <locale>
@@ -77,6 +79,18 @@ HOOKLINE_INLINE bool parse_saved(function_ref<void(std::istream&)> parse, state_
   if (std::string rest; in && !(in >> rest)) return true;
   reader.refuse("found the text of another engine or distribution");
   return false;
+}
+
+HOOKLINE_INLINE void restore_raw(void* engine, std::size_t size, state_reader& reader) {
+  restore_tensor({dtype::u8, {size}, engine}, {}, {}, reader);
+}
+
+HOOKLINE_INLINE bool starts_new_stream(const state_reader& reader) noexcept {
+  return reader.rules().new_streams_at > 0 && reader.is_committing() && reader.is_marked(mark::per_replica);
+}
+
+HOOKLINE_INLINE std::uint64_t seed_of_new_stream(std::uint64_t drawn, const state_reader& reader) noexcept {
+  return mix_bits(mix_bits(drawn) + static_cast<std::uint64_t>(reader.rules().new_streams_at));
 }
 
 HOOKLINE_INLINE void restore_random(std::mt19937& value, state_reader& reader) {

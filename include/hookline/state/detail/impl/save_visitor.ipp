@@ -2,6 +2,7 @@
 
 #include <hookline/state/detail/save_visitor.hpp>
 
+#include <cstddef>
 #include <locale>
 #include <ostream>
 #include <random>
@@ -17,6 +18,10 @@ HOOKLINE_INLINE void save_printed(function_ref<void(std::ostream&)> print, state
   print(text);
   const state_writer::scope inside{writer, mark::random};
   writer.add_text(std::move(text).str());
+}
+
+HOOKLINE_INLINE void save_raw(const void* engine, std::size_t size, state_writer& writer) {
+  writer.add({dtype::u8, {size}, engine}).placement = placement::own_copy;
 }
 
 HOOKLINE_INLINE void save_random(const std::mt19937& value, state_writer& writer) {

@@ -32,7 +32,7 @@ HOOKLINE_INLINE launch_start::~launch_start() = default;
 HOOKLINE_INLINE launch_start::launch_start(state_ref model) {
   std::string layout;
   std::vector<state_entry> entries;
-  detail::list_entries(model, entries, &settings_);
+  list_entries(model, entries, &settings_);
   for (const auto& entry : entries) {
     layout = name_of(entry.view.type);
     for (const auto length : entry.view.shape) (layout += ' ') += std::to_string(length);

@@ -61,7 +61,7 @@ HOOKLINE_CRC_TARGET [[gnu::flatten]] auto run_with_crc_instruction(Work work, Ar
 
 template <class Work, class... Arguments>
 auto run_with_any_cpu(Work work, Arguments... arguments) noexcept {
-  return work(record_checksum, arguments...);
+  return work([](const char* bytes, std::size_t size) { return record_checksum(bytes, size); }, arguments...);
 }
 
 /// Calls `work(checksum, arguments...)`, compiled with the quickest record_checksum for eight bytes or a little more.

@@ -83,7 +83,9 @@ using means_of = std::invoke_result_t<Measure&, const State&, std::ranges::range
 /// Adds each batch's metrics to the sums, until the batches end or `is_enough()` says so after one.
 template <class State, class Batches, class Measure>
 void add_batches(metric_sums& sums, const State& model, Batches& batches, Measure& measure, auto&& is_enough) {
-  for (auto&& batch : batches) {
+  // A range-for would take a DataLoader's own `begin`, which refuses to follow a pass that ended early.
+  for (auto place = std::ranges::begin(batches); place != std::ranges::end(batches); ++place) {
+    auto&& batch = *place;
     const auto means = measure(model, batch);
     sums.add(means.examples, metric_list<means_of<Measure, State, Batches>>::values_of(means), means.rules);
     if (is_enough()) break;

@@ -45,6 +45,7 @@ template <>
 struct state_traits<at::Generator> {
   static void save(const at::Generator& generator, state_writer& writer) {
     const auto bytes = detail::state_of_generator(generator);
+    const state_writer::scope inside{writer, detail::mark::random};
     writer.add_text({static_cast<const char*>(bytes.data_ptr()), bytes.nbytes()});
   }
 

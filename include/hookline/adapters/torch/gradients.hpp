@@ -65,9 +65,9 @@ class torch_gradients : public std::map<std::string, at::Tensor> {
   torch_gradients(by_name gradients) : by_name{std::move(gradients)} {}  // NOLINT(*-explicit-*): it is such a map.
 
   /// What `gradients_of` gives.
-  explicit torch_gradients(const torch::nn::Module& module) {
+  explicit torch_gradients(const detail::module_object auto& module) {
     std::unordered_set<const void*> seen;
-    for (const auto& item : module.named_parameters()) {
+    for (const auto& item : detail::parameters_of(module)) {
       if (!item->requires_grad() || !seen.insert(item->unsafeGetTensorImpl()).second) continue;
       const bool is_used = item->grad().defined();
       const auto gradient = is_used ? item->grad() : at::zeros_like(item->detach());

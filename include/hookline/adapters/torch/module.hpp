@@ -2,10 +2,12 @@
 
 // Makes a module a state: its parameters and buffers, under the names that Python's state_dict gives them.
 
+#include <hookline/adapters/torch/module_path.hpp>
 #include <hookline/adapters/torch/tensor.hpp>
 #include <hookline/state/state.hpp>
 
 #include <ATen/Parallel.h>
+#include <torch/csrc/jit/api/module.h>
 #include <torch/nn/module.h>
 #include <torch/version.h>
 
@@ -22,44 +24,64 @@ namespace hookline {
 namespace detail {
 
 template <class T>
+concept module_object = std::derived_from<T, torch::nn::Module> || std::derived_from<T, torch::jit::Module>;
+
+template <class T>
 concept module_handle = requires(T& handle) {
   { handle.get() } -> std::convertible_to<const torch::nn::Module*>;
+} || requires(T& handle) {
+  { handle.get() } -> std::convertible_to<const torch::jit::Module*>;
 };
 
 }  // namespace detail
 
-/// A torch::nn::Module, or a holder or smart pointer of one.
+/// A torch::nn::Module or a TorchScript module, or a holder or smart pointer of one.
 template <class T, class Plain = std::remove_cvref_t<T>>
-concept torch_module = std::derived_from<Plain, torch::nn::Module> || detail::module_handle<Plain>;
+concept torch_module = detail::module_object<Plain> || detail::module_handle<Plain>;
 
 namespace detail {
 
 /// A module's tensors are handles, so LibTorch itself lets a const module change them.
 template <torch_module T>
-[[nodiscard]] torch::nn::Module& module_of(const T& held) {
+[[nodiscard]] auto& module_of(const T& held) {
   if constexpr (std::derived_from<T, torch::nn::Module>) {
-    return const_cast<T&>(held);
+    return static_cast<torch::nn::Module&>(const_cast<T&>(held));
+  } else if constexpr (std::derived_from<T, torch::jit::Module>) {
+    return static_cast<torch::jit::Module&>(const_cast<T&>(held));
   } else {
     if (!held) fail("a LibTorch module's holder is empty");
     return module_of(*held);
   }
 }
 
-using named_tensor = torch::OrderedDict<std::string, at::Tensor>::Item;
+[[nodiscard]] inline std::vector<named_tensor> listed(const torch::OrderedDict<std::string, at::Tensor>& tensors) {
+  return tensors.items();
+}
 
-[[nodiscard]] inline std::vector<named_tensor> parameters_and_buffers(const torch::nn::Module& module) {
-  auto tensors = module.named_parameters().items();
-  for (const auto& buffer : module.named_buffers()) tensors.push_back(buffer);
+template <class Policy>
+[[nodiscard]] std::vector<named_tensor> listed(const torch::jit::slot_list_impl<Policy>& tensors) {
+  std::vector<named_tensor> items;
+  for (const auto& [name, value] : tensors) items.emplace_back(name, value);
+  return items;
+}
+
+[[nodiscard]] std::vector<named_tensor> parameters_of(const module_object auto& module) {
+  return listed(module.named_parameters());
+}
+
+[[nodiscard]] std::vector<named_tensor> parameters_and_buffers(const module_object auto& module) {
+  auto tensors = parameters_of(module);
+  for (const auto& buffer : listed(module.named_buffers())) tensors.push_back(buffer);
   return tensors;
 }
 
 /// A tied weight is saved under each of its names, since load_state_dict asks for them all.
-inline void save_module(const torch::nn::Module& module, state_writer& writer) {
+void save_module(const module_object auto& module, state_writer& writer) {
   const auto tensors = parameters_and_buffers(module);
   const state_writer::scope registered_by_the_program{writer, mark::fixed};
-  for (const auto& item : module.named_parameters()) writer.write(item.key(), at::Tensor{item.value()});
+  for (const auto& item : parameters_of(module)) writer.write(item.key(), at::Tensor{item.value()});
   const state_writer::scope changed_by_each_replica{writer, mark::own_copy};
-  for (const auto& item : module.named_buffers()) writer.write(item.key(), at::Tensor{item.value()});
+  for (const auto& item : listed(module.named_buffers())) writer.write(item.key(), at::Tensor{item.value()});
 
   writer.add_setting("LibTorch's version",
                      fmt::format("{}.{}.{}", TORCH_VERSION_MAJOR, TORCH_VERSION_MINOR, TORCH_VERSION_PATCH));
@@ -70,8 +92,7 @@ inline void save_module(const torch::nn::Module& module, state_writer& writer) {
 }
 
 /// One name is enough for a tied weight, since that is all that Python's save_model keeps.
-inline void restore_module(const torch::nn::Module& module, state_reader& reader) {
-  auto tensors = parameters_and_buffers(module);
+inline void restore_tensors(std::vector<named_tensor>& tensors, state_reader& reader) {
   std::unordered_map<const void*, std::string> first_saved_name;
   for (const auto& item : tensors) {
     if (reader.find(item.key()) != nullptr) first_saved_name.try_emplace(item->unsafeGetTensorImpl(), item.key());
@@ -94,7 +115,20 @@ inline void restore_module(const torch::nn::Module& module, state_reader& reader
   }
 }
 
-inline void lerp_module(const torch::nn::Module& average, const torch::nn::Module& value, double weight) {
+/// A module that is loaded by itself from a whole training state takes its own part, and leaves the rest.
+inline void restore_module(std::vector<named_tensor> tensors, state_reader& reader) {
+  const auto paths = paths_of_module(tensors, reader);
+  if (paths.empty()) return restore_tensors(tensors, reader);
+  if (!reader.is_partial()) reader.skip();
+  if (paths.size() > 1) {
+    return reader.refuse(
+        fmt::format("'{}' and '{}' both fit this module; choose one with warm_start's `rename`", paths[0], paths[1]));
+  }
+  const auto inside = reader.enter(paths.front());
+  restore_tensors(tensors, reader);
+}
+
+void lerp_module(const module_object auto& average, const module_object auto& value, double weight) {
   const auto averages = parameters_and_buffers(average);
   const auto values = parameters_and_buffers(value);
   if (averages.size() != values.size()) fail("a module and its moving average have different numbers of tensors");
@@ -111,7 +145,7 @@ template <torch_module T>
 struct state_traits<T> {
   static void save(const T& module, state_writer& writer) { detail::save_module(detail::module_of(module), writer); }
   static void restore(const T& module, state_reader& reader) {
-    detail::restore_module(detail::module_of(module), reader);
+    detail::restore_module(detail::parameters_and_buffers(detail::module_of(module)), reader);
   }
   static void lerp(const T& average, const T& value, double weight) {
     detail::lerp_module(detail::module_of(average), detail::module_of(value), weight);

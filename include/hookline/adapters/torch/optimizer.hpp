@@ -1,8 +1,10 @@
 #pragma once
 
-#include <hookline/adapters/torch/module.hpp>
 #include <hookline/adapters/torch/optimizer_kinds.hpp>
+#include <hookline/adapters/torch/saved_gradients.hpp>
+#include <hookline/adapters/torch/saved_rates.hpp>
 #include <hookline/state/state.hpp>
+#include <hookline/support/log.hpp>
 
 #include <torch/optim/optimizer.h>
 
@@ -18,23 +20,6 @@
 #include <vector>
 
 namespace hookline {
-
-/// Sets the rate of every parameter group. Call it in the step, with a function of the global step.
-inline void set_learning_rate(torch::optim::Optimizer& optimizer, double rate) {
-  for (auto& group : optimizer.param_groups()) group.options().set_lr(rate);
-}
-
-/// LibTorch keys an optimizer's state by address, and only the module knows the names.
-template <std::derived_from<torch::optim::Optimizer> T>
-struct state_traits<T> {
-  static void save(const T& /*optimizer*/, state_writer& /*writer*/) {
-    static_assert(std::is_void_v<T>,
-                  "hookline: an optimizer is saved by its parameters' names, which only their module knows; put both "
-                  "in a hookline::torch_state{module, optimizer}");
-  }
-  static void restore(T& /*optimizer*/, state_reader& /*reader*/) {}
-};
-
 namespace detail {
 
 /// Before LibTorch 2.1 the key was the address as text.
@@ -47,64 +32,95 @@ template <class States>
   }
 }
 
-/// An optimizer whose parameters have their names. A tied weight goes by the first of its names in alphabetical order,
-/// and a group by the first of its parameters', so nothing depends on the order in which they were registered.
+/// Names the parameters by their places in the optimizer, as Python does.
+[[nodiscard]] inline parameter_map parameters_by_place(const torch::optim::Optimizer& optimizer) {
+  parameter_map parameters;
+  for (const auto& group : optimizer.param_groups()) {
+    for (const auto& parameter : group.params()) parameters.emplace(std::to_string(parameters.size()), parameter);
+  }
+  return parameters;
+}
+
+/// An optimizer whose parameters have names, where LibTorch knows them by address. A group goes by the first of its
+/// parameters' names in alphabetical order, so nothing depends on the order of the groups.
 class named_optimizer {
  public:
-  named_optimizer(const torch::nn::Module& module, torch::optim::Optimizer& optimizer)
-      : optimizer_{optimizer}, kind_{kind_of(optimizer)} {
-    for (const auto& item : module.named_parameters()) {
-      auto& name = names_[item->unsafeGetTensorImpl()];
-      if (name.empty() || item.key() < name) name = item.key();
-      by_name_.emplace(item.key(), item.value());
-    }
+  template <std::derived_from<torch::optim::Optimizer> T>
+  named_optimizer(const parameter_map& parameters, const T& optimizer)
+      : optimizer_{const_cast<T&>(optimizer)}, kind_{kind_of(optimizer)}, by_name_{parameters} {
+    for (const auto& [name, parameter] : parameters) names_.emplace(parameter.unsafeGetTensorImpl(), name);
   }
 
-  void save(state_writer& writer) const {
+  /// A restore can make a group again only if the names are a module's.
+  void save(state_writer& writer, bool can_make_groups) const {
     writer.write("kind", std::string{kind_.name});
     const auto groups = members_of_groups();
     if (groups.size() > 1) writer.write("members", as_text(groups));
     for (std::size_t i = 0; i < groups.size(); ++i) {
       if (groups[i].empty()) continue;
       const state_writer::scope chosen_by_the_program{writer, mark::hyperparameter};
-      writer.write(path_of(groups[i]), kind_.options(optimizer_.param_groups()[i].options()));
+      const state_writer::scope made_by_the_program{writer, can_make_groups ? mark::hyperparameter : mark::fixed};
+      const auto inside = writer.enter(path_of(groups[i]));
+      writer.write_element(options_of(optimizer_.param_groups()[i].options()));
     }
     for (const auto& [name, parameter] : parameters_of(groups)) {
       const auto kept = optimizer_.state().find(state_key(optimizer_.state(), parameter));
-      if (kept == optimizer_.state().end()) continue;
+      if (kept == optimizer_.state().end() || !kept->second) continue;
       const auto inside = writer.enter(name);
-      const auto fields = kind_.fields(*kept->second);
-      if (fields.step != nullptr) writer.write("step", *fields.step);
-      for (const auto& buffer : fields.buffers) {
-        if (buffer.value->defined()) writer.write(buffer.name, *buffer.value);
-      }
+      writer.write_element(state_of(*kept->second, parameter));
     }
+    if (const auto own = own_members(); !own.fields.empty()) {
+      const auto inside = writer.enter("own");
+      writer.write_element(own);
+    }
+    const auto inside = writer.enter("rates");
+    save_rates(optimizer_, names_of(groups), writer);
   }
 
   void restore(state_reader& reader) const {
-    if (const auto saved = reader.read_now("kind", std::string{kind_.name}); saved != kind_.name) {
+    if (const auto saved = reader.read_now("kind", kind_.name); saved != kind_.name) {
       reader.skip();
       return reader.refuse(fmt::format("expected {}, found {}", kind_.name, saved));
     }
     const auto groups = restore_groups(reader);
     for (const auto& [name, parameter] : parameters_of(groups)) {
       const auto key = state_key(optimizer_.state(), parameter);
-      if (!reader.contains(name)) {
+      if (!reader.contains(name) || kind_.make_state == nullptr) {
         if (reader.is_committing() && !reader.is_partial()) optimizer_.state().erase(key);
         continue;
       }
-      const auto inside = reader.enter(name);
       decltype(kind_.make_state()) stand_in;
       auto& kept = reader.is_committing() ? optimizer_.state()[key] : stand_in;
       if (!kept) kept = kind_.make_state();
-      restore_fields(kind_.fields(*kept), parameter, reader);
+      reader.read(name, state_of(*kept, parameter));
     }
+    restore_own_members(reader);
+    const auto inside = reader.enter("rates");
+    restore_rates(optimizer_, names_of(groups), reader);
   }
 
  private:
   using members = std::vector<std::string>;
 
   [[nodiscard]] static std::string path_of(const members& group) { return "groups." + std::ranges::min(group); }
+
+  [[nodiscard]] static std::vector<std::string> names_of(const std::vector<members>& groups) {
+    std::vector<std::string> names;
+    for (const auto& group : groups) names.push_back(group.empty() ? "" : std::ranges::min(group));
+    return names;
+  }
+
+  [[nodiscard]] bound_fields options_of(torch::optim::OptimizerOptions& options) const {
+    return {kind_.options.fields(options, "options")};
+  }
+
+  [[nodiscard]] bound_fields state_of(torch::optim::OptimizerParamState& kept, const at::Tensor& parameter) const {
+    return {kind_.parameter_state.fields(kept, "parameter_state"), parameter};
+  }
+
+  [[nodiscard]] bound_fields own_members() const {
+    return {kind_.members.fields(optimizer_, "members"), by_name_.empty() ? at::Tensor{} : by_name_.begin()->second};
+  }
 
   /// A line for each group, with a tab after each name.
   [[nodiscard]] static std::string as_text(const std::vector<members>& groups) {
@@ -181,31 +197,42 @@ class named_optimizer {
     }
     for (std::size_t i = 0; i < groups.size(); ++i) {
       auto& options = i < live.size() ? live[i].options() : optimizer_.defaults();
-      if (!groups[i].empty()) reader.read(path_of(groups[i]), kind_.options(options));
+      if (!groups[i].empty()) reader.read(path_of(groups[i]), options_of(options));
     }
     return groups;
   }
 
-  /// The checking pass tries each buffer against the parameter, and so allocates nothing.
-  static void restore_fields(const parameter_fields& fields, at::Tensor parameter, state_reader& reader) {
-    if (fields.step != nullptr) reader.read("step", *fields.step);
-    for (const auto& [name, value, is_optional] : fields.buffers) {
-      if (is_optional && !reader.contains(name)) {
-        if (!reader.is_partial()) value->reset();
-      } else if (reader.is_checking()) {
-        reader.read(name, parameter);
-      } else {
-        if (!value->defined() || value->sizes() != parameter.sizes()) *value = at::zeros_like(parameter.detach());
-        reader.read(name, *value);
-      }
+  /// A subclass may have been saved as its base, before it had traits.
+  void restore_own_members(state_reader& reader) const {
+    const auto own = own_members();
+    if (reader.contains("own") || reader.is_partial()) return reader.read("own", own);
+    if (reader.is_committing() && !own.fields.empty()) {
+      log_warning("'{}' was saved without its own members, which start fresh", reader.path());
     }
   }
 
   torch::optim::Optimizer& optimizer_;
   optimizer_kind kind_;
   std::unordered_map<const void*, std::string> names_;
-  std::unordered_map<std::string, at::Tensor> by_name_;
+  const parameter_map& by_name_;
 };
 
 }  // namespace detail
+
+/// An optimizer by itself knows its parameters by their places. It holds their gradients, and not their values.
+template <std::derived_from<torch::optim::Optimizer> T>
+struct state_traits<T> {
+  static void save(const T& optimizer, state_writer& writer) {
+    const auto parameters = detail::parameters_by_place(optimizer);
+    detail::named_optimizer{parameters, optimizer}.save(writer, false);
+    detail::save_gradients(parameters, writer);
+  }
+
+  static void restore(T& optimizer, state_reader& reader) {
+    const auto parameters = detail::parameters_by_place(optimizer);
+    detail::named_optimizer{parameters, optimizer}.restore(reader);
+    detail::restore_gradients(parameters, reader);
+  }
+};
+
 }  // namespace hookline

@@ -148,16 +148,20 @@ struct tensor_traits<at::Tensor> {
     }
   }
 
-  /// A moving average's update, on the tensors' own device.
-  static void lerp(const at::Tensor& average, const at::Tensor& value, double weight) {
-    if (!value.defined()) return;
+  /// A moving average's update, on the tensors' own device. The average may be of a wider type than the value.
+  static void lerp(const at::Tensor& average, const at::Tensor& given, double weight) {
+    if (!given.defined()) return;
     const at::NoGradGuard no_grad;
-    if (!value.is_floating_point() && !value.is_complex()) {
+    const bool is_fractional = average.is_floating_point() || average.is_complex();
+    if (is_fractional && average.element_size() < 4) {
+      detail::fail("a moving average in {} would round its updates away; keep the average in float32",
+                   c10::toString(average.scalar_type()));
+    }
+    if (average.sizes() != given.sizes()) detail::refuse_changed_shape();
+    const auto value = given.to(average.scalar_type());
+    if (!is_fractional || weight == 1) {
       average.copy_(value);
-    } else if (value.element_size() < 4) {
-      detail::fail("a moving average in {} would round its updates away; average a float32 copy of the weights",
-                   c10::toString(value.scalar_type()));
-    } else if (value.requires_grad()) {
+    } else if (given.requires_grad()) {
       average.lerp_(value, weight);
     } else if (detail::lerp_in_place(view(average), view(value), weight)) {  // One pass instead of four.
       if (!average.is_inference()) average.unsafeGetTensorImpl()->bump_version();

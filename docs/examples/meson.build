@@ -5,6 +5,16 @@ checkpoint_tool = executable('checkpoint_tool', 'checkpoint_tool.cpp', dependenc
 every_kind = executable('every_kind', 'every_kind.cpp', dependencies: hookline_compiled_dep)
 read_run = executable('read_run', 'read_run.cpp', dependencies: hookline_compiled_dep)
 
+if torch_dep.found()
+  # Nearly all the time goes into compiling LibTorch's inline code.
+  torch_models = executable(
+    'torch_models',
+    'torch_models.cpp',
+    dependencies: [hookline_compiled_dep, torch_dep],
+    override_options: ['optimization=0'],
+  )
+endif
+
 if torch_dep.found() and zlib_dep.found()
   torch_fashion_mnist = executable(
     'torch_fashion_mnist',

@@ -63,10 +63,10 @@ int train(convnet& net, const examples& training, const arguments& given) {
       hl::stop_at_step{given.steps}, hl::nan_guard<"loss">{}, hl::log_values<"loss">{}, hl::stop_on_signal{});
   const auto result = session.train(hl::shuffled_batches{training.size(), 64}, [&](auto& step, const auto& indices) {
     const auto [images, labels] = training[indices];
-    adam.zero_grad();
     const auto loss = torch::cross_entropy_loss(net.forward(images), labels);
     loss.backward();
     adam.step();
+    adam.zero_grad();
     step.summary().histogram("output/weight", net.output->weight);
     return step.outputs("loss"_k = loss);
   });

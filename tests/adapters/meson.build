@@ -1,6 +1,14 @@
 adapter_sources = []
 if torch_dep.found()
-  adapter_sources += files('torch_relaunch_test.cpp', 'torch_session_test.cpp', 'torch_state_test.cpp', 'torch_tensor_test.cpp')
+  adapter_sources += files(
+    'torch_input_test.cpp',
+    'torch_module_test.cpp',
+    'torch_optimizer_test.cpp',
+    'torch_relaunch_test.cpp',
+    'torch_session_test.cpp',
+    'torch_state_test.cpp',
+    'torch_tensor_test.cpp',
+  )
 else
   test('LibTorch', skip, args: 'LibTorch')
 endif
@@ -19,11 +27,23 @@ if torch_dep.found() and zlib_dep.found() and torch_python.found()
     'LibTorch example',
     torch_python,
     args: [files('torch_example_test.py'), torch_fashion_mnist],
-    env: {'OMP_NUM_THREADS': '1'},
+    env: {'OMP_NUM_THREADS': '1', 'PYTHONDONTWRITEBYTECODE': '1'},
     timeout: 300,
   )
 else
   test('LibTorch example', skip, args: 'LibTorch, PyTorch and zlib')
+endif
+
+if torch_dep.found() and torch_python.found()
+  test(
+    'LibTorch models, killed',
+    torch_python,
+    args: [files('torch_models_test.py'), torch_models],
+    env: {'OMP_NUM_THREADS': '1', 'PYTHONDONTWRITEBYTECODE': '1'},
+    timeout: 300,
+  )
+else
+  test('LibTorch models, killed', skip, args: 'LibTorch and PyTorch')
 endif
 
 if eigen_dep.found()

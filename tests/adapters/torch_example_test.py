@@ -2,17 +2,15 @@
 
 import gzip
 import os
-import random
-import signal
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import nn
+from torch_kills import assert_same, kill_repeatedly
 
 EXAMPLE = Path(sys.argv[1]).resolve()
 DATA = Path(os.environ.get("FASHION_MNIST_DIR", "/usr/share/datasets/fashion-mnist"))
@@ -54,38 +52,13 @@ def finish(*arguments):
     return subprocess.run(command(*arguments), check=True, stdout=subprocess.PIPE, text=True).stdout.split()[-1]
 
 
-def latest_step(directory):
-    return max((int(path.stem.removeprefix("ckpt-")) for path in directory.glob("ckpt-*.safetensors")), default=-1)
-
-
-def kill_after_progress(directory, delay):
-    before = latest_step(directory)
-    with subprocess.Popen(command(directory), stdout=subprocess.DEVNULL) as launch:
-        while latest_step(directory) == before and launch.poll() is None:
-            time.sleep(0.002)
-        time.sleep(delay)
-        launch.kill()
-    assert launch.returncode in (0, -signal.SIGKILL), launch.returncode
-    return launch.returncode != 0
-
-
-def assert_same(first, second):
-    assert first.keys() == second.keys(), first.keys() ^ second.keys()
-    for name, tensor in first.items():
-        assert tensor.cpu().numpy().tobytes() == second[name].cpu().numpy().tobytes(), name
-
-
 def main(root):
     unbroken, killed, warm = root / "unbroken", root / "killed", root / "warm"
     printed = finish(unbroken)
     assert float(printed) > 0.8, printed
 
     last = f"ckpt-{STEPS}.safetensors"
-    period = (unbroken / last).stat().st_mtime - (unbroken / f"ckpt-{STEPS - SAVE_PERIOD}.safetensors").stat().st_mtime
-    chance, kills = random.Random(1), 0
-    while latest_step(killed) < STEPS - SAVE_PERIOD:
-        kills += kill_after_progress(killed, chance.uniform(0, period))
-    assert kills >= 2, kills
+    kills = kill_repeatedly(command(killed), killed, unbroken, STEPS, SAVE_PERIOD)
     assert finish(killed) == printed
     assert_same(load_file(killed / last), load_file(unbroken / last))
 

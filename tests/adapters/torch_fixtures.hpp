@@ -4,6 +4,7 @@
 #include <hookline/state/difference.hpp>
 #include <hookline/state/snapshot.hpp>
 
+#include <torch/data.h>
 #include <torch/nn/modules/batchnorm.h>
 #include <torch/nn/modules/dropout.h>
 #include <torch/nn/modules/linear.h>

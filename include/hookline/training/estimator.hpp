@@ -53,6 +53,26 @@ struct evaluated_run : run_result {
   std::optional<evaluation<Means>> last_evaluation;  ///< Of the last step, on the chief, if the run finished.
 };
 
+namespace detail {
+
+struct hooks_name {
+  int hooks;
+};
+template <class Spec>
+struct hooks_probe : Spec, hooks_name {};
+
+/// Whether a spec has a member `hooks`, whatever its signature. Unless the spec is final, a private one is found too.
+template <class Spec, class State>
+[[nodiscard]] consteval bool declares_hooks() {
+  if constexpr (std::is_final_v<Spec>) {
+    return requires { &Spec::hooks; } || requires(Spec& spec, State& model) { spec.hooks(model); };
+  } else {
+    return !requires { &hooks_probe<Spec>::hooks; };
+  }
+}
+
+}  // namespace detail
+
 /// Trains, evaluates and predicts over a model directory. Each call makes the model anew and restores it from there.
 template <model_spec Spec>
 class estimator {
@@ -149,6 +169,9 @@ class estimator {
     if constexpr (requires { spec_->hooks(model); }) {
       return std::apply(train_with, spec_->hooks(model));
     } else {
+      static_assert(
+          !detail::declares_hooks<Spec, state_type>(),
+          "hookline: this spec's hooks would never be called; declare it public, as `auto hooks(State&) const`");
       return train_with();
     }
   }

@@ -78,7 +78,9 @@ class scheduler {
   // What a step asks.
 
   [[nodiscard]] bool is_any_armed() const noexcept { return is_any_armed_; }
-  [[nodiscard]] bool is_armed(std::size_t place) const noexcept { return entries_[place].timer.is_armed(); }
+  [[nodiscard]] bool is_armed(std::size_t place) const noexcept {
+    return is_any_armed_ && entries_[place].timer.is_armed();
+  }
   [[nodiscard]] const void* hook_at(std::size_t place) const noexcept { return entries_[place].hook.hook; }
   [[nodiscard]] const epoch_pace& pace() const noexcept { return pace_; }
   [[nodiscard]] bool reports(std::size_t place) const noexcept { return entries_[place].hook.reports; }

@@ -500,7 +500,7 @@ HOOKLINE_INLINE void core::save_before_halting() {
 }
 
 HOOKLINE_INLINE void core::halt() {
-  schedule.disarm();
+  status.is_stop_final() ? schedule.disarm() : schedule.arm();  // After the coordinator's stop, `run` may still step.
   is_halted_ = true;
   phase_ = status.is_stop_final() ? phase::halted : phase::ready;
   threads.current().close_queues();

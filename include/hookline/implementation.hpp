@@ -76,6 +76,7 @@
 #include <hookline/session/impl/errors.ipp>
 #include <hookline/session/impl/hook.ipp>
 #include <hookline/session/impl/input_order.ipp>
+#include <hookline/session/impl/keyed_values.ipp>
 #include <hookline/session/impl/options.ipp>
 #include <hookline/session/impl/run_status.ipp>
 #include <hookline/session/impl/session.ipp>

@@ -36,6 +36,64 @@ TEST_CASE("a lazy output is worked out once, and only when a due hook fetches it
   CHECK(calls == 2);
 }
 
+struct no_default {
+  explicit no_default(int given) : value{given} {}
+  int value;
+};
+
+/// Fetches every output, and narrows that to one.
+struct picky {
+  using fetches = hl::all_outputs;
+  std::vector<std::string>* seen;
+
+  [[nodiscard]] static bool fetches_now(std::string_view key) { return key == "wanted"; }
+  void after_run(auto& /*step*/, const auto& values) const {
+    values.for_each([&](auto key, const auto& /*value*/) { seen->emplace_back(key.name); });
+    CHECK(values["wanted"_k].value == 1);
+    CHECK_THROWS_WITH(values["number"_k], mentions("'number', which was not worked out"));
+  }
+};
+
+struct periodic_picky : picky {
+  hl::every_steps cadence{1};
+};
+
+TEMPLATE_TEST_CASE("a hook never sees a lazy output that was not worked out", "", picky, periodic_picky) {
+  toy model{};
+  std::vector<std::string> seen;
+  TestType hook{};
+  hook.seen = &seen;
+  hl::monitored_session{model, hook, hl::stop_at_step{1}}.train([](auto& step) {
+    return step.outputs(
+        "object"_k = [] { return no_default{2}; }, "wanted"_k = [] { return no_default{1}; },
+        "number"_k = [] { return 3; });
+  });
+  CHECK(seen == std::vector<std::string>{"wanted"});
+}
+
+TEST_CASE("steps that are run after the coordinator's stop give the due hooks their lazy outputs") {
+  toy model{};
+  std::vector<int> seen;
+  hl::monitored_session session{model, collect<"lazy", int>{hl::every_steps{2}, &seen}};
+  for (int number = 1; number <= 4; ++number) {
+    if (number == 2) session.coordinator().request_stop();
+    CHECK(session.should_stop() == (number >= 2));
+    session.run([&](auto& step) { return step.outputs("lazy"_k = [&] { return number; }); });
+  }
+  CHECK(seen == std::vector{2, 4});
+}
+
+TEST_CASE("a key may hold any character") {
+  STATIC_REQUIRE(hl::detail::bare_type_name<collect<"a>b", int>> == "collect");
+  STATIC_REQUIRE(hl::detail::bare_type_name<collect<"(\"'<;]::\\", int>> == "collect");
+  STATIC_REQUIRE(hl::detail::bare_type_name<std::integral_constant<char, '<'>> == "integral_constant");
+  toy model{};
+  const captured_log log;
+  hl::monitored_session{model, hl::log_values<"delta<1.25", "{x}">{hl::every_steps{1}}, hl::stop_at_step{1}}.train(
+      [](auto& step) { return step.outputs("delta<1.25"_k = 0.5, "{x}"_k = 2); });
+  CHECK_THAT(log.text(), mentions("delta<1.25") && mentions("{x}"));
+}
+
 TEST_CASE("outputs own what the step's locals held") {
   toy model{};
   std::vector<hl::host_tensor> spans;

@@ -285,7 +285,7 @@ concept declares = Callback::template is_ambiguous_in<callbacks::probe<Hook>>;
 
 // The rest of the contract is found in the same way.
 struct member_names {
-  int cadence, state, fetches;
+  int cadence, state, state_name, state_arguments, fetches, fetches_now, watches;
 };
 template <class Hook>
 struct member_probe : std::remove_const_t<Hook>, member_names {};
@@ -296,6 +296,14 @@ template <class Hook>
 concept declares_state = !requires { &member_probe<Hook>::state; };
 template <class Hook>
 concept declares_fetches = !requires { &member_probe<Hook>::fetches; };
+template <class Hook>
+concept declares_fetches_now = !requires { &member_probe<Hook>::fetches_now; };
+template <class Hook>
+concept declares_watches = !requires { &member_probe<Hook>::watches; };
+template <class Hook>
+concept declares_state_name = !requires { &member_probe<Hook>::state_name; };
+template <class Hook>
+concept declares_state_arguments = !requires { &member_probe<Hook>::state_arguments; };
 
 template <class Hook>
 concept is_probe = std::derived_from<Hook, zone_sink> || std::derived_from<Hook, watch_sink> ||
@@ -324,6 +332,13 @@ template <class Hook>
   } else {
     constexpr bool cadence_is_usable = !declares_cadence<Hook> || requires(const Hook& hook) { cadence{hook.cadence}; };
     constexpr bool fetches_is_usable = !declares_fetches<Hook> || requires { typename Hook::fetches::required; };
+    constexpr bool fetches_now_is_usable = !declares_fetches_now<Hook> || narrows_fetches<Hook>;
+    constexpr bool watches_is_usable =
+        !declares<Hook, callback::after_evaluation> || !declares_watches<Hook> || requires { typename Hook::watches; };
+    constexpr bool state_name_is_usable =
+        !declares_state_name<Hook> || requires(Hook& hook) { std::string_view{hook.state_name}; };
+    constexpr bool state_arguments_is_usable =
+        !declares_state_arguments<Hook> || requires(Hook& hook) { std::string_view{hook.state_arguments}; };
     static_assert(has_a_callback<Hook>,
                   "hookline: this hook has no callback; give it one, such as after_run(auto& step, const auto& "
                   "values), or check the spelling");
@@ -333,7 +348,19 @@ template <class Hook>
     static_assert(fetches_is_usable,
                   "hookline: this hook's fetches would be ignored; declare it public, as `using fetches = "
                   "hookline::keys<...>`");
-    return has_a_callback<Hook> && cadence_is_usable && fetches_is_usable;
+    static_assert(fetches_now_is_usable,
+                  "hookline: this hook's fetches_now would be ignored; declare it public, as `bool "
+                  "fetches_now(std::string_view key) const`");
+    static_assert(watches_is_usable,
+                  "hookline: this hook's watches would be ignored; declare it public, as `using watches = "
+                  "hookline::keys<...>`");
+    static_assert(state_name_is_usable,
+                  "hookline: this hook's state_name would be ignored; make it a public data member that is a string");
+    static_assert(
+        state_arguments_is_usable,
+        "hookline: this hook's state_arguments would be ignored; make it a public data member that is a string");
+    return has_a_callback<Hook> && cadence_is_usable && fetches_is_usable && fetches_now_is_usable &&
+           watches_is_usable && state_name_is_usable && state_arguments_is_usable;
   }
 }
 

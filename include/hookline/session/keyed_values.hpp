@@ -13,33 +13,50 @@
 namespace hookline {
 namespace detail {
 
-/// An output that is worked out only on the steps where a hook fetches it. It is a plain member where it can be: g++
-/// keeps a std::optional in memory.
+/// An output that is worked out only on the steps where a hook that fetches it is due. No other hook can read it, so it
+/// need not know whether it was. It is a plain member since g++ keeps a std::optional in memory.
 template <class T>
 struct sometimes {
-  std::conditional_t<std::is_default_constructible_v<T>, T, std::optional<T>> stored{};
+  T stored{};
 };
 
+/// The same for an output that a due hook may decline through `fetches_now`, or that has no default to stand in for it.
 template <class T>
-[[nodiscard]] constexpr const T& contents(const T& value) noexcept {
-  return value;  // NOLINT(bugprone-return-const-ref-from-parameter): it is only given members.
+struct if_computed {
+  std::conditional_t<std::is_default_constructible_v<T>, T, std::optional<T>> stored{};
+  bool is_computed = false;
+};
+
+[[noreturn]] void refuse_uncomputed(std::string_view output);
+
+template <key_name Name, class T>
+[[nodiscard]] constexpr const T& find_field(const keyed<Name, T>& field) noexcept {
+  return field.value;
 }
 
-template <class T>
-[[nodiscard]] constexpr const T& contents(const sometimes<T>& value) noexcept {
+template <key_name Name, class T>
+[[nodiscard]] constexpr const T& find_field(const keyed<Name, sometimes<T>>& field) noexcept {
+  return field.value.stored;
+}
+
+template <key_name Name, class T>
+[[nodiscard]] constexpr const T& find_field(const keyed<Name, if_computed<T>>& field) {
+  if (!field.value.is_computed) refuse_uncomputed(Name.view());
   if constexpr (std::is_default_constructible_v<T>) {
-    return value.stored;
+    return field.value.stored;
   } else {
-    return *value.stored;
+    return *field.value.stored;
   }
 }
 
-template <class Stored>
-using contents_of = std::remove_cvref_t<decltype(contents(std::declval<const Stored&>()))>;
+template <class T>
+[[nodiscard]] constexpr bool is_computed(const T& /*stored*/) noexcept {
+  return true;
+}
 
-template <key_name Name, class T>
-[[nodiscard]] constexpr const auto& find_field(const keyed<Name, T>& field) noexcept {
-  return contents(field.value);
+template <class T>
+[[nodiscard]] constexpr bool is_computed(const if_computed<T>& stored) noexcept {
+  return stored.is_computed;
 }
 
 /// Stands in for a value after a static_assert has failed, so that ours is the only error.
@@ -69,7 +86,7 @@ struct keyed_values<keyed<Names, Ts>...> : keyed<Names, Ts>... {
 
   /// The value under this key. Any other key does not compile.
   template <key_name Name>
-  [[nodiscard]] constexpr const auto& operator[](key<Name> /*key*/) const noexcept {
+  [[nodiscard]] constexpr const auto& operator[](key<Name> /*key*/) const {
     if constexpr (contains(key<Name>{})) {
       return detail::find_field<Name>(*this);
     } else {
@@ -85,7 +102,10 @@ struct keyed_values<keyed<Names, Ts>...> : keyed<Names, Ts>... {
   /// Calls `visit(key, value)` for each value, in order. `key.name` is its text.
   template <class Visitor>
   constexpr void for_each([[maybe_unused]] Visitor&& visit) const {
-    (visit(key<Names>{}, detail::find_field<Names>(*this)), ...);
+    ((detail::is_computed(static_cast<const keyed<Names, Ts>&>(*this).value)
+          ? void(visit(key<Names>{}, detail::find_field<Names>(*this)))
+          : void()),
+     ...);
   }
 };
 
@@ -149,9 +169,10 @@ class fetched_values {
     }
   }
 
-  /// The value under this key. Any other key does not compile.
+  /// The value under this key. Any other key does not compile. It throws for a lazy output that was not worked out,
+  /// because the hook's `fetches_now` declined it.
   template <key_name Name>
-  [[nodiscard]] constexpr const auto& operator[](key<Name> wanted) const noexcept {
+  [[nodiscard]] constexpr const auto& operator[](key<Name> wanted) const {
     if constexpr (contains(key<Name>{})) {
       return outputs_[wanted];
     } else {
@@ -165,7 +186,7 @@ class fetched_values {
     return detail::refuse_plain_key(name);
   }
 
-  /// Calls `visit(key, value)` for each fetched value, in the step's order.
+  /// Calls `visit(key, value)` for each fetched value that was worked out, in the step's order.
   template <class Visitor>
   constexpr void for_each(Visitor&& visit) const {
     outputs_.for_each([&]<class Key>(Key name, const auto& value) {
@@ -178,3 +199,7 @@ class fetched_values {
 };
 
 }  // namespace hookline
+
+#ifndef HOOKLINE_SEPARATE_COMPILATION
+#include <hookline/session/impl/keyed_values.ipp>
+#endif

@@ -7,10 +7,12 @@
 #include <hookline/support/format.hpp>
 #include <hookline/support/text.hpp>
 
+#include <concepts>
 #include <filesystem>
 #include <functional>
 #include <initializer_list>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 namespace hookline {
@@ -21,9 +23,15 @@ class run_settings {
   /// A name, and any value that fmt can format.
   struct setting {
     template <class T>
-      requires fmt::is_formattable<T>::value
-    setting(std::string setting_name, const T& setting_value)
-        : name{std::move(setting_name)}, value{fmt::format("{}", setting_value)} {}
+    setting(std::string setting_name, const T& setting_value) : name{std::move(setting_name)} {
+      if constexpr (fmt::is_formattable<T>::value) {
+        value = fmt::format("{}", setting_value);
+      } else {
+        static_assert(fmt::is_formattable<T>::value,
+                      "hookline: this setting's value cannot be written as text; give a number, a string, or a type "
+                      "with a fmt::formatter");
+      }
+    }
 
     std::string name;
     std::string value;
@@ -36,6 +44,14 @@ class run_settings {
   run_settings& operator=(run_settings&& other) noexcept;
   ~run_settings();
   run_settings(std::initializer_list<setting> settings);
+
+  /// Refuses any other form.
+  template <class Other, class... More>
+    requires(!std::derived_from<Other, run_settings>)
+  run_settings(const Other& /*other*/, const More&... /*more*/) {  // NOLINT(*-explicit-*)
+    static_assert(std::is_void_v<Other>,
+                  R"(hookline: settings are pairs of a name and a value; write {{"batch_size", 64}}, or call add)");
+  }
 
   /// Adds a setting, in place of any that has its name.
   void add(const setting& one);

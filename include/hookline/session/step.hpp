@@ -172,22 +172,32 @@ class step_context : public basic_step<Session> {
   void jump_to(std::int64_t number) noexcept { this->number_ = number; }
 
  private:
+  template <class Hook, key_name Name, class Result>
+  static constexpr bool wants = detail::fetches_of<Hook>::template wants<Name, Result>;
+
   template <key_name Name, class T>
   [[nodiscard, gnu::always_inline]] auto output(T&& value) const {
     using result = owned<decltype(detail::evaluate(std::declval<T>()))>;
     constexpr bool always =
-        ((!detail::declares_cadence<Hooks> && detail::fetches_of<Hooks>::template wants<Name, result>) || ...);
-    constexpr bool ever = (detail::fetches_of<Hooks>::template wants<Name, result> || ...);
+        ((wants<Hooks, Name, result> && !detail::declares_cadence<Hooks> && !detail::narrows_fetches<Hooks>) || ...);
+    constexpr bool ever = (wants<Hooks, Name, result> || ...);
 
     if constexpr (always || std::is_arithmetic_v<std::remove_reference_t<T>>) {
       return to_owned(detail::evaluate(std::forward<T>(value)));
     } else if constexpr (ever) {
-      if (this->core_->schedule.is_any_armed()) [[unlikely]] {
+      constexpr bool is_tracked = !std::is_default_constructible_v<result> ||
+                                  ((wants<Hooks, Name, result> && detail::narrows_fetches<Hooks>) || ...);
+      constexpr bool asks_on_every_step = ((wants<Hooks, Name, result> && !detail::declares_cadence<Hooks>) || ...);
+      if (asks_on_every_step || this->core_->schedule.is_any_armed()) [[unlikely]] {
         if (std::size_t place = 0; (fetches_now<Hooks, Name, result>(place++) || ...)) {
-          return detail::sometimes<result>{to_owned(detail::evaluate(std::forward<T>(value)))};
+          if constexpr (is_tracked) {
+            return detail::if_computed<result>{to_owned(detail::evaluate(std::forward<T>(value))), true};
+          } else {
+            return detail::sometimes<result>{to_owned(detail::evaluate(std::forward<T>(value)))};
+          }
         }
       }
-      return detail::sometimes<result>{};
+      return std::conditional_t<is_tracked, detail::if_computed<result>, detail::sometimes<result>>{};
     } else {
       return detail::unfetched{};
     }
@@ -195,10 +205,12 @@ class step_context : public basic_step<Session> {
 
   template <class Hook, key_name Name, class Result>
   [[nodiscard, gnu::always_inline]] bool fetches_now([[maybe_unused]] std::size_t place) const {
-    if constexpr (!detail::fetches_of<Hook>::template wants<Name, Result>) {
+    if constexpr (!wants<Hook, Name, Result>) {
       return false;
     } else if constexpr (const auto& schedule = this->core_->schedule; detail::narrows_fetches<Hook>) {
-      return schedule.is_armed(place) && static_cast<const Hook*>(schedule.hook_at(place))->fetches_now(Name.view());
+      const auto* hook = static_cast<const Hook*>(schedule.hook_at(place));  // Null if it is only the chief's.
+      return (detail::declares_cadence<Hook> ? schedule.is_armed(place) : hook != nullptr) &&
+             hook->fetches_now(Name.view());
     } else {
       return schedule.is_armed(place);
     }

@@ -7,21 +7,34 @@
 
 namespace hookline::detail {
 
-template <class T>
-[[nodiscard]] consteval std::string_view parse_type_name() {
-  std::string_view rest = __PRETTY_FUNCTION__;
+/// The length of the string or character literal that starts the text. A quote that is never closed counts as 1.
+[[nodiscard]] consteval std::size_t literal_length(std::string_view text) {
+  for (std::size_t i = 1; i < text.size(); i += text[i] == '\\' ? 2 : 1) {
+    if (text[i] == text[0]) return i + 1;
+  }
+  return 1;
+}
+
+/// Takes a function's signature, which ends in "T = " and the type.
+[[nodiscard]] consteval std::string_view bare_name_in(std::string_view rest) {
   rest.remove_prefix(rest.find("T = ") + 4);
   if (rest.starts_with("const ")) rest.remove_prefix(6);
   std::size_t start = 0;
   std::size_t stop = 0;
   int depth = 0;
-  for (std::size_t i = 0; depth > 0 || (rest[i] != ';' && rest[i] != ']'); ++i) {
+  for (std::size_t i = 0; i < rest.size() && (depth > 0 || (rest[i] != ';' && rest[i] != ']'));
+       i += rest[i] == '"' || rest[i] == '\'' ? literal_length(rest.substr(i)) : 1) {
     if (rest[i] == '<' || rest[i] == '(') ++depth;
     if (depth == 0 && rest[i] == ':') start = i + 1;
     if (depth == 0) stop = i + 1;
     if (rest[i] == '>' || rest[i] == ')') --depth;
   }
   return rest.substr(start, stop - start);
+}
+
+template <class T>
+[[nodiscard]] consteval std::string_view parse_type_name() {
+  return bare_name_in(__PRETTY_FUNCTION__);
 }
 
 /// A type's name with no namespace and no template arguments, which is the part that compilers spell alike.

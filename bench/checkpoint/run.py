@@ -104,6 +104,16 @@ def show_orders(program: Path) -> None:
         row(f"stored {name}", seconds * 1e3, "ms")
 
 
+def show_shards(_program: Path) -> None:
+    heading("Checkpoints: loading 537 MB of floats in 32 tensors from 4 shards")
+    with scratch() as directory:
+        ours = figures(built("bench/checkpoint/shards"), directory)
+    for kind in ("BF16", "F32"):
+        row(f"load from {kind}", ours[f"{kind} load"] * 1e3, "ms")
+        row(f"load from {kind}, over a plain read", ours[f"{kind} load"] / ours[f"{kind} read"], "x", at_most=1.5)
+        row("peak memory beyond the model, mapped files included", ours[f"{kind} memory"], "tensors", at_most=1)
+
+
 def show_checks(_program: Path) -> None:
     """The files are in memory, since a disk's own noise is larger than the target."""
     source = Path(__file__).with_name("launches.cpp")
@@ -125,7 +135,7 @@ def show_checks(_program: Path) -> None:
 
 def main() -> None:
     program = built("bench/checkpoint/saves")
-    others = {"crowd": show_crowd, "orders": show_orders, "checks": show_checks}
+    others = {"crowd": show_crowd, "orders": show_orders, "shards": show_shards, "checks": show_checks}
     for part in sys.argv[1:] or [*CASES, *others]:
         if part in CASES:
             show_case(program, CASES[part])

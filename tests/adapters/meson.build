@@ -4,6 +4,7 @@ if torch_dep.found()
     'torch_input_test.cpp',
     'torch_module_test.cpp',
     'torch_optimizer_test.cpp',
+    'torch_pretrained_test.cpp',
     'torch_relaunch_test.cpp',
     'torch_session_test.cpp',
     'torch_state_test.cpp',
@@ -21,6 +22,12 @@ adapters_tests = executable(
   override_options: as_one_unit + ['optimization=0'],
 )
 test('adapters', adapters_tests, timeout: 120)
+
+if torch_dep.found() and torch_python.found()
+  test('published model', torch_python, args: [files('torch_pretrained_test.py'), adapters_tests], timeout: 120)
+else
+  test('published model', skip, args: 'LibTorch and PyTorch')
+endif
 
 if torch_dep.found() and zlib_dep.found() and torch_python.found()
   test(

@@ -173,7 +173,8 @@ TEST_CASE("a header that is too large, too deep or inconsistent is refused with 
   CHECK_THAT(refusal(entry("a", "4294967296,4294967296", "0,0")), mentions("overflows"));
   CHECK_THAT(refusal(entry("a", "0,18446744073709551615", "0,0")), mentions("overflows"));
   CHECK_THAT(refusal(entry("a", "0,1,1,1,1,1,1,1,1,1,1,1,1", "0,0")), mentions("more than 12 dimensions"));
-  CHECK_THAT(refusal(entry("a", "0", "0,0", "F4")), mentions("dtype 'F4'"));
+  CHECK_THAT(refusal(entry("a", "0", "0,0", "F3")), mentions("dtype 'F3'"));
+  CHECK_THAT(refusal(entry("a", "3", "0,1", "F4"), 1), mentions("ends inside a byte"));
   CHECK_THAT(refusal_of(file_with('{' + entry("a", "1", "0,1", "BOOL") + '}') + '\2'), mentions("true or false"));
   for (const char* shape : {"-1", "1.5", "[1]", "\"1\"", "null"}) {
     CHECK_THAT(refusal(entry("a", shape, "0,1"), 1), mentions("entry 'a' is malformed"));

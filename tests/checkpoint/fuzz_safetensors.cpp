@@ -1,7 +1,10 @@
-// A libFuzzer target: any bytes either load or are refused with an hl::error. Seed it with oracle/ and format-1/.
+// A libFuzzer target: any bytes either load or are refused with an hl::error, as a file and as an index of shards.
+// Seed it with oracle/, format-1/ and fuzz_seeds/.
 
 #include <hookline/checkpoint/checkpoint.hpp>
 #include <hookline/checkpoint/detail/header_reader.hpp>
+#include <hookline/checkpoint/detail/shard_index.hpp>
+#include <hookline/support/detail/temporary_directory.hpp>
 #include <hookline/support/os/file.hpp>
 
 #include <sys/mman.h>
@@ -32,6 +35,25 @@ void load_in_every_way(const std::filesystem::path& path) {
   hl::load_state(path, state);
 }
 
+/// Loads the bytes as the index of a folder that has the shards "a" and "b". No shard may lie outside that folder.
+void load_as_index(std::string_view bytes) {
+  static const hl::detail::temporary_directory folder;
+  [[maybe_unused]] static const bool has_shards = [] {
+    hl::save_state(folder / "a", std::map<std::string, std::vector<hl::bfloat16>>{{"float32", {{1}, {2}}}});
+    hl::save_state(folder / "b", std::map<std::string, int>{{"slots.1", 1}, {"slots.2", 2}});
+    return true;
+  }();
+  for (const auto& [shard, names] : hl::detail::index_parser{"input"}.parse(bytes)) {
+    if (!(folder / shard).lexically_normal().native().starts_with(folder.path().lexically_normal().native()))
+      std::abort();
+  }
+  hl::detail::file{folder / "model.safetensors.index.json", hl::detail::open_mode::overwrite}.write(bytes);
+  varied state{};
+  hl::warm_start(folder.path(), state, {.skip_mismatched = true});
+  std::map<std::string, hl::host_tensor> tensors;
+  hl::load_state(folder.path(), tensors);
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -40,6 +62,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return std::filesystem::path{fmt::format("/proc/self/fd/{}", ::memfd_create("input", 0))};
   }();
   std::string bytes{reinterpret_cast<const char*>(data), size};
+  try {
+    load_as_index(bytes);
+  } catch (const hl::error&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer.
+  }
   try {
     // Checksums are put right, or no mutation of one of our own files would get past them.
     if (auto head = std::string{hl::detail::head_of(bytes, "input")}; hl::detail::is_sealed(head)) {

@@ -15,6 +15,7 @@ checkpoint_tests = executable(
     'file_test.cpp',
     'held_directory_test.cpp',
     'manual_test.cpp',
+    'pretrained_test.cpp',
     'restore_test.cpp',
     'retention_test.cpp',
     'store_test.cpp',

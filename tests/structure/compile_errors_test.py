@@ -12,6 +12,7 @@ from pathlib import Path
 PRELUDE = """
 #define HOOKLINE_SEPARATE_COMPILATION
 #include <hookline/hookline.hpp>
+#include <set>
 namespace hl = hookline;
 using namespace hl::literals;
 inline float m = 0;
@@ -31,6 +32,24 @@ def never_called(callback, signature):
     return with_hook(f"void {callback}({signature}) {{}}"), f"this hook's {callback} would never be called"
 
 
+def with_member(kind, before=""):
+    """A state whose member `culprit` lies in a nested struct."""
+    inner = f"struct inner {{ BOOST_HANA_DEFINE_STRUCT(inner, (int, fine), ({kind}, culprit)); }};"
+    outer = "struct outer { BOOST_HANA_DEFINE_STRUCT(outer, (inner, part)); };"
+    return f"{before} {inner} {outer} void run(outer& state) {{ hl::monitored_session{{state}}.close(); }}"
+
+
+def with_settings(settings):
+    return f"struct shape {{}}; void run() {{ const hl::training_options options{{.settings = {settings}}}; }}"
+
+
+def with_spec(hooks):
+    members = "float make() const { return 0; } void train(float&, auto&, int) const {}"
+    return f"struct spec {{ {members} {hooks} }}; void run() {{ hl::estimator{{spec{{}}}}.train(std::vector{{1}}); }}"
+
+
+STATEFUL = "int state = 0; void begin() {}"
+PERIODIC = "hl::every_steps cadence{5}; void after_run(auto&, const auto&) {}"
 FEEDS = 'auto before_run(auto&) { return hl::feeds("rate"_k = 1); }'
 
 # In each program, «wrong|right» is the mistake and its correction.
@@ -72,10 +91,33 @@ MISTAKES = [
     ),
     (with_hook(FEEDS, '[](auto& step) { m = step["«rat|rate»"_k]; }'), "reads a key that no hook feeds", "rat"),
     (with_hook(FEEDS, others=', hl::feed{[] { return hl::feeds("«rate|other»"_k = 1); }}'), "a key is fed twice"),
+    (with_member("«int*|std::unique_ptr<int>»"), "a raw pointer cannot be saved", "culprit"),
+    (with_member("std::vector<std::optional<«int*|int»>>"), "a raw pointer cannot be saved", "culprit"),
+    (with_member("plain", "struct plain { «float w;|» };"), "BOOST_HANA_DEFINE_STRUCT", "culprit"),
+    (with_member("closed", "class closed { «float w;|» };"), "specialise hookline::state_traits", "culprit"),
+    (with_member("«std::shared_ptr|std::unique_ptr»<int>"), "a pointer that is shared", "culprit"),
     (
-        "struct held { BOOST_HANA_DEFINE_STRUCT(held, («int*|int», member)); }; "
-        'void run(held& state) { hl::save_state("file", state); }',
-        "this type cannot be saved",
+        with_member("«std::unique_ptr<base>|int»", "struct base { virtual ~base(); };"),
+        "a pointer to a base class",
+        "culprit",
+    ),
+    (with_member("«std::set|std::vector»<int>"), "a set cannot be saved", "culprit"),
+    (
+        with_member("matrix", "struct matrix : std::vector<float> { «int n_rows;|» };"),
+        "a shape of its own",
+        "culprit",
+    ),
+    (with_settings("«5|{}»"), "settings are pairs"),
+    (with_settings('«{"batch", 64}|{{"batch", 64}}»'), "settings are pairs"),
+    (with_settings('{{"shape", «shape{}|1»}}'), "cannot be written as text"),
+    (with_spec("auto hooks(float&) «|const» { return std::tuple{}; }"), "hooks would never be called"),
+    (with_spec("«private|public»: auto hooks(float&) const { return std::tuple{}; }"), "hooks would never be called"),
+    (with_hook(PERIODIC + "bool fetches_now(std::string_view) «|const» { return true; }"), "fetches_now would be"),
+    (with_hook(STATEFUL + '«private|public»: std::string state_name = "a";'), "state_name would be ignored"),
+    (with_hook(STATEFUL + "std::string state_arguments«()|»;"), "state_arguments would be ignored"),
+    (
+        with_hook('void after_evaluation(auto&, const auto&) {} «private|public»: using watches = hl::keys<>;'),
+        "watches would be ignored",
     ),
     (with_hook("«hl::every_steps cadence{5};|»" + FEEDS), "must run on every step"),
     (
@@ -122,6 +164,7 @@ with tempfile.TemporaryDirectory() as scratch:
         errors, printed = errors_of(choose(program, 1), *precompiled)
         assert errors and "hookline: " in errors[0] and sentence in errors[0], f"expected {sentence!r}:\n{printed}"
         assert all(f'"{key}"' in printed for key in named_keys), printed
+        assert len(errors) == 1 or not ("culprit" in program or "settings" in program), printed
 
     errors, printed = errors_of(choose(BOTH_PERIODS, 1), *precompiled, "-Werror", "-Wno-unused")
     assert errors and re.search("used multiple times|overrides prior|declaration order", errors[0]), printed

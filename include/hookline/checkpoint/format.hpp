@@ -16,6 +16,9 @@ inline constexpr std::int64_t checkpoint_format = 1;
 /// The longest header that is read or written, as in Python's safetensors.
 inline constexpr std::size_t max_header_bytes = 100'000'000;
 
+/// The most files that the index of a sharded model may name. The index itself is at most `max_header_bytes` long.
+inline constexpr std::size_t max_shards = 1000;
+
 /// A file is cut short, fails a checksum or is not safetensors at all.
 class HOOKLINE_PROCESS_WIDE damaged_error : public error {
  public:

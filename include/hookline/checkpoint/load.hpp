@@ -7,8 +7,10 @@
 
 namespace hookline {
 
-/// Loads any safetensors file by name, all or nothing. Of a checkpoint it takes the model, and leaves the entries that
-/// start with "hookline/"; members marked per_replica get the first replica's values.
+/// Loads a safetensors file, the index of a model in shards, or a directory's newest checkpoint or model. It goes by
+/// name, and is all or nothing. Another tool's floats are widened to the state's type where that loses nothing. Of a
+/// checkpoint it takes the model, and leaves the entries that start with "hookline/"; members marked per_replica get
+/// the first replica's values.
 void load_state(const std::filesystem::path& path, state_argument target);
 
 }  // namespace hookline

@@ -4,8 +4,10 @@
 #include <hookline/state/entry.hpp>
 #include <hookline/support/text.hpp>
 
+#include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -38,6 +40,11 @@ class tensor_file {
 
   /// Reads all the data, and throws a damaged_error unless it is as it was written.
   void verify() const;
+
+  /// Frees the memory that reading the data has taken up in this process. The entries stay valid.
+  void release() const noexcept;
+  /// Does the same for some bytes of an entry. It does nothing with any other bytes.
+  void release(std::span<const std::byte> part) const noexcept;
 
  private:
   struct contents;

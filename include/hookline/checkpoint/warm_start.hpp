@@ -24,7 +24,7 @@ struct warm_start_options {
   std::vector<std::string> skip{};
   /// From the file's names to the state's. The first that applies is used.
   std::vector<renaming> rename{};
-  /// Pass over an entry of another shape or dtype, where the default is an error.
+  /// Pass over an entry that does not fit, even once converted, where the default is an error.
   bool skip_mismatched = false;
 };
 
@@ -34,10 +34,12 @@ struct warm_start_report {
   std::vector<std::string> missing{};     ///< In the state, and given nothing.
   std::vector<std::string> unused{};      ///< In the file, and left out or not in the state.
   std::vector<std::string> mismatched{};  ///< A sentence for each that was passed over.
+  std::vector<std::string> converted{};   ///< Those that were loaded as another type, such as "w: BF16 to F32".
 };
 
-/// Loads what a file, or a directory's newest checkpoint, has in common with the state, and logs and returns what it
-/// did. It is an error if they have nothing in common, and after any error the state is unchanged.
+/// Loads what a source has in common with the state, converting between floating-point types, and logs and returns what
+/// it did. The source is any that `load_state` takes. It is an error if they have nothing in common, and after any
+/// error the state is unchanged.
 warm_start_report warm_start(const std::filesystem::path& source, state_argument target,
                              const warm_start_options& options = {});
 

@@ -4,6 +4,7 @@
 #include <hookline/state/detail/entry_index.hpp>
 #include <hookline/state/detail/path.hpp>
 #include <hookline/state/entry.hpp>
+#include <hookline/support/detail/function_ref.hpp>
 #include <hookline/support/error.hpp>
 
 #include <cstddef>
@@ -29,6 +30,12 @@ struct start_differences {
   std::vector<std::string> reshaped;  ///< In both, with another dtype or shape, sorted.
 };
 
+/// Which floating-point entries a restore converts to the state's type.
+enum class conversions : std::uint8_t { none, exact, all };
+
+/// Is given saved bytes once they have been read, and may free the memory that caches them.
+using release_function = function_ref<void(std::span<const std::byte>)>;
+
 /// How a restore treats a state that differs from what was saved.
 struct restore_rules {
   bool resize = false;            ///< Every container takes the saved size.
@@ -39,6 +46,8 @@ struct restore_rules {
   /// If this step is not 0, each random engine that is marked per_replica is then seeded anew, from itself and the
   /// step.
   std::int64_t new_streams_at = 0;
+  conversions converts = conversions::none;
+  const release_function* release = nullptr;
 };
 
 /// What the checking pass found, as sentences and names.
@@ -46,6 +55,7 @@ struct restore_findings {
   std::vector<std::string> problems;
   std::vector<std::string> missing;
   std::vector<std::string> absent_parts;
+  std::vector<std::string> converted;
 };
 
 }  // namespace detail

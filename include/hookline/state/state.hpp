@@ -104,6 +104,7 @@ void list_source(state_source source, std::vector<state_entry>& entries, text_ma
 struct restore_outcome {
   std::vector<std::string> absent_parts;     ///< The optional parts of which nothing was saved.
   std::vector<std::string> unused_reserved;  ///< The library's own entries that no part asked for.
+  std::vector<std::string> converted;        ///< A sentence for each entry that was given another type.
 };
 
 /// Restores all or nothing. `source` names the entries' origin in the error.

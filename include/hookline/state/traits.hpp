@@ -12,6 +12,7 @@
 #include <functional>
 #include <iosfwd>
 #include <iterator>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -56,19 +57,36 @@ template <class T>
 concept sequence =
     std::ranges::forward_range<T> && std::ranges::sized_range<T> &&
     std::is_lvalue_reference_v<std::ranges::range_reference_t<T>> && !requires { typename T::key_type; } &&
-    !requires(const T& matrix) { matrix.rows(); } && !std::convertible_to<const T&, std::string_view>;
+    !has_own_shape<T> && !std::convertible_to<const T&, std::string_view>;
 
 template <class T>
 concept tuple_like = requires { std::tuple_size<T>::value; };
 
+/// What a type holds, if it holds one value or none. A pointer with a deleter of its own may stand for an array.
 template <class T>
-inline constexpr bool is_optional = false;
+struct held_by {};
 template <class T>
-inline constexpr bool is_optional<std::optional<T>> = true;
+struct held_by<std::optional<T>> {
+  using type = T;
+};
+template <class T>
+  requires(!std::is_array_v<T>)
+struct held_by<std::unique_ptr<T>> {
+  using type = std::remove_const_t<T>;
+};
 
-/// The entries of two nested optionals could not say which of them is empty.
 template <class T>
-concept optional_like = is_optional<T> && !is_optional<typename T::value_type>;
+concept holds_one = requires { typename held_by<T>::type; };
+
+/// Only its own traits could save the members of a class that is derived from the one pointed to.
+template <class T>
+concept may_point_to_derived =
+    std::is_polymorphic_v<typename T::element_type> && !std::is_final_v<typename T::element_type> &&
+    !has_state_traits<typename held_by<T>::type>;
+
+/// An optional or a unique_ptr. The entries of two nested ones could not say which of them is empty.
+template <class T>
+concept optional_like = holds_one<T> && !holds_one<typename held_by<T>::type> && !may_point_to_derived<T>;
 
 /// A kind that is always exactly one entry.
 template <class T>
@@ -77,7 +95,7 @@ concept leaf = tensor<T> || std::same_as<T, std::string> || std::is_enum_v<T> ||
 }  // namespace detail
 
 /// What can be saved and restored. This looks at the outermost type only: a member that is no state is reported, with
-/// its type, by the first call that walks over it.
+/// its name, by the first call that walks over it.
 template <class T, class Plain = std::remove_cvref_t<T>>
 concept state =
     detail::has_state_traits<Plain> || detail::leaf<Plain> || detail::hana_struct<Plain> || detail::map_like<Plain> ||

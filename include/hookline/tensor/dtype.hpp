@@ -30,7 +30,14 @@ enum class dtype : std::uint8_t {
   bf16,
   f32,
   f64,
-  c64
+  c64,
+  // The rest have no element type here. They are held, saved and loaded as they are, and are not computed with.
+  f8_e4m3fnuz,
+  f8_e5m2fnuz,
+  f8_e8m0,
+  f6_e2m3,  ///< The last three are packed, so a view of them must be dense and fill whole bytes.
+  f6_e3m2,
+  f4
 };
 
 /// Says which dtype an element type is, as `value`. Specialise it for another library's half or complex type.
@@ -80,27 +87,19 @@ namespace detail {
 
 struct dtype_facts {
   std::string_view name;
-  std::size_t size;
+  std::size_t bits;
 };
 
-inline constexpr std::array<dtype_facts, 16> dtypes{{{"BOOL", 1},
-                                                     {"U8", 1},
-                                                     {"I8", 1},
-                                                     {"U16", 2},
-                                                     {"I16", 2},
-                                                     {"U32", 4},
-                                                     {"I32", 4},
-                                                     {"U64", 8},
-                                                     {"I64", 8},
-                                                     {"F8_E4M3", 1},
-                                                     {"F8_E5M2", 1},
-                                                     {"F16", 2},
-                                                     {"BF16", 2},
-                                                     {"F32", 4},
-                                                     {"F64", 8},
-                                                     {"C64", 8}}};
+// clang-format off
+inline constexpr std::array<dtype_facts, 22> dtypes{{
+    {"BOOL", 8}, {"U8", 8}, {"I8", 8}, {"U16", 16}, {"I16", 16}, {"U32", 32}, {"I32", 32}, {"U64", 64}, {"I64", 64},
+    {"F8_E4M3", 8}, {"F8_E5M2", 8}, {"F16", 16}, {"BF16", 16}, {"F32", 32}, {"F64", 64}, {"C64", 64},
+    {"F8_E4M3FNUZ", 8}, {"F8_E5M2FNUZ", 8}, {"F8_E8M0", 8}, {"F6_E2M3", 6}, {"F6_E3M2", 6}, {"F4", 4}}};
+// clang-format on
 
-[[noreturn]] void refuse_complex(dtype type);
+[[nodiscard]] constexpr bool has_element_type(dtype type) { return type <= dtype::c64; }
+
+[[noreturn]] void refuse_as_real(dtype type);
 
 }  // namespace detail
 
@@ -109,13 +108,16 @@ inline constexpr std::array<dtype_facts, 16> dtypes{{{"BOOL", 1},
   return detail::dtypes[static_cast<std::size_t>(type)].name;
 }
 
-/// The bytes in one element.
-[[nodiscard]] constexpr std::size_t size_of(dtype type) { return detail::dtypes[static_cast<std::size_t>(type)].size; }
+/// The bits in one element.
+[[nodiscard]] constexpr std::size_t bits_in(dtype type) { return detail::dtypes[static_cast<std::size_t>(type)].bits; }
 
-/// Whether the type can hold a NaN. Complex numbers can.
+/// The bytes in one element, rounded up.
+[[nodiscard]] constexpr std::size_t size_of(dtype type) { return (bits_in(type) + 7) / 8; }
+
+/// Whether the type is of floating-point numbers, real or complex.
 [[nodiscard]] constexpr bool is_floating(dtype type) { return type >= dtype::f8_e4m3; }
 
-/// Calls `visitor(T{})` with the element type of a real dtype, and throws for a complex one.
+/// Calls `visitor(T{})` with the element type of a real dtype, and throws for a complex one or one that has none.
 template <class Visitor>
 decltype(auto) visit_real(dtype type, Visitor&& visitor) {
   switch (type) {
@@ -134,9 +136,8 @@ decltype(auto) visit_real(dtype type, Visitor&& visitor) {
     case dtype::bf16: return visitor(bfloat16{});
     case dtype::f32: return visitor(float{});
     case dtype::f64: return visitor(double{});
-    case dtype::c64: break;
+    default: detail::refuse_as_real(type);
   }
-  detail::refuse_complex(type);
 }
 
 }  // namespace hookline

@@ -70,11 +70,27 @@ inline constexpr bool is_number_vector = false;
 template <element T>
 inline constexpr bool is_number_vector<std::vector<T>> = !std::same_as<T, bool>;
 
+/// A matrix or a tensor of some library, by the usual ways to ask for a shape. It may be a range of its elements too,
+/// but taking it for one would lose that shape. Armadillo's vectors have only a length to lose.
+// clang-format off
+template <class T>
+concept has_own_shape =
+    (requires(const T& x) { x.rows(); }     || requires(const T& x) { x.rows; }   ||
+     requires(const T& x) { x.n_rows; }     || requires(const T& x) { x.nrows(); } ||
+     requires(const T& x) { x.num_rows(); } || requires(const T& x) { x.size1(); } ||
+     requires(const T& x) { x.height(); }   || requires(const T& x) { x.height; }  ||
+     requires(const T& x) { x.shape(); }    || requires(const T& x) { x.shape; }   ||
+     requires(const T& x) { x.dims(); }     || requires(const T& x) { x.dims; }    ||
+     requires(const T& x) { x.sizes(); }    || requires(const T& x) { x.dimensions(); } ||
+     requires(const T& x) { x.extents(); }  || requires(const T& x) { x.extent(0); } ||
+     requires(T& x) { x(0, 0); }) &&
+    !requires { requires T::is_col || T::is_row; };
+// clang-format on
+
 template <class T>
 concept contiguous_range_of_numbers =
     std::ranges::contiguous_range<const T> && std::ranges::sized_range<const T> &&
-    element<std::ranges::range_value_t<T>> && !std::convertible_to<const T&, std::string_view> &&
-    !requires(const T& matrix) { matrix.rows(); };  // Eigen's vectors are ranges too, and have their own adapter.
+    element<std::ranges::range_value_t<T>> && !std::convertible_to<const T&, std::string_view> && !has_own_shape<T>;
 
 /// Such as std::vector<float>, std::array<int, 3> and std::span<double>.
 template <class T>
@@ -90,7 +106,7 @@ concept scattered_numbers = !is_number_vector<T> && !std::ranges::contiguous_ran
                             element<typename T::value_type> && requires(T& values, typename T::value_type value) {
                               values.push_back(value);
                               values.resize(values.size());
-                            };
+                            } && !has_own_shape<T>;
 
 template <class T>
 concept read_only_tensor = tensor_traits<T>::read_only;

@@ -96,7 +96,10 @@ struct tensor_view {
 
   [[nodiscard]] constexpr std::size_t rank() const noexcept { return shape.size(); }
   [[nodiscard]] constexpr std::size_t size() const noexcept { return static_cast<std::size_t>(shape.product()); }
-  [[nodiscard]] constexpr std::size_t size_bytes() const noexcept { return size() * size_of(type); }
+  [[nodiscard]] constexpr std::size_t size_bytes() const noexcept {
+    const auto count = size();
+    return (count / 8 * bits_in(type)) + (count % 8 * bits_in(type) / 8);
+  }
 
   /// Whether the host can read the elements. That is true of any tensor that has none.
   [[nodiscard]] constexpr bool is_on_host() const noexcept { return data != nullptr || size() == 0; }

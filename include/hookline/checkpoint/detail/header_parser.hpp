@@ -127,6 +127,9 @@ class header_parser {
     require_no_overflow(*type_, *shape_);
     auto& view = header_.entries.back().view;
     view = {*type_, *shape_, nullptr};
+    if (view.size() % 8 * bits_in(view.type) % 8 != 0) {
+      fail_damaged(file_, "{} is {}, which ends inside a byte", item(), describe(view));
+    }
     const byte_range range{static_cast<std::uint64_t>((*offsets_)[0]), static_cast<std::uint64_t>((*offsets_)[1])};
     if (range.end < range.begin || range.end - range.begin != view.size_bytes()) {
       fail_damaged(file_, "{} is {}, and is given bytes {} to {}", item(), describe(view), range.begin, range.end);
@@ -136,7 +139,8 @@ class header_parser {
   }
 
   [[nodiscard]] dtype dtype_named(std::string_view name) const {
-    for (std::size_t i = dtypes.size(); i-- > 0;) {
+    if (name == name_of(dtype::f32)) return dtype::f32;
+    for (std::size_t i = 0; i < dtypes.size(); ++i) {
       if (dtypes[i].name == name) return static_cast<dtype>(i);
     }
     fail("'{}': {} has the dtype '{:.40}', which hookline does not know", file_, item(), printable(name));

@@ -4,6 +4,7 @@
 #include <hookline/checkpoint/detail/header_parser.hpp>
 #include <hookline/checkpoint/detail/metadata_keys.hpp>
 #include <hookline/checkpoint/detail/seal.hpp>
+#include <hookline/support/detail/git_lfs.hpp>
 #include <hookline/support/detail/parse_number.hpp>
 
 #include <algorithm>
@@ -16,6 +17,7 @@ namespace hookline::detail {
 
 /// The length field and the header of a file's bytes.
 [[nodiscard]] inline std::string_view head_of(std::string_view bytes, std::string_view file) {
+  refuse_lfs_pointer(bytes, file);
   if (bytes.size() < length_field) fail_damaged(file, "it has only {} bytes", bytes.size());
   std::uint64_t length = 0;
   std::memcpy(&length, bytes.data(), sizeof length);

@@ -21,6 +21,7 @@ namespace hookline::detail {
 inline void append_metadata(std::string& head, const text_map& metadata, std::size_t data_bytes) {
   namespace keys = metadata_key;
   head += fmt::format(R"(,"{}":"{}","{}":"{}")", keys::format, checkpoint_format, keys::data_bytes, data_bytes);
+  if (!metadata.contains(keys::framework)) head += fmt::format(R"(,"{}":"pt")", keys::framework);
   for (const auto& [key, value] : metadata) {
     if (key == keys::header_crc || key == keys::data_crc || key == keys::format || key == keys::data_bytes) continue;
     head += fmt::format(",{}:{}", json_quoted(key), json_quoted(value));
@@ -46,6 +47,11 @@ inline void append_entry(std::string& head, const state_entry& entry, std::size_
   head += "]}";
 }
 
+inline void require_distinct_names(std::span<const state_entry> entries) {
+  if (const auto* twin = find_duplicate(index_by_name(entries)))
+    fail("two entries are named '{}'", printable(twin->name));
+}
+
 /// The length field and the header, yet to be sealed.
 [[nodiscard]] inline std::string encode_head(std::span<const state_entry> entries, const packing& layout,
                                              const text_map& metadata) {
@@ -56,9 +62,7 @@ inline void append_entry(std::string& head, const state_entry& entry, std::size_
   std::size_t least_length = 0;
   for (const auto& entry : entries) least_length += entry.name.size() + shortest_entry;
   require_fit(least_length);
-  if (const auto* twin = find_duplicate(index_by_name(entries))) {
-    fail("two entries are named '{}'", printable(twin->name));
-  }
+  require_distinct_names(entries);
 
   std::string head(length_field, '\0');
   head += blank_seal;

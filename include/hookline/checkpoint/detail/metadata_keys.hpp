@@ -10,6 +10,12 @@ inline constexpr const char* data_crc = "hookline.data_crc32c";
 inline constexpr const char* format = "hookline.format";
 inline constexpr const char* data_bytes = "hookline.data_bytes";
 
+// Which framework's layout the tensors have. Hugging Face's transformers refuses a file that does not say.
+inline constexpr const char* framework = "format";
+
+// A name that `save_state` left out follows this. The value is the entry that has the same tensor.
+inline constexpr std::string_view tied = "hookline.tied.";
+
 // What a checkpoint adds.
 inline constexpr const char* step = "hookline.step";
 inline constexpr const char* wall_time = "hookline.wall_time";

@@ -1,16 +1,35 @@
 #pragma once
 
-#include <hookline/checkpoint/detail/restore_from.hpp>
+#include <hookline/checkpoint/detail/model_files.hpp>
+#include <hookline/checkpoint/detail/ties.hpp>
 #include <hookline/checkpoint/load.hpp>
+#include <hookline/support/log.hpp>
 
+#include <cstddef>
 #include <filesystem>
+#include <span>
 
 namespace hookline {
 
 HOOKLINE_INLINE void load_state(const std::filesystem::path& path, state_argument target) {
-  const tensor_file source{path};
-  source.verify();
-  detail::restore_from(source, target, false, 0);
+  detail::model_files files{path};
+  const auto source = fmt::format("'{}'", files.path().native());
+  auto saved = files.take_entries();
+  const auto live = entries_of(state_ref{target});
+  if (!files.aliases().empty()) {
+    const auto index = detail::index_by_name(live);
+    for (const auto& alias : files.aliases()) {
+      if (detail::find_in(index, alias.name) != nullptr) saved.push_back(alias);
+    }
+  }
+  if (const auto conflicts = detail::complete_ties(saved, live); !conflicts.empty()) {
+    detail::fail<mismatch_error>("{} does not fit the state:{}", source, detail::as_lines(conflicts));
+  }
+  const auto release = [&](std::span<const std::byte> bytes) { files.release(bytes); };
+  const detail::release_function on_read{release};
+  const auto converts = files.is_ours() ? detail::conversions::none : detail::conversions::exact;
+  const auto outcome = detail::restore_entries(saved, target, {.converts = converts, .release = &on_read}, source);
+  if (!outcome.converted.empty()) detail::log_info("widened from {}:{}", source, detail::as_lines(outcome.converted));
 }
 
 }  // namespace hookline

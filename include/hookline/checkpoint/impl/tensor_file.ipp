@@ -29,11 +29,21 @@ namespace detail {
   return head;
 }
 
+inline constexpr std::size_t fetch_size = 2 << 20;
+
+/// Makes sure that a part of a file can be read, and leaves it in the kernel's cache and out of this process's memory.
+inline void preload(const mapped_file& mapped, std::string_view data) {
+  in_parallel((data.size() + fetch_size - 1) / fetch_size, [&](std::size_t i) {
+    const auto part = data.substr(i * fetch_size, fetch_size);
+    mapped.fetch(part);
+    mapped.release(part);
+  });
+}
+
 /// Reads in a part of a file, on several threads if it is large, and returns its checksum.
 [[nodiscard]] inline std::uint32_t fetch_crc(const mapped_file& mapped, std::string_view data) {
-  constexpr std::size_t chunk_size = 2 << 20;
-  const auto chunk = [&](std::size_t i) { return data.substr(i * chunk_size, chunk_size); };
-  std::vector<std::size_t> crcs((data.size() + chunk_size - 1) / chunk_size);
+  const auto chunk = [&](std::size_t i) { return data.substr(i * fetch_size, fetch_size); };
+  std::vector<std::size_t> crcs((data.size() + fetch_size - 1) / fetch_size);
   in_parallel(crcs.size(), [&](std::size_t i) {
     const auto part = chunk(i);
     mapped.fetch(part);
@@ -63,7 +73,9 @@ HOOKLINE_INLINE text_map read_metadata(const std::filesystem::path& path) {
   const auto size = source.size();
   std::uint64_t length = 0;
   static_cast<void>(source.read_at(0, std::as_writable_bytes(std::span{&length, 1})));
-  std::string bytes(std::min<std::uint64_t>(size, length_field + (length <= max_header_bytes ? length : 0)), '\0');
+  std::string bytes(
+      std::min<std::uint64_t>(size, length_field + (length <= max_header_bytes ? length : lfs_pointer_start.size())),
+      '\0');
   bytes.resize(source.read_at(0, std::as_writable_bytes(std::span{bytes})));
   const auto head = head_of(bytes, path.native());
   return decode_head(head, size - head.size(), path.native(), true).metadata;
@@ -107,19 +119,23 @@ HOOKLINE_INLINE const std::vector<state_entry>& tensor_file::entries() const noe
 HOOKLINE_INLINE bool tensor_file::has_checksums() const { return metadata().contains(detail::metadata_key::data_crc); }
 
 HOOKLINE_INLINE const state_entry* tensor_file::find(std::string_view name) const {
-  auto& index = contents_->header.index;
-  const auto found = detail::first_not_before(index, name);
-  return found != index.end() && found->name == name ? found->entry : nullptr;
+  return detail::find_in(contents_->header.index, name);
 }
 
 HOOKLINE_INLINE void tensor_file::verify() const {
   const auto& [mapped, data, header] = *contents_;
   if (!has_checksums()) {
     for (const auto& entry : header.entries) detail::require_true_or_false(mapped, entry);
-    mapped.fetch(data);
+    detail::preload(mapped, data);
   } else if (detail::crc_text(detail::fetch_crc(mapped, data)) != header.metadata.at(detail::metadata_key::data_crc)) {
     detail::fail_damaged(path().native(), "the checksum of its data does not match");
   }
 }
+
+HOOKLINE_INLINE void tensor_file::release(std::span<const std::byte> part) const noexcept {
+  contents_->mapped.release({reinterpret_cast<const char*>(part.data()), part.size()});
+}
+
+HOOKLINE_INLINE void tensor_file::release() const noexcept { contents_->mapped.release(contents_->data); }
 
 }  // namespace hookline

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <hookline/checkpoint/detail/header.hpp>
-#include <hookline/checkpoint/detail/open_latest.hpp>
-#include <hookline/checkpoint/replica_entries.hpp>
+#include <hookline/checkpoint/detail/model_files.hpp>
+#include <hookline/checkpoint/detail/ties.hpp>
 #include <hookline/checkpoint/warm_start.hpp>
 #include <hookline/state/detail/path.hpp>
 #include <hookline/support/log.hpp>
@@ -12,9 +12,9 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -48,20 +48,9 @@ class path_list {
   return fmt::format("{}{}{}", rule.to, rule.to.empty() || name.empty() ? "" : ".", name);
 }
 
-[[nodiscard]] inline tensor_file open_file_or_latest(const std::filesystem::path& path) {
-  if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) {
-    tensor_file contents{path};
-    contents.verify();
-    return contents;
-  }
-  auto opened = open_latest(path);
-  if (!opened) fail("there is no checkpoint in '{}' to start from", path.native());
-  for (const auto& damage : opened->damage) log_warning("{}; falling back to step {}", damage, opened->step);
-  return std::move(opened->contents);
-}
-
 inline void log_report(const warm_start_report& report, std::string_view file) {
   log_info("warm start from '{}': loaded {} entries", file, report.loaded.size());
+  if (!report.converted.empty()) log_info("converted:{}", as_lines(report.converted));
   if (!report.missing.empty()) log_info("left as they were:{}", as_lines(report.missing));
   if (!report.unused.empty()) log_info("in the file, and not used:{}", as_lines(report.unused));
   if (!report.mismatched.empty()) log_warning("passed over:{}", as_lines(report.mismatched));
@@ -71,8 +60,10 @@ inline void log_report(const warm_start_report& report, std::string_view file) {
 
 HOOKLINE_INLINE warm_start_report warm_start(const std::filesystem::path& source, state_argument target,
                                              const warm_start_options& options) {
-  const auto contents = detail::open_file_or_latest(source);
-  const auto& file = contents.path().native();
+  detail::model_files files{source};
+  const auto& file = files.path().native();
+  auto saved = files.take_entries();
+  saved.insert(saved.end(), files.aliases().begin(), files.aliases().end());
   warm_start_report report;
   std::vector<state_entry> offered;
   std::vector<std::string> names_in_file;
@@ -82,7 +73,7 @@ HOOKLINE_INLINE warm_start_report warm_start(const std::filesystem::path& source
   for (const auto& path : options.only) only.add(path);
   for (const auto& path : options.skip) skip.add(path);
   for (const auto& rule : options.rename) rename.add(rule.from);
-  for (auto& entry : detail::as_seen_by_rank(contents.entries(), 0)) {
+  for (auto& entry : saved) {
     const bool is_named = only.first_around(entry.name).has_value();
     if (!is_named && entry.name.starts_with(detail::reserved_prefix)) continue;
     if ((!is_named && !options.only.empty()) || skip.first_around(entry.name)) {
@@ -98,14 +89,22 @@ HOOKLINE_INLINE warm_start_report warm_start(const std::filesystem::path& source
   if (const auto* twin = detail::find_duplicate(detail::index_by_name(offered))) {
     detail::fail("two entries of '{}' are renamed to '{}'", file, printable(twin->name));
   }
+  report.mismatched = detail::complete_ties(offered, entries_of(state_ref{target}));
 
-  state_reader reader{offered, {.partial = true}};
+  const auto release = [&](std::span<const std::byte> bytes) { files.release(bytes); };
+  const detail::release_function on_read{release};
+  state_reader reader{offered, {.partial = true, .converts = detail::conversions::all, .release = &on_read}};
   reader.read(state_ref{target});
   report.missing = reader.findings().missing;
-  report.mismatched = reader.findings().problems;
+  report.converted = reader.findings().converted;
+  for (const auto& problem : reader.findings().problems) report.mismatched.push_back(problem);
   for (const auto& [name, entry, is_taken, is_refused] : reader.index()) {
     if (is_refused || detail::is_placeholder(name, entry->view)) continue;
-    is_taken ? report.loaded.push_back(entry->name) : report.unused.push_back(names_in_file[entry - offered.data()]);
+    if (is_taken) {
+      report.loaded.push_back(entry->name);
+    } else if (const auto place = static_cast<std::size_t>(entry - offered.data()); place < names_in_file.size()) {
+      report.unused.push_back(names_in_file[place]);
+    }
   }
   if (!report.mismatched.empty() && !options.skip_mismatched) {
     detail::fail<mismatch_error>("'{}' does not fit the state; skip these, or set skip_mismatched:{}", file,

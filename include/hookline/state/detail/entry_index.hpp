@@ -25,6 +25,9 @@ struct saved_entry {
   return std::partition_point(index.begin(), index.end(), [&](const saved_entry& saved) { return saved.name < name; });
 }
 
+/// The entry with this name, or null if there is none.
+[[nodiscard]] const state_entry* find_in(const std::vector<saved_entry>& index, std::string_view name);
+
 }  // namespace hookline::detail
 
 #ifndef HOOKLINE_SEPARATE_COMPILATION

@@ -57,7 +57,7 @@ struct lerp_visitor {
   static void on_random(auto& average, const auto& value) { average = value; }
 
   void on_optional(auto& average, const auto& value) {
-    if (average.has_value() != value.has_value()) refuse_changed_shape();
+    if (!average != !value) refuse_changed_shape();
     if (value) visit(*average, *value);
   }
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <iterator>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -59,6 +60,23 @@ struct restore_visitor {
       visit(*value);
     } else {
       restore_new<T>([&](auto& fresh) -> auto& { return value.emplace(std::move(fresh)); });
+    }
+  }
+
+  /// A program seldom expects a pointer to turn null, so one that is set is reset only where sizes may change too.
+  template <class T>
+  void on_optional(std::unique_ptr<T>& pointer) {
+    if (!reader.has_value() && (!pointer || reader.resizes())) {
+      if (reader.is_committing() && !reader.is_partial()) pointer.reset();
+    } else if (pointer) {
+      visit(*pointer);
+    } else if constexpr (std::is_default_constructible_v<T> && (!std::is_polymorphic_v<T> || std::is_final_v<T>)) {
+      const state_reader::scope any_size{reader, mark::resizable};
+      auto fresh = std::make_unique<std::remove_const_t<T>>();
+      visit(*fresh);
+      if (reader.is_committing()) pointer = std::move(fresh);
+    } else {
+      refuse_whole("a restore cannot make what it points to, so that must exist before", reader);
     }
   }
 

@@ -3,6 +3,7 @@
 // The one walk over a state. It knows the kinds of state and how to descend into them. Saving, restoring, averaging
 // and the flattening of gradients are each a visitor.
 
+#include <hookline/state/detail/check_state.hpp>
 #include <hookline/state/traits.hpp>
 
 #include <boost/hana/accessors.hpp>
@@ -20,20 +21,10 @@
 #include <string>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace hookline::detail {
-
-template <class T>
-consteval bool check_state() {
-  static_assert(
-      state<T>,
-      "hookline: this type cannot be saved; state is any nesting of structs declared with "
-      "BOOST_HANA_DEFINE_STRUCT or BOOST_HANA_ADAPT_STRUCT, numbers, enums, strings, sequences, tensors, maps "
-      "with string or integer keys, optionals, pairs, tuples, std::ref, standard random engines and "
-      "distributions, and types with a hookline::state_traits");
-  return state<T>;
-}
 
 /// Calls `visit(place, element, twin_element)` for the first `count` elements, given an iterator of each sequence.
 template <class Visit, class... Iterator>
@@ -82,14 +73,18 @@ struct struct_walk {
 template <class... Name, class... Access>
   requires((std::is_empty_v<Access> && std::is_default_constructible_v<Access>) && ...)
 struct struct_walk<boost::hana::tuple<boost::hana::pair<Name, Access>...>> {
+  template <class T>
+  static constexpr bool are_states =
+      (check_member<Name, std::remove_cvref_t<decltype(Access{}(std::declval<T&>()))>>() && ...);
+
   template <class Visitor, class T>
   static void run([[maybe_unused]] Visitor& visitor, [[maybe_unused]] T& value) {
-    (visitor.on_member(Name::c_str(), Access{}(value)), ...);
+    if constexpr (are_states<T>) (visitor.on_member(Name::c_str(), Access{}(value)), ...);
   }
 
   template <class Visitor, class T, class Twin>
   static void run([[maybe_unused]] Visitor& visitor, [[maybe_unused]] T& value, [[maybe_unused]] Twin& twin) {
-    (visitor.on_member(Name::c_str(), Access{}(value), Access{}(twin)), ...);
+    if constexpr (are_states<T>) (visitor.on_member(Name::c_str(), Access{}(value), Access{}(twin)), ...);
   }
 };
 

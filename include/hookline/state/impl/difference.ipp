@@ -23,7 +23,8 @@ namespace hookline::detail {
   const auto x = first.view().bytes();
   const auto y = second.view().bytes();
   if (x.empty() || std::memcmp(x.data(), y.data(), x.size()) == 0) return std::nullopt;
-  const auto flat = (std::mismatch(x.begin(), x.end(), y.begin()).first - x.begin()) / size_of(a.view.type);
+  const auto byte = static_cast<std::size_t>(std::mismatch(x.begin(), x.end(), y.begin()).first - x.begin());
+  const auto flat = ((8 * byte) + 7) / bits_in(a.view.type);
   const auto place =
       a.view.rank() == 0 ? "" : " at " + to_string(unravel(static_cast<std::int64_t>(flat), a.view.shape));
   return fmt::format("'{}' differs{}: {} in the first and {} in the second", a.name, place,

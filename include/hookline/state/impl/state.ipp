@@ -96,7 +96,8 @@ HOOKLINE_INLINE restore_outcome restore_entries(std::span<const state_entry> sav
   state_reader reader{saved, rules};
   reader.read(target);
   auto found = std::exchange(reader.findings(), {});
-  restore_outcome outcome{.absent_parts = std::move(found.absent_parts), .unused_reserved = {}};
+  restore_outcome outcome{
+      .absent_parts = std::move(found.absent_parts), .unused_reserved = {}, .converted = std::move(found.converted)};
   for (const auto& [name, entry, is_taken, is_refused] : reader.index()) {
     if (is_taken || is_placeholder(name, entry->view)) continue;
     if (name.starts_with(reserved_prefix)) {

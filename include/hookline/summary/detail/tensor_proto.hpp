@@ -11,7 +11,7 @@
 
 namespace hookline::detail {
 
-/// TensorFlow's DataType for each dtype, in the order of that enum.
+/// TensorFlow's DataType for each dtype that has an element type, in the order of that enum.
 inline constexpr std::array<std::int64_t, 16> tensorflow_types{10, 4, 6, 17, 5, 22, 3, 23, 9, 25, 24, 19, 14, 1, 2, 8};
 inline constexpr std::int64_t tensorflow_string = 7;
 
@@ -22,6 +22,7 @@ inline constexpr std::int64_t tensorflow_string = 7;
 }
 
 [[nodiscard]] inline message tensor_proto(const tensor_view& view) {
+  if (!has_element_type(view.type)) fail("an event file cannot hold a tensor of {}", name_of(view.type));
   check_event_size(view.size_bytes());
   message encoded;
   encoded.integer(1, tensorflow_types[static_cast<std::size_t>(view.type)]).nested(2, shape_proto(view.shape));

@@ -21,6 +21,9 @@ class mapped_file {
   /// Reads a part of `bytes()` in, so that a failing disk is an io_error here and not a SIGBUS later.
   void fetch(std::string_view part) const;
 
+  /// Takes a part out of this process's memory, until it is next read. It does nothing unless that is of `bytes()`.
+  void release(std::string_view part) const noexcept;
+
  private:
   void read_through(std::string_view part) const;
 

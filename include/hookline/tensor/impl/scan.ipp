@@ -4,6 +4,7 @@
 #include <hookline/tensor/detail/first_above.hpp>
 #include <hookline/tensor/scan.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -29,7 +30,15 @@ HOOKLINE_INLINE std::optional<std::size_t> first_special(dtype type, std::span<c
   const auto above_infinity = [&]<class Bits>(Bits infinity) {
     return first_above(bytes, static_cast<Bits>(infinity - (infinity_too ? 1 : 0)));
   };
+  const auto first_equal = [&](std::byte nan) -> std::optional<std::size_t> {
+    const auto found = std::find(bytes.begin(), bytes.end(), nan);
+    if (found == bytes.end()) return std::nullopt;
+    return static_cast<std::size_t>(found - bytes.begin());
+  };
   switch (type) {
+    case dtype::f8_e4m3fnuz:
+    case dtype::f8_e5m2fnuz: return first_equal(std::byte{0x80});
+    case dtype::f8_e8m0: return first_equal(std::byte{0xFF});
     case dtype::f8_e4m3: return first_above(bytes, std::int8_t{0x7E});
     case dtype::f8_e5m2: return above_infinity(std::int8_t{0x7C});
     case dtype::f16: return above_infinity(std::int16_t{0x7C00});

@@ -19,4 +19,9 @@ HOOKLINE_INLINE std::vector<saved_entry> index_by_name(std::span<const state_ent
   return index;
 }
 
+HOOKLINE_INLINE const state_entry* find_in(const std::vector<saved_entry>& index, std::string_view name) {
+  const auto found = first_not_before(index, name);
+  return found != index.end() && found->name == name ? found->entry : nullptr;
+}
+
 }  // namespace hookline::detail

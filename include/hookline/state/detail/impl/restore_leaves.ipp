@@ -5,6 +5,8 @@
 #include <hookline/support/detail/mix_bits.hpp>
 #include <hookline/support/detail/parallel.hpp>
 #include <hookline/support/format.hpp>
+#include <hookline/tensor/detail/convert.hpp>
+#include <hookline/tensor/view.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -12,6 +14,7 @@
 #include <exception>
 #include <istream>
 #include <locale>
+#include <memory>
 #include <optional>
 #include <random>
 #include <span>
@@ -21,35 +24,85 @@
 
 namespace hookline::detail {
 
-/// Overwrites a tensor that has the saved dtype and shape. A large one is copied on several threads.
-inline void assign_saved(const tensor_view& live, const tensor_access& access, std::span<const std::byte> bytes) {
+inline void release_saved(std::span<const std::byte> bytes, const restore_rules& rules) {
+  if (rules.release != nullptr) (*rules.release)(bytes);
+}
+
+/// Writes saved elements densely, as this type. A large tensor is copied on several threads.
+inline void copy_saved(const tensor_view& saved, dtype type, std::byte* target) {
   constexpr std::size_t chunk = 1 << 20;
-  if (bytes.size() < chunk || !live.is_on_host() || !live.is_dense()) return access.assign(live, bytes);
+  const auto bytes = saved.bytes();
   in_parallel((bytes.size() + chunk - 1) / chunk, [&](std::size_t i) {
-    auto* target = static_cast<std::byte*>(const_cast<void*>(live.data)) + (i * chunk);
-    copy_past_cache(bytes.subspan(i * chunk, std::min(chunk, bytes.size() - (i * chunk))), target);
+    const auto part = bytes.subspan(i * chunk, std::min(chunk, bytes.size() - (i * chunk)));
+    if (type == saved.type) return copy_past_cache(part, target + (i * chunk));
+    float_converter{saved.type, type}.convert(part, target + (i * chunk / size_of(saved.type) * size_of(type)));
   });
+}
+
+/// Overwrites a tensor that has the saved shape.
+inline void assign_saved(const tensor_view& live, const tensor_access& access, const tensor_view& saved) {
+  constexpr std::size_t large = 1 << 20;
+  const bool is_plain = live.is_on_host() && live.is_dense();
+  if (live.type == saved.type && (!is_plain || saved.size_bytes() < large)) return access.assign(live, saved.bytes());
+  if (is_plain) return copy_saved(saved, live.type, static_cast<std::byte*>(const_cast<void*>(live.data)));
+  const std::unique_ptr<std::byte[]> converted{new std::byte[live.size_bytes()]};
+  copy_saved(saved, live.type, converted.get());
+  access.assign(live, {converted.get(), live.size_bytes()});
+}
+
+[[nodiscard]] inline bool allows_conversion(const restore_rules& rules, dtype from, dtype to) {
+  if (rules.converts == conversions::none || !is_convertible(from, to)) return false;
+  return rules.converts == conversions::all || converts_exactly(from, to);
+}
+
+/// Notes that an entry is converted, or else refuses it because one of its numbers is too large for the type.
+[[nodiscard]] inline bool accept_conversion(const tensor_view& saved, dtype type, state_reader& reader) {
+  if (!converts_exactly(saved.type, type)) {
+    const auto overflow = float_converter{saved.type, type}.first_overflow(saved.bytes());
+    release_saved(saved.bytes(), reader.rules());
+    if (overflow) {
+      reader.refuse(fmt::format("its {} at {} is too large for {}", name_of(saved.type),
+                                to_string(unravel(static_cast<std::int64_t>(*overflow), saved.shape)), name_of(type)));
+      return false;
+    }
+  }
+  reader.findings().converted.push_back(fmt::format("{}: {} to {}", reader.path(), name_of(saved.type), name_of(type)));
+  return true;
 }
 
 HOOKLINE_INLINE void restore_tensor(const tensor_view& live, const tensor_access& access, tensor_resizer resizer,
                                     state_reader& reader) {
   const auto* saved = reader.take(live);
   if (saved == nullptr) return;
-  const auto differs = [&](const tensor_view& view) { return view.type != saved->type || view.shape != saved->shape; };
-  const auto restore_in_place = [&](const tensor_view& view) {
-    if (differs(view)) return reader.refuse(view, *saved);
-    if (!access.can_assign(view)) return reader.refuse("it is read-only, or its tensor_traits lack from_host");
-    if (reader.is_committing()) assign_saved(view, access, saved->bytes());
-  };
+  std::optional<tensor_view> converted;
+  if (allows_conversion(reader.rules(), saved->type, live.type)) converted.emplace(live.type, saved->shape, nullptr);
+  const auto& wanted = converted ? *converted : *saved;
+
+  const auto differs = [&](const tensor_view& view) { return view.type != wanted.type || view.shape != wanted.shape; };
   const auto can_resize = [&] {
-    if (resizer.can_resize != nullptr) return resizer.can_resize(access.object, *saved);
-    return live.type == saved->type && live.rank() == saved->rank();
+    if (resizer.can_resize != nullptr) return resizer.can_resize(access.object, wanted);
+    return live.type == wanted.type && live.rank() == wanted.rank();
   };
-  if (resizer.resize != nullptr && differs(live) && (reader.resizes() || live.size() == 0) && can_resize()) {
-    if (reader.is_committing()) restore_in_place(resizer.resize(const_cast<void*>(access.object), *saved));
-  } else {
-    restore_in_place(live);
-  }
+  const auto fits = [&](const tensor_view& view) {
+    if (differs(view)) {
+      reader.refuse(view, *saved);
+    } else if (!access.can_assign(view)) {
+      reader.refuse("it is read-only, or its tensor_traits lack from_host");
+    }
+    return !differs(view) && access.can_assign(view);
+  };
+  const auto assign = [&](const tensor_view& view) {
+    assign_saved(view, access, *saved);
+    release_saved(saved->bytes(), reader.rules());
+  };
+
+  const bool resizes =
+      resizer.resize != nullptr && differs(live) && (reader.resizes() || live.size() == 0) && can_resize();
+  if (!resizes && !fits(live)) return;
+  if (converted && !accept_conversion(*saved, live.type, reader)) return;
+  if (reader.is_checking()) return;
+  if (!resizes) return assign(live);
+  if (const auto resized = resizer.resize(const_cast<void*>(access.object), wanted); fits(resized)) assign(resized);
 }
 
 HOOKLINE_INLINE std::optional<std::string_view> take_text(state_reader& reader) {

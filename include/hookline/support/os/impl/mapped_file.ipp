@@ -42,6 +42,13 @@ HOOKLINE_INLINE void mapped_file::fetch(std::string_view part) const {
   if (is_unreadable) fail_io("read", path(), std::make_error_code(std::errc::io_error));
 }
 
+HOOKLINE_INLINE void mapped_file::release(std::string_view part) const noexcept {
+  const auto offset = reinterpret_cast<std::uintptr_t>(part.data()) - reinterpret_cast<std::uintptr_t>(bytes_.data());
+  if (offset >= bytes_.size() || part.size() > bytes_.size() - offset) return;
+  const auto lead = offset % static_cast<std::size_t>(::getpagesize());
+  ::madvise(const_cast<char*>(part.data()) - lead, lead + part.size(), MADV_DONTNEED);
+}
+
 /// Brings the part into the kernel's cache with plain reads, which can report a failure.
 HOOKLINE_INLINE void mapped_file::read_through(std::string_view part) const {
   std::string buffer(std::min<std::size_t>(part.size(), 64 << 10), '\0');

@@ -20,6 +20,12 @@ TEST_CASE("write awkward runs", "[.awkward]") {
     log_steps(writer, 101, 200, 2);
   }
 
+  for (const int launch : {1, 2, 3}) {
+    hl::event_file_writer edited{logs / "edited"};
+    edited.start_at(launch);
+    edited.hparams({{"rate", launch}}, {{"loss", 1.0 * launch}}, launch);
+  }
+
   hl::event_file_writer wide{logs / "wide"};
   wide.hparams({{"rate", 0.1F}, {"limit", plus_infinity}, {"bad\xFF", "bad\xFF"}}, {{"accuracy", 0.25}}, 1);
   for (int i = 0; i < 2000; ++i) wide.scalar(fmt::format("group{}/tag{}", i % 7, i), i, 1);
@@ -30,11 +36,12 @@ TEST_CASE("write awkward runs", "[.awkward]") {
   bad.text("text", "caf\xE9", 1);
   bad.generic("double", std::vector{0.5}, hl::summary_metadata{.plugin_name = "scalars", .description = "\xFF"});
   bad.histogram("empty", std::vector<float>{}, 1);
+  bad.histogram("no finite value", std::vector{quiet_nan, plus_infinity}, 1);
   bad.histogram("mixed", std::vector{1.F, quiet_nan, plus_infinity}, 1);
   bad.histogram("equal", std::vector(5, 2.F), 1);
   bad.log_checkpoint("\xFF", 1);
   CHECK_THROWS_AS(bad.histogram("double", 1, 2), hl::error);
-  for (std::size_t type = 0; type < hl::detail::dtypes.size(); ++type) {
+  for (std::size_t type = 0; type <= static_cast<std::size_t>(hl::dtype::c64); ++type) {
     bad.generic(hl::detail::dtypes[type].name, hl::tensor_view{static_cast<hl::dtype>(type), {1}, "\0\0\0\0\0\0\0"});
   }
   std::vector<std::uint8_t> pixels(std::size_t{200} * 100 * 4);

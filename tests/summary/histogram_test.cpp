@@ -100,14 +100,19 @@ TEST_CASE("sparse histograms of any length match a binary search, with their mom
   }
 }
 
-TEST_CASE("a histogram of nothing is the one that TensorFlow writes", "[summary]") {
+TEST_CASE("a histogram of nothing has no buckets and no bounds, even if TensorFlow wrote it", "[summary]") {
+  const captured_log log;
   auto reader = hl::read_events(oracle_directory() / "tf1_kinds.tfevents");
-  const auto recorded = std::next(reader.begin())->values.at(2).histogram.value();
-  const auto found = histogram_of(std::vector<float>{});
-  CHECK(found.min == recorded.min);
-  CHECK(found.max == recorded.max);
-  CHECK(found.limits == recorded.limits);
-  CHECK(found.counts == recorded.counts);
+  hl::event recorded;
+  recorded.values = {std::next(reader.begin())->values.at(2)};
+  hl::memory_writer copy;
+  copy.import_event(recorded);
+  for (const auto& found : {histogram_of(std::vector<float>{}), histogram_of(std::vector{quiet_nan, plus_infinity}),
+                            last_value(copy).histogram.value()}) {
+    CHECK(found.min == 0);
+    CHECK(found.max == 0);
+    CHECK(found.limits.empty());
+  }
 }
 
 TEST_CASE("a histogram leaves out what is not finite, and reports it with the tag", "[summary]") {

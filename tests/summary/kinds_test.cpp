@@ -89,7 +89,10 @@ TEST_CASE("audio is clamped to 16 bits and interleaved", "[summary]") {
   CHECK(samples() == stereo);
   writer.audio("a", hl::tensor_view{stereo.data(), {2, 10}}, 8000, 3);
   CHECK(samples().at(1) == 10);
-  CHECK(last_value(writer).audio->frames == 10);
+  const auto last = last_value(writer);
+  CHECK(last.audio->frames == 10);
+  CHECK(last.strings.value().strings == std::vector<std::string>{last.audio->encoded, ""});
+  CHECK(last.metadata == hl::summary_metadata{.plugin_name = "audio", .content = "\x10\x0B"});
   CHECK_THROWS_WITH(writer.audio("a", stereo, 0, 4), mentions("sample rate"));
   CHECK_THROWS_WITH(writer.audio("a", std::vector{1}, 8000, 4), mentions("I32[1]"));
 }
@@ -189,7 +192,7 @@ TEST_CASE("generic takes any tensor, with its metadata absent, as a struct or se
   CHECK(writer.events().at(2).step == 8);
   CHECK(writer.events().at(3).step == 9);
 
-  for (std::size_t type = 0; type < hl::detail::dtypes.size(); ++type) {
+  for (std::size_t type = 0; type <= static_cast<std::size_t>(hl::dtype::c64); ++type) {
     const hl::tensor_view view{static_cast<hl::dtype>(type), {1, 2}, values.data()};
     writer.generic("any", view);
     CHECK(hl::describe(hl::view_of(*last_value(writer).tensor)) == hl::describe(view));

@@ -9,6 +9,7 @@ summary_sources = files(
   'policies_test.cpp',
   'reader_test.cpp',
   'recording_test.cpp',
+  'relaunch_test.cpp',
   'run_tail_test.cpp',
 )
 if png_dep.found()
@@ -49,4 +50,18 @@ if readers_python.found()
   )
 else
   test('summaries in TensorBoard', skip, args: 'TensorBoard is not installed')
+endif
+
+# It looks for Chromium when it runs, since tests/run installs that after the first configuration.
+if readers_python.found()
+  test(
+    'audio in Chromium',
+    readers_python,
+    args: [files('browser_test.py'), every_kind],
+    env: python_tests,
+    timeout: 600,
+    suite: 'full',
+  )
+else
+  test('audio in Chromium', skip, args: 'TensorBoard is not installed', suite: 'full')
 endif

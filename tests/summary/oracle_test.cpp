@@ -176,7 +176,9 @@ TEST_CASE("import_event keeps the time, step and values of other writers' events
         if (event.values.empty() && event.file_version.empty()) parts.push_back(json_of(event));
         for (const auto& value : event.values) {
           auto part = json_of(value);
-          if (!value.tensor && !value.strings && value.metadata.plugin_name != "hparams") part.erase("metadata");
+          const bool is_tensor = (value.tensor || value.strings) && !value.audio;
+          if (!is_tensor && value.metadata.plugin_name != "hparams") part.erase("metadata");
+          if (value.histogram && value.histogram->count == 0) part.erase("histo");  // An empty one loses its bounds.
           const auto number = hl::scalar_of(value);  // A double is narrowed, for the fast loader's sake.
           const auto tensor = number ? float_text(*number) : base64(value.tensor ? value.tensor->bytes : "");
           parts.push_back({event.wall_time, event.step, canonical(part), tensor});

@@ -66,6 +66,29 @@ TEST_CASE("a file cut anywhere in its last record gives the rest once it is ther
   }
 }
 
+TEST_CASE("zeros at the end of a file are a cut, wherever they start, and the run reads on", "[summary]") {
+  const scratch_directory run;
+  const auto whole = scalar_records(10);
+  write_file(run / "tfevents.2", framed(hl::detail::event_head(11, 1) + hl::detail::scalar_event("loss", 1).body));
+  auto expected = steps_from(1, 9);
+  expected.push_back(11);
+  for (auto cut = whole.size() / 10 * 9; cut < whole.size(); ++cut) {
+    write_file(run / "tfevents.1", whole.substr(0, cut) + std::string(cut % 2 == 0 ? 200'000 : 100, '\0'));
+    CHECK(steps_in(run.path()) == expected);
+    auto reader = hl::read_scalars(run / "tfevents.1");
+    CHECK(drain(reader).size() == 9);
+    CHECK(reader.status() == hl::read_status::incomplete_tail);
+  }
+  write_file(run / "tfevents.1", whole + std::string(200'000, '\0') + whole);
+  CHECK_THROWS_WITH(steps_in(run.path()), mentions("is corrupt"));
+}
+
+TEST_CASE("a Git LFS pointer in place of an event file is called one", "[summary]") {
+  const scratch_directory run;
+  write_file(run / "tfevents", "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n");
+  CHECK_THROWS_WITH(steps_in(run.path()), mentions("Git LFS pointer"));
+}
+
 TEST_CASE("a changed byte stops a reader at that record, unless it is told to skip", "[summary]") {
   const scratch_directory run;
   const auto size = scalar_records(1).size();

@@ -43,7 +43,8 @@ def check_every_kind(board, run):
     assert grid.getpixel((32, 32)) == tuple(int(127.5 * (1 + math.sin(2 * channel)) + 0.5) for channel in range(3))
 
     clip = board.get("plugin/audio/audio", run=run, tag="tone")[0]
-    served = board.raw("plugin/audio/individualAudio", blob_key=key_of(clip), content_type="audio/wav")
+    assert clip["contentType"] == "audio/wav"
+    served = board.raw("plugin/audio/individualAudio", blob_key=key_of(clip), content_type=clip["contentType"])
     with wave.open(io.BytesIO(served)) as sound:
         assert sound.getparams()[:4] == (1, 2, 8000, 8000)
         assert max(struct.unpack("<8000h", sound.readframes(8000))) in (16383, 16384)
@@ -78,12 +79,15 @@ def check_run_wide_kinds(board):
 def check_hparams(board):
     board.scalars("wide", "accuracy", until=lambda points: len(points) == 2)
     board.scalars("slow", "accuracy")
+    board.scalars("edited", "loss", until=lambda points: len(points) == 3)
     experiment = board.get("plugin/hparams/experiment", body={"experimentName": ""})
     assert {column["name"] for column in experiment["hparamInfos"]} >= {"rate", "optimizer", "dropout", "depth"}
     request = {"experimentName": "", "allowedStatuses": ["STATUS_UNKNOWN"], "sliceSize": 100}
     groups = board.get("plugin/hparams/session_groups", body=request)["sessionGroups"]
     groups = {group["name"]: group for group in groups}
     assert groups["fast"]["hparams"] == {"rate": 0.1, "optimizer": "adam", "dropout": True}
+    assert groups["edited"]["hparams"] == {"rate": 3}
+    assert [metric["value"] for metric in groups["edited"]["metricValues"]] == [3]
     assert groups["resumed"]["hparams"] == {"run": "resumed"}
     assert groups["wide"]["hparams"] == {"rate": 0.1, "limit": "inf", "bad\ufffd": "bad\ufffd"}
     assert {metric["name"]["tag"]: metric["value"] for metric in groups["wide"]["metricValues"]}["accuracy"] == 0.5
@@ -102,7 +106,11 @@ def check_awkward_runs(board):
     assert board.scalars("bad", "caf\ufffd") == [(1, 1)]
     assert board.scalars("bad", "double") == [(0, 0.5)]
     assert "caf\ufffd" in board.get("plugin/text/text", run="bad", tag="text")[0]["text"]
-    for tag, total in {"empty": 0, "mixed": 1, "equal": 5}.items():
+    for tag in ("empty", "no finite value"):
+        assert board.histograms("bad", tag) == [(1, [])]
+        [(_, _, shares)] = board.get("plugin/distributions/distributions", run="bad", tag=tag)
+        assert {value for _, value in shares} == {0}
+    for tag, total in {"mixed": 1, "equal": 5}.items():
         assert sum(count for _, _, count in board.histograms("bad", tag)[0][1]) == total
     for channels in range(1, 5):
         assert image(board, "bad", channels).tobytes() == bytes(i % 251 for i in range(200 * 100 * channels))

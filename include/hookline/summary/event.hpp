@@ -62,7 +62,7 @@ struct tensor_traits<tensor_data> {
   static tensor_view view(const tensor_data& value);
 };
 
-/// One tag's value. At most one of the optionals is set.
+/// One tag's value. At most one of the optionals is set, except that hookline's own audio is also in `strings`.
 struct summary_value {
   std::string tag;
   summary_metadata metadata;

@@ -15,7 +15,7 @@ struct read_options {
 /// Why a reader has nothing more to give.
 enum class read_status : std::uint8_t {
   complete,
-  incomplete_tail,  ///< The last record is cut short. Its writer may still finish it.
+  incomplete_tail,  ///< The last record is cut short, or only zeros follow. Its writer may still finish it.
   corrupt
 };
 

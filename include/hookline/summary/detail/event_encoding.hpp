@@ -12,6 +12,7 @@
 namespace hookline::detail {
 
 inline constexpr std::string_view scalars_plugin = "scalars";
+inline constexpr std::string_view hparams_plugin = "hparams";
 
 /// The fields of Event that come before its body.
 [[nodiscard]] inline std::string event_head(std::int64_t step, double wall_time) {

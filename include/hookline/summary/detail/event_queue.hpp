@@ -8,6 +8,7 @@
 #include <hookline/summary/detail/record_batch.hpp>
 #include <hookline/summary/detail/scalar_record.hpp>
 #include <hookline/summary/detail/sink_feeder.hpp>
+#include <hookline/summary/detail/tag_history.hpp>
 #include <hookline/summary/detail/tag_table.hpp>
 #include <hookline/summary/encoded_event.hpp>
 #include <hookline/summary/sink.hpp>
@@ -32,6 +33,7 @@
 #include <system_error>
 #include <thread>
 #include <utility>
+#include <vector>
 
 namespace hookline::detail {
 
@@ -96,6 +98,7 @@ class event_queue : public std::enable_shared_from_this<event_queue> {
     lock_type lock{mutex_};
     wait_for_room(lock);
     if (!added.tag.empty()) tags_.claim(added.tag, added.plugin);
+    if (added.plugin == hparams_plugin) note_hparams(added);
     add_start_before(step, added.is_session_log, wall_time);
     filling_.add(head, added.body);
     note_added(step);
@@ -251,6 +254,12 @@ class event_queue : public std::enable_shared_from_this<event_queue> {
     wake_if_worthwhile();
   }
 
+  void note_hparams(const encoded_event& added) {
+    for (const auto& value : parse_event(added.body).values) {
+      new_hparams_.push_back({value.tag, added.plugin, value.metadata.content});
+    }
+  }
+
   void throw_failure() {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
@@ -357,6 +366,7 @@ class event_queue : public std::enable_shared_from_this<event_queue> {
     filling_ = {};
     writing_ = {};
     feeder_.reset();
+    history_.reset();
     sink_.reset();
     is_serving_ = false;
   }
@@ -392,7 +402,10 @@ class event_queue : public std::enable_shared_from_this<event_queue> {
     const auto share = static_cast<std::size_t>(options_.max_held_bytes) / 4;
     const auto copy_limit = is_ever_synced_ ? share : std::min(share, max_bytes / 8);
     sending_ = {records.data(), records.size()};
+    auto uses = std::exchange(new_hparams_, {});
+    for (auto& use : tags_.take_new()) uses.push_back(std::move(use));
     use_sink(lock, [&] {
+      history_->note(uses, records.size());
       seal_records(records);
       feeder_->write({records.data(), records.size()}, copy_limit);
     });
@@ -400,6 +413,10 @@ class event_queue : public std::enable_shared_from_this<event_queue> {
 
   void deliver(lock_type& lock, std::uint64_t ticket, bool closes) {
     const bool syncs = sync_ticket_ > synced_ticket_;
+    if (!history_) {
+      use_sink(lock, [this] { history_.emplace(sink_->directory()); });
+      for (const auto& [tag, use] : history_->first_uses()) tags_.inherit(use);
+    }
     if (feeder_->is_behind()) {
       use_sink(lock, [this] { feeder_->catch_up(); });
       has_written_ = true;
@@ -463,6 +480,7 @@ class event_queue : public std::enable_shared_from_this<event_queue> {
   std::mutex mutex_;
   record_batch filling_;
   tag_table tags_;
+  std::vector<tag_use> new_hparams_;
   pending_start start_;
   std::exception_ptr failure_;  // Thrown once, to whoever comes next.
   std::int64_t highest_step_ = std::numeric_limits<std::int64_t>::min();
@@ -503,6 +521,7 @@ class event_queue : public std::enable_shared_from_this<event_queue> {
   std::condition_variable has_progressed_;
   record_batch writing_;
   std::optional<sink_feeder> feeder_;
+  std::optional<tag_history> history_;
   std::thread thread_;
 };
 

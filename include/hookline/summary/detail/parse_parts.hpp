@@ -100,6 +100,7 @@ inline void append_doubles(const field_reader& field, std::vector<double>& to) {
     if (field.number() == 8) parse_tensor(field.bytes(), value, repeated);
     if (field.number() == 9) value.metadata = parse_metadata(field.bytes());
   }
+  if (value.audio && value.strings && !value.strings->strings.empty()) value.audio->encoded = value.strings->strings[0];
   return value;
 }
 

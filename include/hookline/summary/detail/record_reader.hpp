@@ -6,6 +6,7 @@
 #include <hookline/support/os/file.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -35,10 +36,11 @@ class record_reader {
   [[nodiscard]] std::optional<std::string_view> next() {
     if (!has(record_header_size)) return stop(unread().empty() ? read_status::complete : read_status::incomplete_tail);
     const auto length = load<std::uint64_t>(unread().data());
-    if (!is_checked(unread().data(), sizeof length) || length > max_length) return stop(read_status::corrupt);
+    if (!is_checked(unread().data(), sizeof length)) return stop_at_bad_checksum(sizeof length);
+    if (length > max_length) return stop(read_status::corrupt);
     if (!has(length + record_overhead)) return stop(read_status::incomplete_tail);
     const char* payload = unread().data() + record_header_size;
-    if (!is_checked(payload, length)) return stop(read_status::corrupt);
+    if (!is_checked(payload, length)) return stop_at_bad_checksum(record_header_size + length);
     consume(length + record_overhead);
     return std::string_view{payload, length};
   }
@@ -75,6 +77,29 @@ class record_reader {
   std::nullopt_t stop(read_status why) noexcept {
     status_ = why;
     return std::nullopt;
+  }
+
+  /// After a crash, a file may have its new size and only zeros where its last writes should be. Such a file is cut
+  /// short, and not corrupt. `place` is that of the checksum in the next record.
+  [[gnu::noinline]] std::nullopt_t stop_at_bad_checksum(std::size_t place) {
+    const auto last_byte = offset() + place + sizeof(std::uint32_t) - 1;
+    const bool is_blank = load<std::uint32_t>(unread().data() + place) == 0;
+    if (!is_zero_from(last_byte) || (!is_blank && file_.size() == last_byte + 1)) return stop(read_status::corrupt);
+    end_ = begin_;  // The next call reads those bytes again.
+    return stop(read_status::incomplete_tail);
+  }
+
+  [[nodiscard]] bool is_zero_from(std::uint64_t from) const {
+    for (auto in_buffer = from - buffer_offset_; in_buffer < end_; ++in_buffer) {
+      if (buffer_[in_buffer] != 0) return false;
+    }
+    std::array<std::byte, 4096> block;
+    while (const auto size = file_.read_at(from, block)) {
+      if (std::any_of(block.data(), block.data() + size, [](std::byte byte) { return byte != std::byte{}; }))
+        return false;
+      from += size;
+    }
+    return true;
   }
 
   /// Whether this many unread bytes are in the buffer, once it has been refilled if need be.

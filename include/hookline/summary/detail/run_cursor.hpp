@@ -3,6 +3,7 @@
 #include <hookline/summary/detail/record_reader.hpp>
 #include <hookline/summary/detail/scalar_record.hpp>
 #include <hookline/summary/read_options.hpp>
+#include <hookline/support/detail/git_lfs.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/os/directory.hpp>
 #include <hookline/support/os/file.hpp>
@@ -37,6 +38,7 @@ class run_cursor {
 
   void check() const {
     if (status_ != read_status::corrupt) return;
+    if (offset() == 0) refuse_lfs_pointer({records_.unread().data(), records_.unread().size()}, file().native());
     fail("the event file '{}' is corrupt at byte {}: {}", file().native(), offset(), damage_);
   }
 

@@ -8,8 +8,16 @@
 #include <string_view>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 namespace hookline::detail {
+
+/// A tag and its plugin. For the hparams plugin, also the content of its metadata.
+struct tag_use {
+  std::string tag;
+  std::string plugin;
+  std::string content{};
+};
 
 /// Keeps each tag to one plugin: with two, one of TensorBoard's loaders fails on the tag and the other drops values.
 class tag_table {
@@ -28,23 +36,40 @@ class tag_table {
     }
   }
 
+  /// Adds a tag that the run's event files hold already.
+  void inherit(const tag_use& earlier) {
+    if (!entries_.contains(earlier.tag)) add(earlier.tag, earlier.plugin).is_inherited = true;
+  }
+
+  /// The tags that were claimed for the first time since the last call.
+  [[nodiscard]] std::vector<tag_use> take_new() noexcept { return std::exchange(new_, {}); }
+
  private:
   struct entry {
     std::string tag;
     std::string plugin;
     entry* successor = this;
+    bool is_inherited = false;
   };
 
+  entry& add(std::string_view tag, std::string_view plugin) {
+    auto added = std::make_unique<entry>();
+    added->tag = tag;
+    added->plugin = plugin;
+    const std::string_view key = added->tag;
+    return *entries_.emplace(key, std::move(added)).first->second;
+  }
+
   [[gnu::noinline]] void look_up(std::string_view tag, std::string_view plugin) {
-    auto found = entries_.find(tag);
-    if (found == entries_.end()) {
-      auto added = std::make_unique<entry>();
-      added->tag = tag;
-      added->plugin = plugin;
-      const std::string_view key = added->tag;
-      found = entries_.emplace(key, std::move(added)).first;
+    const auto found = entries_.find(tag);
+    if (found == entries_.end()) new_.push_back({std::string{tag}, std::string{plugin}});
+    auto& known = found != entries_.end() ? *found->second : add(tag, plugin);
+    if (known.plugin != plugin && known.is_inherited) {
+      fail(
+          "an earlier launch used the tag '{}' for {}, so TensorBoard would not show {} under it; use another tag or "
+          "another directory",
+          tag, known.plugin, plugin);
     }
-    auto& known = *found->second;
     if (known.plugin != plugin) {
       fail("the tag '{}' is in use for {}, so it cannot be used for {} too", tag, known.plugin, plugin);
     }
@@ -55,6 +80,7 @@ class tag_table {
   entry none_;
   entry* last_ = &none_;
   std::unordered_map<std::string_view, std::unique_ptr<entry>> entries_;
+  std::vector<tag_use> new_;
 };
 
 }  // namespace hookline::detail

@@ -4,6 +4,7 @@
 #include <hookline/summary/detail/encoders/numbers.hpp>
 #include <hookline/summary/detail/event_encoding.hpp>
 #include <hookline/summary/detail/protobuf.hpp>
+#include <hookline/summary/detail/tensor_proto.hpp>
 #include <hookline/summary/encoded_event.hpp>
 #include <hookline/summary/event.hpp>
 #include <hookline/tensor/scan.hpp>
@@ -43,10 +44,20 @@ inline constexpr std::int64_t max_sample_rate = 768'000;
   return wav;
 }
 
-[[nodiscard]] inline encoded_event audio_event(std::string_view tag, const audio_data& clip) {
-  message proto;
-  proto.float32(1, clip.sample_rate).integer(2, clip.channels).integer(3, clip.frames);
-  return summary_event(tag, "audio", proto.bytes(4, clip.encoded).text(5, clip.content_type).wrap(6));
+/// TensorBoard's fast loader knows a WAV for one only in the audio plugin's tensor form. That has no place for the
+/// clip's format, so an Audio message without the file goes first. Both are members of one oneof: a protobuf parser
+/// keeps only the tensor, and `parse_value` puts the two together.
+[[nodiscard]] inline encoded_event audio_event(std::string_view tag, audio_data clip) {
+  message value;
+  value.float32(1, clip.sample_rate).integer(2, clip.channels).integer(3, clip.frames).text(5, clip.content_type);
+  if (clip.content_type != "audio/wav") return summary_event(tag, "audio", value.bytes(4, clip.encoded).wrap(6));
+  constexpr int wav_encoding = 11;
+  string_tensor clips;
+  clips.shape = {1, 2};
+  clips.strings.push_back(std::move(clip.encoded));
+  clips.strings.emplace_back();  // Its label.
+  const summary_metadata metadata{.plugin_name = "audio", .content = message{}.integer(2, wav_encoding).take()};
+  return summary_event(tag, "audio", value.wrap(6).nested(8, tensor_proto(clips)).nested(9, encode(metadata)));
 }
 
 [[nodiscard]] inline encoded_event audio_event(std::string_view tag, tensor_view samples, std::int64_t sample_rate) {

@@ -178,6 +178,10 @@ class histogram_builder {
 [[nodiscard]] inline encoded_event histogram_event(std::string_view tag, const histogram_data& histogram) {
   if (histogram.limits.size() != histogram.counts.size()) fail("the histogram '{}' needs a limit for each count", tag);
   message proto;
+  // TensorFlow gives a histogram of nothing the widest bounds, and TensorBoard's fast loader would draw them.
+  if (std::all_of(histogram.counts.begin(), histogram.counts.end(), [](double count) { return count == 0; })) {
+    return summary_event(tag, "histograms", proto.wrap(5));
+  }
   proto.float64(1, histogram.min).float64(2, histogram.max).float64(3, histogram.count);
   proto.float64(4, histogram.sum).float64(5, histogram.sum_squares);
   proto.bytes(6, std::as_bytes(std::span{histogram.limits})).bytes(7, std::as_bytes(std::span{histogram.counts}));

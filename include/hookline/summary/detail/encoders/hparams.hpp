@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace hookline::detail {
@@ -30,9 +31,13 @@ namespace hookline::detail {
   return message{}.text(1, example.name()).integer(4, example.type());
 }
 
-[[nodiscard]] inline encoded_event hparams_event(std::string_view tag, std::uint32_t field, const message& payload) {
+[[nodiscard]] inline encoded_event hparams_content_event(std::string_view tag, std::string content) {
   return tensor_event(tag, tensor_proto(tensor_view{dtype::f32, {0}, ""}),
-                      {.plugin_name = "hparams", .content = message{}.nested(field, payload).take()});
+                      {.plugin_name = std::string{hparams_plugin}, .content = std::move(content)});
+}
+
+[[nodiscard]] inline encoded_event hparams_event(std::string_view tag, std::uint32_t field, const message& payload) {
+  return hparams_content_event(tag, message{}.nested(field, payload).take());
 }
 
 [[nodiscard]] inline encoded_event hparams_event(const std::vector<hparam>& values) {

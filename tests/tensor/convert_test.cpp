@@ -15,8 +15,8 @@ namespace {
 template <class To, class From>
 std::vector<To> converted(const std::vector<From>& given, hl::dtype from = hl::dtype_of<From>) {
   std::vector<To> result(given.size());
-  hl::detail::float_converter{from, hl::dtype_of<To>}.convert(std::as_bytes(std::span{given}),
-                                                              reinterpret_cast<std::byte*>(result.data()));
+  hl::detail::convert_floats(std::as_bytes(std::span{given}), from, hl::dtype_of<To>,
+                             reinterpret_cast<std::byte*>(result.data()));
   return result;
 }
 
@@ -26,7 +26,7 @@ void check_every_number() {
   using bits = decltype(Narrow::bits);
   std::vector<Narrow> all;
   for (unsigned each = 0; each < 1U << (8 * sizeof(bits)); ++each) all.push_back({static_cast<bits>(each)});
-  const auto wide = converted<double>(all);
+  const auto wide = converted<double>(converted<float>(all));
   const auto back = converted<Narrow>(wide);
   std::vector<double> halves;
   std::vector<Narrow> evens;
@@ -61,10 +61,12 @@ TEST_CASE("the bytes of the floats that have no element type are decoded", "[ten
 TEST_CASE("only a finite number counts as an overflow", "[tensor]") {
   std::vector<float> numbers(10'000, 65519.F);
   numbers[5000] = std::numeric_limits<float>::infinity();
-  hl::detail::float_converter to_half{hl::dtype::f32, hl::dtype::f16};
-  CHECK_FALSE(to_half.first_overflow(std::as_bytes(std::span{numbers})));
+  const auto overflow = [&] {
+    return hl::detail::first_overflow(std::as_bytes(std::span{numbers}), hl::dtype::f32, hl::dtype::f16);
+  };
+  CHECK_FALSE(overflow());
   numbers[5002] = -65520.F;
-  CHECK(to_half.first_overflow(std::as_bytes(std::span{numbers})) == 5002);
+  CHECK(overflow() == 5002);
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ struct start_differences {
 /// Which floating-point entries a restore converts to the state's type.
 enum class conversions : std::uint8_t { none, exact, all };
 
-/// Is given saved bytes once they have been read, and may free the memory that caches them.
+/// Is given saved bytes, on any thread, once they have been read, and may free the memory that caches them.
 using release_function = function_ref<void(std::span<const std::byte>)>;
 
 /// How a restore treats a state that differs from what was saved.

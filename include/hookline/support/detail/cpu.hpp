@@ -63,4 +63,36 @@ inline void copy_past_cache(std::span<const std::byte> source, std::byte* target
   std::memcpy(target + done, source.data() + done, source.size() - done);
 }
 
+/// Writes `make(i)` as the target's float i, for each i below the count, past the cache in the same way.
+template <class Make>
+void fill_past_cache(std::byte* target, std::size_t count, Make make) noexcept {
+  std::size_t done = 0;
+  const auto fill_until = [&](std::size_t end) {
+    for (; done < end; ++done) {
+      const float value = make(done);
+      std::memcpy(target + (done * sizeof value), &value, sizeof value);
+    }
+  };
+#if defined(__x86_64__)
+  constexpr std::size_t line = 16;
+  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(target) % (line * sizeof(float));
+  if (count >= 64 * line && lead % sizeof(float) == 0) {
+    fill_until(lead / sizeof(float));
+    done = with_best_vectors([target, count, make, start = done] {
+      auto first = start;
+      for (; first + line <= count; first += line) {
+        float values[line];
+        for (std::size_t i = 0; i < line; ++i) values[i] = make(first + i);
+        auto* to = reinterpret_cast<float*>(target) + first;
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < line; i += 4) _mm_stream_ps(to + i, _mm_loadu_ps(values + i));
+      }
+      return first;
+    });
+    _mm_sfence();
+  }
+#endif
+  fill_until(count);
+}
+
 }  // namespace hookline::detail

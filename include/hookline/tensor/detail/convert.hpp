@@ -61,95 +61,87 @@ void round_into(narrow_float<Bits, MantissaBits, HasInfinity>& result, float val
   }
 }
 
-/// Converts a block at a time, through floats, which hold every type but F64 exactly. Neither side need be aligned.
-class float_converter {
- public:
-  static constexpr std::size_t block = 4096;
-
-  /// It requires `is_convertible`.
-  float_converter(dtype from, dtype to) noexcept : from_{from}, to_{to} {}
-
-  void convert(std::span<const std::byte> source, std::byte* target) {
-    const auto total = source.size() / size_of(from_);
-    for (std::size_t done = 0; done < total; done += block) {
-      const auto count = std::min(block, total - done);
-      widen(source.data() + (done * size_of(from_)), count);
-      store(target + (done * size_of(to_)), count);
-    }
-  }
-
-  /// The place of the first finite number that is out of the new type's range.
-  [[nodiscard]] std::optional<std::size_t> first_overflow(std::span<const std::byte> source) {
-    std::array<std::byte, block * sizeof(double)> converted;
-    const auto step = size_of(from_);
-    for (std::size_t first = 0; first * step < source.size(); first += block) {
-      const auto count = std::min(block, (source.size() / step) - first);
-      const auto part = source.subspan(first * step, count * step);
-      convert(part, converted.data());
-      const auto results = std::span{converted}.first(count * size_of(to_));
-      for (std::size_t place = 0; const auto more = first_special(to_, results.subspan(place * size_of(to_)), true);
-           ++place) {
-        place += *more;
-        if (!first_special(from_, part.subspan(place * step, step), true)) return first + place;
-      }
-    }
-    return std::nullopt;
-  }
-
- private:
-  void widen(const std::byte* source, std::size_t count) {
-    switch (from_) {
-      case dtype::f8_e4m3: return widen_as<float8_e4m3>(source, count);
-      case dtype::f8_e5m2: return widen_as<float8_e5m2>(source, count);
-      case dtype::f16: return widen_as<float16>(source, count);
-      case dtype::bf16: return widen_as<bfloat16>(source, count);
-      case dtype::f32: return widen_as<float>(source, count);
-      case dtype::f64: return widen_as<double>(source, count);
-      default:
-        for (std::size_t i = 0; i < count; ++i)
-          floats_[i] = value_of_byte(from_, std::to_integer<std::uint8_t>(source[i]));
-    }
-  }
-
-  template <class T>
-  void widen_as(const std::byte* source, std::size_t count) {
-    std::array<T, block> given;
-    std::memcpy(given.data(), source, count * sizeof(T));
-    std::fill(given.begin() + static_cast<std::ptrdiff_t>(count), given.end(), T{});
-    with_best_vectors([&] {
-      const T* __restrict from = given.data();
-      float* __restrict to = floats_.data();
-      for (std::size_t i = 0; i < block; ++i) to[i] = static_cast<float>(from[i]);
+/// Calls `use(float_at)` with a function that gives the source's element i as a float.
+template <class Use>
+void with_floats_of(dtype type, const std::byte* source, const Use& use) {
+  const auto read_as = [&]<class T>(T /*kind*/) {
+    use([source](std::size_t i) {
+      T number;
+      std::memcpy(&number, source + (i * sizeof number), sizeof number);
+      return static_cast<float>(number);
     });
+  };
+  switch (type) {
+    case dtype::f8_e4m3: return read_as(float8_e4m3{});
+    case dtype::f8_e5m2: return read_as(float8_e5m2{});
+    case dtype::f16: return read_as(float16{});
+    case dtype::bf16: return read_as(bfloat16{});
+    case dtype::f32: return read_as(float{});
+    case dtype::f64: return read_as(double{});
+    default:
+      use([type, source](std::size_t i) { return value_of_byte(type, std::to_integer<std::uint8_t>(source[i])); });
   }
+}
 
-  void store(std::byte* target, std::size_t count) const {
-    switch (to_) {
-      case dtype::f8_e4m3: return store_as<float8_e4m3>(target, count);
-      case dtype::f8_e5m2: return store_as<float8_e5m2>(target, count);
-      case dtype::f16: return store_as<float16>(target, count);
-      case dtype::bf16: return store_as<bfloat16>(target, count);
-      case dtype::f64: return store_as<double>(target, count);
-      default: copy_past_cache(std::as_bytes(std::span{floats_}.first(count)), target);
+template <class T>
+void store_as(std::span<const float> numbers, std::byte* target) noexcept {
+  for (const float number : numbers) {
+    T stored{};
+    if constexpr (std::is_class_v<T>) {
+      round_into(stored, number);
+    } else {
+      stored = number;
+    }
+    std::memcpy(target, &stored, sizeof stored);
+    target += sizeof stored;
+  }
+}
+
+inline void store_floats(std::span<const float> numbers, dtype type, std::byte* target) noexcept {
+  switch (type) {
+    case dtype::f8_e4m3: return store_as<float8_e4m3>(numbers, target);
+    case dtype::f8_e5m2: return store_as<float8_e5m2>(numbers, target);
+    case dtype::f16: return store_as<float16>(numbers, target);
+    case dtype::bf16: return store_as<bfloat16>(numbers, target);
+    default: return store_as<double>(numbers, target);
+  }
+}
+
+inline constexpr std::size_t conversion_block = 512;
+
+/// Converts through floats, which hold every type but F64 exactly. It requires `is_convertible`, and no alignment.
+inline void convert_floats(std::span<const std::byte> source, dtype from, dtype to, std::byte* target) {
+  const auto total = source.size() / size_of(from);
+  with_floats_of(from, source.data(), [&](auto float_at) {
+    if (to == dtype::f32) return fill_past_cache(target, total, float_at);
+    std::array<float, conversion_block> numbers;
+    for (std::size_t first = 0; first < total; first += numbers.size()) {
+      const auto count = std::min(numbers.size(), total - first);
+      for (std::size_t i = 0; i < count; ++i) numbers[i] = float_at(first + i);
+      store_floats({numbers.data(), count}, to, target + (first * size_of(to)));
+    }
+  });
+}
+
+/// The place of the first finite number that is out of the new type's range.
+[[nodiscard]] inline std::optional<std::size_t> first_overflow(std::span<const std::byte> source, dtype from,
+                                                               dtype to) {
+  std::array<std::byte, conversion_block * sizeof(double)> converted;
+  const auto total = source.size() / size_of(from);
+  const auto elements = [&](std::size_t first, std::size_t count) {
+    return source.subspan(first * size_of(from), count * size_of(from));
+  };
+  for (std::size_t first = 0; first < total; first += conversion_block) {
+    const auto count = std::min(conversion_block, total - first);
+    convert_floats(elements(first, count), from, to, converted.data());
+    const auto results = std::span{converted}.first(count * size_of(to));
+    for (std::size_t place = 0; const auto more = first_special(to, results.subspan(place * size_of(to)), true);
+         ++place) {
+      place += *more;
+      if (!first_special(from, elements(first + place, 1), true)) return first + place;
     }
   }
-
-  template <class T>
-  void store_as(std::byte* target, std::size_t count) const {
-    for (std::size_t i = 0; i < count; ++i) {
-      T number{};
-      if constexpr (std::is_class_v<T>) {
-        round_into(number, floats_[i]);
-      } else {
-        number = floats_[i];
-      }
-      std::memcpy(target + (i * sizeof number), &number, sizeof number);
-    }
-  }
-
-  dtype from_;
-  dtype to_;
-  std::array<float, block> floats_{};
-};
+  return std::nullopt;
+}
 
 }  // namespace hookline::detail

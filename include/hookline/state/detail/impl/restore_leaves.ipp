@@ -29,24 +29,32 @@ inline void release_saved(std::span<const std::byte> bytes, const restore_rules&
 }
 
 /// Writes saved elements densely, as this type. A large tensor is copied on several threads.
-inline void copy_saved(const tensor_view& saved, dtype type, std::byte* target) {
-  constexpr std::size_t chunk = 1 << 20;
+inline void copy_saved(const tensor_view& saved, dtype type, std::byte* target, const restore_rules& rules) {
+  const std::size_t chunk = type == saved.type ? 1 << 20 : 1 << 18;
   const auto bytes = saved.bytes();
   in_parallel((bytes.size() + chunk - 1) / chunk, [&](std::size_t i) {
     const auto part = bytes.subspan(i * chunk, std::min(chunk, bytes.size() - (i * chunk)));
-    if (type == saved.type) return copy_past_cache(part, target + (i * chunk));
-    float_converter{saved.type, type}.convert(part, target + (i * chunk / size_of(saved.type) * size_of(type)));
+    if (type == saved.type) {
+      copy_past_cache(part, target + (i * chunk));
+    } else {
+      convert_floats(part, saved.type, type, target + (i * chunk / size_of(saved.type) * size_of(type)));
+    }
+    // A release interrupts the other threads, so it is seldom. It stays well behind the chunks that they are at.
+    constexpr std::size_t stretch = 4 << 20;
+    if (const auto at = i * chunk; at % stretch == 0 && at >= 2 * stretch)
+      release_saved(bytes.first(at - stretch).last(stretch), rules);
   });
 }
 
 /// Overwrites a tensor that has the saved shape.
-inline void assign_saved(const tensor_view& live, const tensor_access& access, const tensor_view& saved) {
+inline void assign_saved(const tensor_view& live, const tensor_access& access, const tensor_view& saved,
+                         const restore_rules& rules) {
   constexpr std::size_t large = 1 << 20;
   const bool is_plain = live.is_on_host() && live.is_dense();
   if (live.type == saved.type && (!is_plain || saved.size_bytes() < large)) return access.assign(live, saved.bytes());
-  if (is_plain) return copy_saved(saved, live.type, static_cast<std::byte*>(const_cast<void*>(live.data)));
+  if (is_plain) return copy_saved(saved, live.type, static_cast<std::byte*>(const_cast<void*>(live.data)), rules);
   const std::unique_ptr<std::byte[]> converted{new std::byte[live.size_bytes()]};
-  copy_saved(saved, live.type, converted.get());
+  copy_saved(saved, live.type, converted.get(), rules);
   access.assign(live, {converted.get(), live.size_bytes()});
 }
 
@@ -58,7 +66,7 @@ inline void assign_saved(const tensor_view& live, const tensor_access& access, c
 /// Notes that an entry is converted, or else refuses it because one of its numbers is too large for the type.
 [[nodiscard]] inline bool accept_conversion(const tensor_view& saved, dtype type, state_reader& reader) {
   if (!converts_exactly(saved.type, type)) {
-    const auto overflow = float_converter{saved.type, type}.first_overflow(saved.bytes());
+    const auto overflow = first_overflow(saved.bytes(), saved.type, type);
     release_saved(saved.bytes(), reader.rules());
     if (overflow) {
       reader.refuse(fmt::format("its {} at {} is too large for {}", name_of(saved.type),
@@ -92,7 +100,7 @@ HOOKLINE_INLINE void restore_tensor(const tensor_view& live, const tensor_access
     return !differs(view) && access.can_assign(view);
   };
   const auto assign = [&](const tensor_view& view) {
-    assign_saved(view, access, *saved);
+    assign_saved(view, access, *saved, reader.rules());
     release_saved(saved->bytes(), reader.rules());
   };
 

@@ -75,7 +75,7 @@ template <class Policy>
   return tensors;
 }
 
-/// A tied weight is saved under each of its names, since load_state_dict asks for them all.
+/// A tied weight is listed under each of its names. `save_state` then stores it once.
 void save_module(const module_object auto& module, state_writer& writer) {
   const auto tensors = parameters_and_buffers(module);
   const state_writer::scope registered_by_the_program{writer, mark::fixed};

@@ -78,6 +78,7 @@ struct loader_runs {
 
 std::vector<std::int64_t> whole_parts(const std::vector<double>& numbers) {
   std::vector<std::int64_t> parts;
+  parts.reserve(numbers.size());
   for (const auto number : numbers) parts.push_back(static_cast<std::int64_t>(number));
   return parts;
 }

@@ -22,7 +22,7 @@ def kill_after_progress(command, directory, delay):
 
 
 def kill_repeatedly(command, directory, unbroken, steps, save_period):
-    """Kills each launch within a period of its first save, timed by the unbroken run, and returns how many it killed."""
+    """Kills each launch within a period of its first save, timed by the unbroken run, and counts the kills."""
     before, last = ((unbroken / f"ckpt-{step}.safetensors").stat().st_mtime for step in (steps - save_period, steps))
     chance, kills = random.Random(1), 0
     while latest_step(directory) < steps - save_period:

@@ -175,9 +175,9 @@ TEST_CASE("replicas that share each batch train as one process does on the whole
       hl::monitored_session session{state, hl::session_options{.is_chief = group.is_chief()},
                                     averaged.make_session_run_hook(), hl::stop_at_step{5}};
       session.train([&](auto& step) {
-        sgd.zero_grad();
         net(batch).square().mean().backward();
         averaged.apply_gradients(step, hl::gradients_of(net));
+        sgd.zero_grad();
       });
       // [/replicas]
     });

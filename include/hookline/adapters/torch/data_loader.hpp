@@ -44,6 +44,7 @@ class loader_pass {
   /// What the data set threw keeps its type.
   [[nodiscard]] std::optional<batch> next(std::int64_t /*position*/) const {
     try {
+      // NOLINTNEXTLINE(bugprone-optional-value-conversion): LibTorch 1.13 has an optional of its own.
       if (auto loaded = (loader_->*&subclass::next)()) return std::move(*loaded);
       return std::nullopt;
     } catch (const torch::data::WorkerException& failure) {

@@ -106,6 +106,7 @@ class named_optimizer {
 
   [[nodiscard]] static std::vector<std::string> names_of(const std::vector<members>& groups) {
     std::vector<std::string> names;
+    names.reserve(groups.size());
     for (const auto& group : groups) names.push_back(group.empty() ? "" : std::ranges::min(group));
     return names;
   }

@@ -49,8 +49,8 @@ enum class tensor_fit : std::uint8_t {
 
 /// The tensor is overwritten in place if it has the saved dtype and shape. With `tensor_fit::any`, the parameter may be
 /// undefined. It need not have been restored yet.
-inline void restore_parameter_tensor(std::string_view name, at::Tensor& value, at::Tensor parameter, tensor_fit fit,
-                                     state_reader& reader) {
+inline void restore_parameter_tensor(std::string_view name, at::Tensor& value, const at::Tensor& parameter,
+                                     tensor_fit fit, state_reader& reader) {
   const auto* saved = reader.find(name);
   const bool is_absent = !reader.contains(name);
   const auto inside = reader.enter(name);
@@ -73,7 +73,7 @@ inline void restore_parameter_tensor(std::string_view name, at::Tensor& value, a
       return reader.refuse(view_of(parameter), view_of(sparse));
     if (reader.is_committing()) value = placed(sparse);
   } else if (reader.is_checking()) {
-    reader.read(is_like ? parameter : at::Tensor{});  // This allocates nothing.
+    reader.read(is_like ? at::Tensor{parameter} : at::Tensor{});  // This allocates nothing.
   } else if (saved != nullptr && matches(value)) {
     reader.read(value);
   } else if (saved == nullptr || has_fixed_shape || matches(parameter)) {

@@ -40,6 +40,7 @@ inline void restore_rates(torch::optim::Optimizer& optimizer, const std::vector<
   if (!are_scheduled || reader.is_checking() || reader.is_partial()) return;
   auto& groups = optimizer.param_groups();
   std::vector<double> shares;
+  shares.reserve(names.size());
   for (const auto& name : names) shares.push_back(reader.read_now("shares." + name, -1.0));
   const auto first = std::find(shares.begin(), shares.end(), 1.0);
   if (first == shares.end()) return;

@@ -222,6 +222,16 @@ TEST_CASE_METHOD(state_file, "buffers, tied weights and channels-last weights co
   }
 }
 
+TEST_CASE_METHOD(state_file, "a module with a tied weight loads by itself from a whole state", "[torch]") {
+  const tied_net saved;
+  hl::save_state(path, hl::torch_state{saved, torch::optim::Adam{{saved.embedding}}});
+  const tied_net live;
+
+  hl::load_state(path, live);
+
+  CHECK(difference(live, saved).empty());
+}
+
 TEST_CASE_METHOD(state_file, "a warm start takes a model from a checkpoint, and leaves the optimizer", "[torch]") {
   const captured_log quiet;
   trainer saved;

@@ -31,3 +31,17 @@ if mpi_dep.found() and is_variable('replicas_example')
 else
   test('replicas example', skip, args: 'Open MPI, Eigen or zlib')
 endif
+
+if mpi_dep.found() and torch_dep.found()
+  torch_trainer = executable(
+    'torch_trainer',
+    'torch_trainer.cpp',
+    dependencies: [hookline_compiled_dep, mpi_dep, torch_dep],
+    override_options: ['optimization=0'],
+  )
+  torch_environment = python_tests
+  torch_environment.set('OMP_NUM_THREADS', '1')
+  test('LibTorch on MPI', python, args: [files('torch_test.py'), torch_trainer], env: torch_environment, timeout: 300, is_parallel: false)
+else
+  test('LibTorch on MPI', skip, args: 'Open MPI or LibTorch')
+endif

@@ -31,6 +31,7 @@ job job_for(std::string_view scenario, const std::filesystem::path& directory) {
   if (scenario == "shape") on_rank_2([](turn& now) { now.gradients.pop_back(); });
   if (scenario == "nan") on_rank_2([](turn& now) { now.gradients.back() = std::numeric_limits<float>::quiet_NaN(); });
   if (scenario == "stall") {
+    plan.size = 10'000;  // It travels with the header, and is too much for MPI to send before it is asked for.
     plan.options.timeout = hl::seconds{1};
     on_rank_2([](turn&) { sleep_ms(600'000); });
   }
@@ -45,8 +46,19 @@ job job_for(std::string_view scenario, const std::filesystem::path& directory) {
 
 }  // namespace
 
+/// MPI's profiling interface lets a program see the calls that are made to it.
+int MPI_Request_free(MPI_Request* request) {  // NOLINT(readability-identifier-naming)
+  int is_complete = 0;
+  MPI_Request_get_status(*request, &is_complete, MPI_STATUS_IGNORE);
+  if (is_complete == 0) fmt::print(stderr, "misuse: an active request is freed\n");
+  return PMPI_Request_free(request);
+}
+
 int main(int argc, char** argv) {
   hl::mpi_replicas group{MPI_COMM_WORLD};
+  int level = 0;
+  MPI_Query_thread(&level);
+  if (level == MPI_THREAD_MULTIPLE) fmt::print(stderr, "misuse: MPI_THREAD_MULTIPLE is asked for\n");
   for (const std::string_view scenario : std::span{argv, argv + argc}.subspan(2)) {
     if (scenario == "absent" && group.is_chief()) sleep_ms(600'000);
     if (scenario == "return" && group.rank() == 2) return 1;

@@ -21,6 +21,7 @@ def run(transport, *scenarios):
             scenario, rank, *numbers, matches_threads, error = line.split("|")
             outcomes[scenario][int(rank)] = Outcome(*map(int, numbers), matches_threads == "true", error)
     print(done.stdout, done.stderr)
+    assert "misuse" not in done.stderr
     return done.returncode, outcomes
 
 

@@ -2,9 +2,11 @@
 
 #include <hookline/support/config.hpp>
 #include <hookline/support/detail/function_ref.hpp>
+#include <hookline/support/detail/mix_bits.hpp>
 
 #include <cstdint>
 #include <limits>
+#include <utility>
 
 namespace hookline {
 
@@ -17,10 +19,7 @@ class batch_engine {
 
   /// The next 64 random bits.
   constexpr result_type operator()() noexcept {
-    auto bits = state_ += 0x9E3779B97F4A7C15U;
-    bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9U;
-    bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EBU;
-    return bits ^ (bits >> 31U);
+    return detail::mix_bits(std::exchange(state_, state_ + detail::mix_increment));
   }
 
   /// Another engine for each key, whose numbers have nothing to do with this one's.

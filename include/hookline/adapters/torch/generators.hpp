@@ -24,6 +24,11 @@ inline void set_state_of_generator(at::Generator generator, const at::Tensor& by
   generator.set_state(bytes);
 }
 
+inline void start_new_stream(at::Generator generator, const state_reader& reader) {
+  const std::lock_guard lock{generator.mutex()};
+  generator.set_current_seed(seed_of_new_stream(generator.current_seed(), reader));
+}
+
 struct named_generator {
   std::string name;
   at::Generator generator;
@@ -55,6 +60,7 @@ struct state_traits<at::Generator> {
     const auto bytes = detail::borrow_as_torch(detail::view_of_text(*text), text->data()).clone();
     try {
       detail::set_state_of_generator(reader.is_checking() ? generator.clone() : generator, bytes);
+      if (detail::starts_new_stream(reader)) detail::start_new_stream(generator, reader);
     } catch (const c10::Error& refusal) {
       reader.refuse(refusal.what_without_backtrace());
     }
@@ -75,6 +81,7 @@ struct state_traits<torch_generators> {
 
   static void restore(torch_generators /*all*/, state_reader& reader) {
     if (reader.rules().keep_per_replica) return reader.skip();
+    const state_reader::scope each_replicas_own{reader, detail::mark::per_replica};
     for (const auto& [name, generator] : detail::default_generators()) {
       if (name == "cpu" || reader.contains(name)) reader.read(name, generator);
     }

@@ -40,10 +40,10 @@ HOOKLINE_INLINE void saved_state::add_own_input_position() {
 
 HOOKLINE_INLINE void saved_state::start_new_streams(std::int64_t step) const {
   const auto entries = entries_of(parts_);
-  const auto may_be_engine = [](const state_entry& entry) {
-    return entry.placement == placement::per_replica && entry.owner;
+  const auto is_own_engine = [](const state_entry& entry) {
+    return entry.placement == placement::per_replica && entry.is_random;
   };
-  if (std::none_of(entries.begin(), entries.end(), may_be_engine)) return;
+  if (std::none_of(entries.begin(), entries.end(), is_own_engine)) return;
   auto all = parts_;
   restore_entries(snapshot::of(entries).entries(), all, {.resize = true, .new_streams_at = step}, "the state");
 }

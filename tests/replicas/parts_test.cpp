@@ -192,9 +192,28 @@ TEST_CASE("hooks see each update as one step, and cadences and schedules in epoc
   }
 }
 
+TEST_CASE("a step of several calls writes each summary once") {
+  const auto written = on_each(1, [](hl::replica_group& group) {
+    int state = 0;
+    hl::memory_writer summaries;
+    hl::sync_replicas_optimizer optimizer{group, [](double) {}, {.replicas_to_aggregate = 3}};
+    hl::monitored_session session{state, summaries, optimizer.make_session_run_hook(), hl::stop_at_step{2}};
+    session.train([&](auto& step) {
+      step.summary(hl::every_steps{1}).scalar("before", 1);
+      optimizer.apply_gradients(step, 1.0);
+      step.summary(hl::every_steps{1}).scalar("after", 1);
+    });
+    std::vector<std::int64_t> steps;
+    for (const auto& point : summaries.scalars()) steps.push_back(point.step);
+    return steps;
+  });
+  CHECK(written[0] == std::vector<std::int64_t>{1, 1, 2, 2});
+}
+
 TEST_CASE("a run that ended because one replica had no more data goes on as an unbroken one") {
   const captured_log quiet;
-  const std::string_view loop = GENERATE("a list", "a prefetcher", "a step that throws", "a close");
+  const std::string_view loop =
+      GENERATE("a list", "a prefetcher", "a prefetched order", "a step that throws", "a close");
   const auto train = [&](const std::filesystem::path& directory, std::int64_t batches_of_rank_1) {
     return on_each(3, [&](hl::replica_group& group) {
       const std::int64_t batches = group.rank() == 1 ? batches_of_rank_1 : 12;
@@ -211,6 +230,9 @@ TEST_CASE("a run that ended because one replica had no more data goes on as an u
         session.train(std::vector<char>(batches), take_step);
       } else if (loop == "a prefetcher") {
         session.train(hl::prefetcher{[](std::int64_t position) { return position; }, {.batches = batches}}, take_step);
+      } else if (loop == "a prefetched order") {
+        const auto load = [](const std::vector<std::int64_t>& indices) { return indices; };
+        session.train(hl::prefetcher{hl::shuffled_batches{20, 4}, load, {.batches = batches}}, take_step);
       } else {
         while (!session.should_stop() && (loop != "a close" || session.global_step() < batches)) session.run(take_step);
         session.close();

@@ -23,6 +23,7 @@ struct batch_facts {
   next_batch next = next_batch::unknown;
   std::optional<double> size{};  ///< Its examples, until its gradients have been given.
   bool was_empty = false;        ///< Whether the last gradients came from no examples.
+  bool awaits_update = false;    ///< Whether their update needs more.
 };
 
 /// Where a run stands: its step, what has been asked of its next boundary, and why it is stopping. A session shares it

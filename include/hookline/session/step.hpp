@@ -61,7 +61,8 @@ class basic_step {
     if constexpr (std::same_as<typename Session::writer_type, null_writer>) {
       return {nullptr, number_};
     } else {
-      return {is_due ? &core_->writer : nullptr, number_};
+      // A step that calls the step function several times writes each summary once.
+      return {is_due && !core_->status.batch.awaits_update ? &core_->writer : nullptr, number_};
     }
   }
 };

@@ -63,7 +63,9 @@ class agreement final : public consensus {
       given.multiply_gradients(0);
       multiply(given.metrics, 0);
     }
-    return reducer_->reduce(given);
+    const auto reached = reducer_->reduce(given);
+    batch.awaits_update = reached < number;
+    return reached;
   }
 
   [[nodiscard]] std::int64_t dropped_gradients() const noexcept { return reducer_->dropped_gradients(); }
@@ -126,7 +128,8 @@ class agreement final : public consensus {
     begun_step_ = reducer_->step() + 1;
     // The batches of `train` are known to be there before a step starts. Any other step may turn out to be abandoned.
     if (!needs_undo_) {
-      needs_undo_ = repeats_exactly() && !run_->status.batch.is_read_by_train && step_undo::is_needed_for(model());
+      needs_undo_ =
+          repeats_exactly() && !run_->status.batch.is_read_by_train && step_undo::first_own_entry(model()).has_value();
     }
     if (*needs_undo_) undo_.remember(model());
   }
@@ -191,7 +194,7 @@ class agreement final : public consensus {
       mine.set(collective_header::is_between_steps);
       if (!communicator_.all_reduce(mine, [] { return "is reporting metrics"; }).has(collective_header::is_busy)) {
         // The watchers' requests belong to this step.
-        if (!has_met_ && repeats_exactly()) reducer_->schedule_barrier();
+        if (!has_met_ && !is_meeting()) reducer_->schedule_barrier();
         return metrics_.share(communicator_, run_->hear);
       }
     }
@@ -319,13 +322,11 @@ class agreement final : public consensus {
       log_warning("rank {} has {} gradients for step {} that no update takes, since the run stopped within that step",
                   communicator_.rank(), unused, begun_step_);
     }
-    if (!needs_undo_.value_or(false)) return;
-    if (const auto* missed = undo_.undo(model())) {
-      log_warning(
-          "rank {} had begun step {} when another stopped, and '{}' keeps whatever that changed; with "
-          "train(batches, step), no step is begun in vain",
-          communicator_.rank(), begun_step_, printable(missed->name));
-    }
+    if (!repeats_exactly()) return;
+    const auto missed = needs_undo_.value_or(false) ? undo_.undo(model()) : step_undo::first_own_entry(model());
+    if (!missed) return;
+    log_warning("rank {} had begun step {} when the run stopped, and '{}' keeps whatever that step changed",
+                communicator_.rank(), begun_step_, printable(*missed));
   }
 
   /// Whether the replicas have a barrier at this boundary. One that sits out waits for their next.

@@ -9,7 +9,9 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,11 +23,12 @@ class step_undo {
  public:
   static constexpr std::size_t largest_entry = 16 << 10;
 
-  /// Whether the model has anything that a step is expected to change before its update.
-  [[nodiscard]] static bool is_needed_for(state_ref model) {
+  /// The name of an engine or of an entry of the replica's own, which a step is expected to change before its update.
+  [[nodiscard]] static std::optional<std::string> first_own_entry(state_ref model) {
     std::vector<state_entry> entries;
     list(model, entries);
-    return std::any_of(entries.begin(), entries.end(), is_own);
+    const auto found = std::find_if(entries.begin(), entries.end(), is_own);
+    return found != entries.end() ? std::optional{found->name} : std::nullopt;
   }
 
   void remember(state_ref model) {
@@ -42,21 +45,21 @@ class step_undo {
     }
   }
 
-  /// Returns an entry of the replica's own that it had no copy of, or null.
-  const state_entry* undo(state_ref model) {
+  /// Returns the name of such an entry that it had no copy of, if there is one.
+  [[nodiscard]] std::optional<std::string> undo(state_ref model) {
     std::vector<state_entry> present;
     list(model, present);
     std::map<std::string_view, const state_entry*> by_name;
     for (const auto& entry : present) by_name.emplace(entry.name, &entry);
 
-    const state_entry* missed = nullptr;
+    std::optional<std::string> missed;
     std::vector<state_entry> wanted;
     for (const auto& entry : before_) {
       if (is_copied(entry)) {
         wanted.push_back(entry);
       } else if (const auto found = by_name.find(entry.name); found != by_name.end()) {
         wanted.push_back(*found->second);
-        if (missed == nullptr && is_own(entry)) missed = &entry;
+        if (!missed && is_own(entry)) missed = entry.name;
       }
     }
     snapshot copy;
@@ -73,7 +76,9 @@ class step_undo {
     list_entries(raw_state{std::ref(model)}, entries);
   }
 
-  [[nodiscard]] static bool is_own(const state_entry& entry) noexcept { return entry.placement != placement::shared; }
+  [[nodiscard]] static bool is_own(const state_entry& entry) noexcept {
+    return entry.placement != placement::shared || entry.is_random;
+  }
 
   [[nodiscard]] static bool is_copied(const state_entry& entry) noexcept {
     return entry.view.size() == 0 || (entry.view.is_on_host() && entry.view.size_bytes() <= largest_entry);

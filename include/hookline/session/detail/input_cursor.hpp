@@ -46,6 +46,9 @@ class input_cursor {
     auto& known = run_.status.batch;
     if constexpr (has_order) {
       run_.describe_batch(batches_.order());
+      // Whatever loads the batches of an order may end before it does.
+      if (!requires { batches_.steps_per_epoch(); } && known.next == next_batch::exists)
+        known.next = next_batch::unknown;
     } else if constexpr (std::ranges::forward_range<Batches> && std::ranges::sized_range<Batches> && !is_stream) {
       run_.describe_batch(static_cast<std::int64_t>(std::ranges::size(batches_)));
     } else if constexpr (std::ranges::forward_range<Batches>) {

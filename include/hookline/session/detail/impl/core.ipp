@@ -119,7 +119,7 @@ HOOKLINE_INLINE void core::complete_boundary() {
 HOOKLINE_INLINE void core::handle_error() {
   phase_ = phase::at_boundary;
   unfinished_step.reset();
-  status.batch.size.reset();
+  status.batch = {.is_read_by_train = status.batch.is_read_by_train};
   for (auto thrown = std::current_exception();;) {
     thrown = consensus_->share_error(thrown);
     if (holds<end_of_input>(thrown) && starts_ > 0) {

@@ -129,9 +129,17 @@ class monitored_session final : public session_context<State, Writer> {
   template <std::size_t... Indices>
   void open(State& model, std::index_sequence<Indices...> /*all*/) {
     std::array<detail::hook_slot, hook_count> slots;
-    ((runs_here<Indices>() ? detail::fill_slot<context>(slots[Indices], hook<Indices>()) : void()), ...);
-    ((slots[Indices].is_chief_only = plan::is_chief_only[Indices]), ...);
+    (fill<Indices>(slots[Indices]), ...);
     core_.open(state_ref{model}, slots, static_cast<context*>(this));
+  }
+
+  template <std::size_t Index>
+  void fill(detail::hook_slot& slot) {
+    if constexpr (plan::is_chief_only[Index]) {
+      slot.is_chief_only = true;
+      if (!runs_here<Index>()) return detail::fill_absent_slot(slot, hook<Index>());
+    }
+    detail::fill_slot<context>(slot, hook<Index>());
   }
 
   template <std::size_t Index>

@@ -63,6 +63,9 @@ void add_state(hook_slot& slot, Hook& hook) {
   }
 }
 
+template <class Hook>
+concept reports_metrics = requires { typename Hook::reports; };
+
 /// Fills an empty slot with a hook, whose callbacks will be given a Session.
 template <class Session, class Hook>
 void fill_slot(hook_slot& slot, Hook& hook) {
@@ -72,7 +75,7 @@ void fill_slot(hook_slot& slot, Hook& hook) {
   if constexpr (requires { hook.state_arguments; }) slot.arguments = hook.state_arguments;
   slot.calls = erase_each<Hook, Session>(callbacks{});
   slot.schedule.sees_steps = sees_steps<Hook>;
-  slot.schedule.reports = requires { typename Hook::reports; };
+  slot.schedule.reports = reports_metrics<Hook>;
   slot.schedule.triggers_summaries = std::derived_from<Hook, summary_trigger>;
   if constexpr (declares_cadence<Hook> || declares<Hook, callback::between_runs> || is_probe<Hook>) {
     slot.schedule.cadence_of = cadence_of<Hook>;
@@ -80,6 +83,14 @@ void fill_slot(hook_slot& slot, Hook& hook) {
   if constexpr (std::derived_from<Hook, zone_sink>) slot.schedule.zones = &hook;
   if constexpr (std::derived_from<Hook, watch_sink>) slot.schedule.watches = &hook;
   if constexpr (declares_state<Hook>) add_state(slot, hook);
+}
+
+/// Fills the slot of a hook that runs on the chief alone. If it reports, this replica must be there to hear it.
+template <class Hook>
+void fill_absent_slot([[maybe_unused]] hook_slot& slot, [[maybe_unused]] const Hook& hook) {
+  if constexpr (reports_metrics<Hook> && declares_cadence<Hook>) {
+    slot.schedule = {.hook = &hook, .cadence_of = cadence_of<Hook>, .reports = true};
+  }
 }
 
 }  // namespace hookline::detail

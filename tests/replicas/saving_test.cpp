@@ -1,7 +1,7 @@
 #include <mutex>
 #include <set>
 
-#include "checks.hpp"
+#include "on_each.hpp"
 
 TEST_CASE("the chief alone publishes, prunes and writes events, and one file holds every replica's own state") {
   const scratch_directory directory;
@@ -84,4 +84,31 @@ TEST_CASE("no random stream repeats when the number of replicas changes, however
 
   CHECK(std::set(draws.begin(), draws.end()).size() == 4 * 11);
   CHECK_THAT(log.text(), !mentions("input"));
+}
+
+TEST_CASE("buffers resume from a checkpoint that has only the chief's, and the chief's keep their plain names") {
+  const captured_log quiet;
+  const scratch_directory directory;
+  const auto train = [&]<class Buffer>(Buffer /*kind*/, std::int64_t last_step, float change) {
+    return on_each(2, [&](hl::replica_group& group) {
+      std::map<std::string, Buffer> model{{"mean", Buffer{static_cast<float>(10 + group.rank())}}};
+      hl::sync_replicas_optimizer optimizer{group, [](float) {}};
+      hl::monitored_session session{model, options_for(group), optimizer.make_session_run_hook(),
+                                    hl::checkpoint_saver{directory.path(), hl::never}, hl::stop_at_step{last_step}};
+      session.train([&](auto& step) {
+        model["mean"] += change * static_cast<float>(group.rank() + 1);
+        optimizer.apply_gradients(step, 1.F);
+      });
+      return static_cast<float>(model["mean"]);
+    });
+  };
+  const hl::detail::marked<float, hl::detail::mark::own_copy> buffer;
+
+  CHECK(train(0.F, 1, 0) == std::vector{10.F, 10.F});
+  CHECK(train(buffer, 2, 1) == std::vector{11.F, 12.F});
+  CHECK(train(buffer, 3, 1) == std::vector{12.F, 14.F});
+
+  std::map<std::string, float> loaded{{"mean", 0}};
+  hl::warm_start(hl::checkpoint_path(directory.path(), 3), loaded);
+  CHECK(loaded["mean"] == 12);
 }

@@ -113,6 +113,7 @@ class dump_contents {
   };
   step_tensors seen{checkpoint_metadata_of(dump.metadata()).step.value_or(0), {}, text_under(metadata_key::thrown)};
   for (const auto& entry : dump.entries()) {
+    if (!has_element_type(entry.view.type)) refuse_as_real(entry.view.type);
     seen.tensors.push_back({entry.name, host_tensor::of(entry), text_under(metadata_key::source + entry.name),
                             !text_under(metadata_key::may_hold_nan + entry.name).empty()});
   }

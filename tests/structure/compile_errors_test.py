@@ -116,7 +116,7 @@ MISTAKES = [
     (with_hook(STATEFUL + '«private|public»: std::string state_name = "a";'), "state_name would be ignored"),
     (with_hook(STATEFUL + "std::string state_arguments«()|»;"), "state_arguments would be ignored"),
     (
-        with_hook('void after_evaluation(auto&, const auto&) {} «private|public»: using watches = hl::keys<>;'),
+        with_hook("void after_evaluation(auto&, const auto&) {} «private|public»: using watches = hl::keys<>;"),
         "watches would be ignored",
     ),
     (with_hook("«hl::every_steps cadence{5};|»" + FEEDS), "must run on every step"),

@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -30,8 +31,12 @@ struct start_differences {
   std::vector<std::string> reshaped;  ///< In both, with another dtype or shape, sorted.
 };
 
-/// Which floating-point entries a restore converts to the state's type.
-enum class conversions : std::uint8_t { none, exact, all };
+/// Which saved floats a restore converts to the state's type, and how. A program that never converts has none of it.
+struct conversions {
+  bool (*allows)(dtype from, dtype to);
+  std::optional<std::size_t> (*first_overflow)(std::span<const std::byte> source, dtype from, dtype to);
+  void (*convert)(std::span<const std::byte> source, dtype from, dtype to, std::byte* target);
+};
 
 /// Is given saved bytes, on any thread, once they have been read, and may free the memory that caches them.
 using release_function = function_ref<void(std::span<const std::byte>)>;
@@ -46,7 +51,7 @@ struct restore_rules {
   /// If this step is not 0, each random engine that is marked per_replica is then seeded anew, from itself and the
   /// step.
   std::int64_t new_streams_at = 0;
-  conversions converts = conversions::none;
+  const conversions* converts = nullptr;
   const release_function* release = nullptr;
 };
 

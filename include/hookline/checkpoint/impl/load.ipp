@@ -4,6 +4,7 @@
 #include <hookline/checkpoint/detail/ties.hpp>
 #include <hookline/checkpoint/load.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/tensor/detail/convert.hpp>
 
 #include <cstddef>
 #include <filesystem>
@@ -27,7 +28,8 @@ HOOKLINE_INLINE void load_state(const std::filesystem::path& path, state_argumen
   }
   const auto release = [&](std::span<const std::byte> bytes) { files.release(bytes); };
   const detail::release_function on_read{release};
-  const auto converts = files.is_ours() ? detail::conversions::none : detail::conversions::exact;
+  const detail::conversions exact{detail::converts_exactly, detail::first_overflow, detail::convert_floats};
+  const auto* converts = files.is_ours() ? nullptr : &exact;
   const auto outcome = detail::restore_entries(saved, target, {.converts = converts, .release = &on_read}, source);
   if (!outcome.converted.empty()) detail::log_info("widened from {}:{}", source, detail::as_lines(outcome.converted));
 }

@@ -6,6 +6,7 @@
 #include <hookline/checkpoint/warm_start.hpp>
 #include <hookline/state/detail/path.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/tensor/detail/convert.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -93,7 +94,8 @@ HOOKLINE_INLINE warm_start_report warm_start(const std::filesystem::path& source
 
   const auto release = [&](std::span<const std::byte> bytes) { files.release(bytes); };
   const detail::release_function on_read{release};
-  state_reader reader{offered, {.partial = true, .converts = detail::conversions::all, .release = &on_read}};
+  const detail::conversions any{detail::is_convertible, detail::first_overflow, detail::convert_floats};
+  state_reader reader{offered, {.partial = true, .converts = &any, .release = &on_read}};
   reader.read(state_ref{target});
   report.missing = reader.findings().missing;
   report.converted = reader.findings().converted;

@@ -27,46 +27,49 @@ concept has_unusable_traits = !has_state_traits<T> && (requires { &state_traits<
 template <class T>
 concept usable_state = state<T> && !has_unusable_traits<T>;
 
+/// A failed assertion of this shows the member's name.
+template <member_name Member, class T>
+inline constexpr bool can_be_saved = usable_state<T>;
+
 /// Each branch is one error, for a type that is not a `usable_state`.
 template <class T, member_name Member>
 consteval bool refuse_state() {
-  constexpr bool can_be_saved = usable_state<T> && sizeof Member > 0;
   if constexpr (has_unusable_traits<T>) {
-    static_assert(can_be_saved,
+    static_assert(can_be_saved<Member, T>,
                   "hookline: this type's traits would be ignored; declare `static void save(const T&, state_writer&)`, "
                   "or for a tensor `static tensor_view view(const T&)`");
   } else if constexpr (std::is_pointer_v<T>) {
-    static_assert(can_be_saved,
+    static_assert(can_be_saved<Member, T>,
                   "hookline: a raw pointer cannot be saved; hold the value itself, a std::unique_ptr, a std::ref or a "
                   "std::span");
   } else if constexpr (holds_one<T> && may_point_to_derived<T>) {
-    static_assert(can_be_saved,
+    static_assert(can_be_saved<Member, T>,
                   "hookline: a pointer to a base class cannot be saved, since it hides the derived members; specialise "
                   "hookline::state_traits for the base");
   } else if constexpr (holds_one<T>) {
-    static_assert(can_be_saved,
+    static_assert(can_be_saved<Member, T>,
                   "hookline: an optional or a pointer within another cannot be saved; put a struct between them");
   } else if constexpr (requires { typename T::element_type; } && !has_own_shape<T>) {
-    static_assert(can_be_saved,
+    static_assert(can_be_saved<Member, T>,
                   "hookline: a pointer that is shared, or may be to an array, cannot be saved; hold a plain "
                   "std::unique_ptr, a std::ref or a std::span");
   } else if constexpr (has_own_shape<T> && (std::ranges::range<T> || !std::is_aggregate_v<T>)) {
-    static_assert(can_be_saved,
+    static_assert(can_be_saved<Member, T>,
                   "hookline: a type with a shape of its own cannot be saved as a flat range; include its adapter, or "
                   "specialise hookline::tensor_traits for it");
   } else if constexpr (requires { typename T::mapped_type; }) {
-    static_assert(can_be_saved,
+    static_assert(can_be_saved<Member, T>,
                   "hookline: this map cannot be saved; give it unique keys that are strings, integers or enums");
   } else if constexpr (requires { typename T::key_type; }) {
-    static_assert(can_be_saved, "hookline: a set cannot be saved; hold a std::vector or a std::map");
+    static_assert(can_be_saved<Member, T>, "hookline: a set cannot be saved; hold a std::vector or a std::map");
   } else if constexpr (std::convertible_to<const T&, std::string_view>) {
-    static_assert(can_be_saved, "hookline: this text cannot be saved; hold a std::string");
+    static_assert(can_be_saved<Member, T>, "hookline: this text cannot be saved; hold a std::string");
   } else if constexpr (std::is_class_v<T> && std::is_aggregate_v<T>) {
-    static_assert(can_be_saved,
+    static_assert(can_be_saved<Member, T>,
                   "hookline: this type cannot be saved, since its members are not listed; declare them with "
                   "BOOST_HANA_DEFINE_STRUCT, or list them with BOOST_HANA_ADAPT_STRUCT");
   } else {
-    static_assert(can_be_saved,
+    static_assert(can_be_saved<Member, T>,
                   "hookline: this type cannot be saved; list its members with BOOST_HANA_ADAPT_STRUCT, or specialise "
                   "hookline::state_traits for it");
   }

@@ -11,7 +11,7 @@ namespace hookline::detail {
 
 /// Whether one dtype is a real float, and the other is a wider one of 32 or 64 bits.
 [[nodiscard]] inline bool is_widening(dtype from, dtype to) noexcept {
-  return (to == dtype::f32 || to == dtype::f64) && is_convertible(from, to) && converts_exactly(from, to);
+  return (to == dtype::f32 || to == dtype::f64) && converts_exactly(from, to);
 }
 
 /// A copy of a dense tensor in a wider float.

@@ -25,9 +25,9 @@ namespace hookline::detail {
          to < dtype::c64;
 }
 
-/// Whether every value of the one type is also a value of the other. It requires `is_convertible`.
+/// Whether every value of the one type is also a value of the other.
 [[nodiscard]] constexpr bool converts_exactly(dtype from, dtype to) {
-  return bits_in(to) > bits_in(from) && !(from == dtype::f8_e8m0 && to == dtype::f16);
+  return is_convertible(from, to) && bits_in(to) > bits_in(from) && !(from == dtype::f8_e8m0 && to == dtype::f16);
 }
 
 /// The value of a byte of F8_E8M0, or of one of the types that have a NaN in place of the negative zero.
@@ -126,6 +126,7 @@ inline void convert_floats(std::span<const std::byte> source, dtype from, dtype 
 /// The place of the first finite number that is out of the new type's range.
 [[nodiscard]] inline std::optional<std::size_t> first_overflow(std::span<const std::byte> source, dtype from,
                                                                dtype to) {
+  if (converts_exactly(from, to)) return std::nullopt;
   std::array<std::byte, conversion_block * sizeof(double)> converted;
   const auto total = source.size() / size_of(from);
   const auto elements = [&](std::size_t first, std::size_t count) {

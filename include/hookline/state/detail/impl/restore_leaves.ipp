@@ -5,7 +5,6 @@
 #include <hookline/support/detail/mix_bits.hpp>
 #include <hookline/support/detail/parallel.hpp>
 #include <hookline/support/format.hpp>
-#include <hookline/tensor/detail/convert.hpp>
 #include <hookline/tensor/view.hpp>
 
 #include <algorithm>
@@ -37,7 +36,7 @@ inline void copy_saved(const tensor_view& saved, dtype type, std::byte* target, 
     if (type == saved.type) {
       copy_past_cache(part, target + (i * chunk));
     } else {
-      convert_floats(part, saved.type, type, target + (i * chunk / size_of(saved.type) * size_of(type)));
+      rules.converts->convert(part, saved.type, type, target + (i * chunk / size_of(saved.type) * size_of(type)));
     }
     // A release interrupts the other threads, so it is seldom. It stays well behind the chunks that they are at.
     constexpr std::size_t stretch = 4 << 20;
@@ -58,21 +57,14 @@ inline void assign_saved(const tensor_view& live, const tensor_access& access, c
   access.assign(live, {converted.get(), live.size_bytes()});
 }
 
-[[nodiscard]] inline bool allows_conversion(const restore_rules& rules, dtype from, dtype to) {
-  if (rules.converts == conversions::none || !is_convertible(from, to)) return false;
-  return rules.converts == conversions::all || converts_exactly(from, to);
-}
-
 /// Notes that an entry is converted, or else refuses it because one of its numbers is too large for the type.
 [[nodiscard]] inline bool accept_conversion(const tensor_view& saved, dtype type, state_reader& reader) {
-  if (!converts_exactly(saved.type, type)) {
-    const auto overflow = first_overflow(saved.bytes(), saved.type, type);
-    release_saved(saved.bytes(), reader.rules());
-    if (overflow) {
-      reader.refuse(fmt::format("its {} at {} is too large for {}", name_of(saved.type),
-                                to_string(unravel(static_cast<std::int64_t>(*overflow), saved.shape)), name_of(type)));
-      return false;
-    }
+  const auto overflow = reader.rules().converts->first_overflow(saved.bytes(), saved.type, type);
+  release_saved(saved.bytes(), reader.rules());
+  if (overflow) {
+    reader.refuse(fmt::format("its {} at {} is too large for {}", name_of(saved.type),
+                              to_string(unravel(static_cast<std::int64_t>(*overflow), saved.shape)), name_of(type)));
+    return false;
   }
   reader.findings().converted.push_back(fmt::format("{}: {} to {}", reader.path(), name_of(saved.type), name_of(type)));
   return true;
@@ -83,7 +75,9 @@ HOOKLINE_INLINE void restore_tensor(const tensor_view& live, const tensor_access
   const auto* saved = reader.take(live);
   if (saved == nullptr) return;
   std::optional<tensor_view> converted;
-  if (allows_conversion(reader.rules(), saved->type, live.type)) converted.emplace(live.type, saved->shape, nullptr);
+  const auto* converts = reader.rules().converts;
+  if (converts != nullptr && converts->allows(saved->type, live.type))
+    converted.emplace(live.type, saved->shape, nullptr);
   const auto& wanted = converted ? *converted : *saved;
 
   const auto differs = [&](const tensor_view& view) { return view.type != wanted.type || view.shape != wanted.shape; };

@@ -64,8 +64,10 @@
 #include <hookline/session/detail/impl/hook_timer.ipp>
 #include <hookline/session/detail/impl/horizon.ipp>
 #include <hookline/session/detail/impl/input_progress.ipp>
+#include <hookline/session/detail/impl/input_tracker.ipp>
 #include <hookline/session/detail/impl/lone_consensus.ipp>
 #include <hookline/session/detail/impl/retry_policy.ipp>
+#include <hookline/session/detail/impl/run_checkpoints.ipp>
 #include <hookline/session/detail/impl/saved_state.ipp>
 #include <hookline/session/detail/impl/scheduler.ipp>
 #include <hookline/session/detail/impl/setup_draws.ipp>

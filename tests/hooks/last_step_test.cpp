@@ -121,6 +121,18 @@ TEST_CASE_METHOD(ending_run, "the curves end at the last step") {
   CHECK(steps_of(curve_of(scratch / "run", "loss")) == step_list{1, 100, 200, 250});
 }
 
+TEST_CASE("the curves end where an input of known length does") {
+  const captured_log quiet;
+  const auto last_point = [](auto&& batches) {
+    counters model{};
+    const hl::memory_writer writer;
+    hl::monitored_session{model, writer, hl::summary_saver{}}.train(batches, [](auto&, auto&) { return 1; });
+    return writer.scalars().back().step;
+  };
+  CHECK(last_point(std::vector<int>(250)) == 250);
+  CHECK(last_point(hl::shuffled_batches{50, 1, {.epochs = 3}}) == 150);
+}
+
 TEST_CASE("no patience runs out during a warm-up, or before early stopping's start") {
   const captured_log quiet;
   counters model{};

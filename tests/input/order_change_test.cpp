@@ -12,15 +12,17 @@ struct changing_order {
   scratch_directory scratch;
   captured_log log;
   reading how = reading::as_a_range;
+  std::int64_t initial_step = 0;
   step_list examples;
 
   /// Reads until a hook stops the run, the input ends, or a signal comes in this step.
   hl::run_result launch(const hl::shuffled_batches& order, std::int64_t signal_step, auto... hooks) {
     toy model{};
-    hl::monitored_session session{model, hooks..., hl::checkpoint_saver{scratch.path()}};
+    hl::monitored_session session{model, hl::session_options{.initial_step = initial_step}, hooks...,
+                                  hl::checkpoint_saver{scratch.path()}};
     const auto read = [&](auto& step, const step_list& batch) {
       examples.insert(examples.end(), batch.begin(), batch.end());
-      if (step.number() == signal_step) step.session().interrupt(SIGTERM);
+      if (step.number() == initial_step + signal_step) step.session().interrupt(SIGTERM);
     };
     if (how == reading::as_a_range) return session.train(order, read);
     if (how == reading::prefetched)
@@ -37,6 +39,7 @@ step_list examples_of(const hl::shuffled_batches& order) {
 
 TEST_CASE_METHOD(changing_order, "every example is read once an epoch, however the batch size changes") {
   how = GENERATE(reading::as_a_range, reading::prefetched, reading::by_step);
+  initial_step = GENERATE(0, 1005);
   step_list epoch_ends;
   const auto note_end = [&] { epoch_ends.push_back(std::ssize(examples)); };
   for (const auto& [size, signal_step] : {std::pair{10, 5}, {20, 7}, {7, 20}, {3, 22}, {64, 0}}) {

@@ -55,7 +55,9 @@ class shuffled_batches {
   template <class Step>
     requires requires(const Step& step) { step.session(); }
   [[nodiscard]] indices for_step(const Step& step) const {
-    auto batch = from(step.session().follow_input(order()))[step.number() - 1];
+    const auto origin = step.session().follow_input(order());
+    const auto first_step = step.session().pace().shift - origin.shift;
+    auto batch = from(origin)[step.number() - 1 - first_step];
     step.set_part_size(batch.size());
     return batch;
   }

@@ -1,16 +1,16 @@
 #pragma once
 
-#include <hookline/checkpoint/restore.hpp>
 #include <hookline/session/detail/hook_list.hpp>
+#include <hookline/session/detail/input_tracker.hpp>
 #include <hookline/session/detail/lone_consensus.hpp>
 #include <hookline/session/detail/retry_policy.hpp>
+#include <hookline/session/detail/run_checkpoints.hpp>
 #include <hookline/session/detail/saved_state.hpp>
 #include <hookline/session/detail/scheduler.hpp>
 #include <hookline/session/detail/thread_keeper.hpp>
 #include <hookline/session/options.hpp>
 #include <hookline/session/run_status.hpp>
 #include <hookline/session/session_writer.hpp>
-#include <hookline/session/update_shares.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -23,10 +23,6 @@
 #include <string_view>
 #include <utility>
 #include <vector>
-
-namespace hookline {
-class checkpointer;
-}
 
 namespace hookline::detail {
 
@@ -87,25 +83,22 @@ class core {
   /// The feeds of a step whose update needs more gradients, or null. There is no boundary until that step is complete.
   std::shared_ptr<void> unfinished_step;
 
-  /// Tells the consensus about the batch at the input's position, of an input that has this order or this length.
-  void describe_batch(const input_order& order);
-  void describe_batch(std::int64_t length);
-
   // What hooks ask for. session_control has the contracts.
 
   [[nodiscard]] bool was_restored() const noexcept { return was_restored_; }
-  [[nodiscard]] bool repeats_earlier_steps() const noexcept { return was_restored_ && !is_branch_ && !may_differ_; }
+  [[nodiscard]] bool repeats_earlier_steps() const noexcept {
+    return was_restored_ && !is_branch_ && !may_differ_ && !input.has_changed();
+  }
   void expect_difference() noexcept { may_differ_ = true; }
   [[nodiscard]] consensus& replicas() const noexcept { return *consensus_; }
 
   void join(consensus& replicas);
 
-  void save_with(std::shared_ptr<checkpointer> checkpoints);
+  void save_with(std::shared_ptr<checkpointer> given);
 
   session_writer& add_writer(std::unique_ptr<any_writer> summaries);
 
   [[nodiscard]] bool is_branch() const noexcept { return is_branch_; }
-  void allow_rollbacks() noexcept { allows_rollbacks_ = true; }
   void allow_scored_saves() noexcept { allows_scored_saves_ = true; }
   void fills(state_ref member);
 
@@ -118,9 +111,6 @@ class core {
   void on_finish(std::function<void()> work);
 
   input_origin follow_input(const input_order& order);
-  std::int64_t announce_last_epoch(const input_order& order, std::int64_t epochs);
-  void note_input_length(std::int64_t length);
-  void note_input_was_read() const;
 
   void request_save() noexcept;
 
@@ -129,8 +119,6 @@ class core {
   void after_boundary(std::function<void()> work);
 
   void on_close(std::function<void()> work);
-
-  bool wait_for_checkpoint(std::int64_t step);
 
   void catch_up();
 
@@ -141,6 +129,8 @@ class core {
   hook_list hooks;
   saved_state saved;
   thread_keeper threads;
+  input_tracker input;
+  run_checkpoints checkpoints;
 
  private:
   enum class phase : std::uint8_t { ready, setting_up, in_step, at_boundary, before_save, halted, closed };
@@ -156,21 +146,11 @@ class core {
   /// Restores the newest checkpoint, or else initialises the state.
   [[nodiscard]] consensus::origin find_origin(bool replaces_live_state);
 
-  [[nodiscard]] std::optional<restored> restore_newest(bool replaces_live_state);
-
   /// What a consensus is given.
   [[nodiscard]] local_run parts_for_consensus();
 
-  [[nodiscard]] update_shares shares() const noexcept;
-
-  /// How the steps line up with the epochs of the order that the session follows.
-  [[nodiscard]] epoch_pace find_pace() const noexcept;
-
   /// Says where the run starts, and where it saves.
   void log_start() const;
-
-  /// A loop that takes its batches by the step's number has no position of its own, and has read one at each step.
-  [[nodiscard]] std::int64_t batches_read() const noexcept;
 
   /// The two halves of a boundary.
   void call_due_hooks();
@@ -214,8 +194,6 @@ class core {
   /// Whether this is a replica that takes its state and its timing from the chief.
   [[nodiscard]] bool follows_chief() const noexcept;
   [[nodiscard]] bool has_had_checkpoint() const noexcept;
-
-  /// A step that is saved already is saved again only for a new score, after a roll-back, or to complete its boundary.
   [[nodiscard]] bool can_save() const noexcept;
 
   phase phase_ = phase::at_boundary;
@@ -228,12 +206,7 @@ class core {
   bool awaits_loop_body_ = false;  ///< Whether the user's own loop may still change the state for this step.
   bool is_postponed_ = false;
   bool is_finishing_ = false;
-  bool is_saved_incomplete_ = false;  ///< Whether the last checkpoint was made before its boundary's end.
-  bool allows_rollbacks_ = false;
   bool allows_scored_saves_ = false;
-  bool saves_only_scored_ = false;
-  bool has_rolled_back_ = false;  ///< And has not saved since, so hooks may have changed the restored state.
-  bool has_checked_last_step_ = false;
   bool may_differ_ = false;
   std::int64_t starts_ = 0;
   int exceptions_at_start_ = std::uncaught_exceptions();
@@ -241,13 +214,10 @@ class core {
 
   lone_consensus alone_;
   consensus* consensus_ = &alone_;
-  std::shared_ptr<checkpointer> checkpointer_;  ///< Without a saver, one that only restores.
-  std::optional<std::size_t> saver_;            ///< The place of the hook that gave it.
-  state_parts others_state_;
+  std::optional<std::size_t> saver_;  ///< The place of the hook that called `save_with`.
   std::forward_list<session_writer> added_writers_;
   std::vector<session_writer*> writers_;  ///< The session's own, and then those that hooks added.
 
-  std::vector<score> scores_;
   std::vector<std::function<void()>> deferred_;
   std::vector<std::pair<std::size_t, std::function<void()>>> finishers_;  ///< Each with its hook's place.
   std::vector<std::function<void()>> closers_;

@@ -20,10 +20,17 @@ class input_cursor {
  public:
   input_cursor(Batches& batches, core& run) noexcept : batches_{batches}, run_{run} {}
 
-  /// Shows the session the input's order, which may move its cadences. Call it before the first step.
+  /// Shows the session the input's order, which may move its cadences, and where it ends. Call it before the first
+  /// step.
   void announce() {
     run_.status.batch.is_read_by_train = true;
-    if constexpr (has_order) run_.follow_input(batches_.order());
+    if constexpr (has_order) {
+      const auto order = batches_.order();
+      run_.follow_input(order);
+      if (order.part.epochs != no_step) run_.input.announce_last_epoch(order.part.epochs);
+    } else if constexpr (has_length) {
+      run_.input.announce_length(static_cast<std::int64_t>(std::ranges::size(batches_)));
+    }
     if constexpr (is_stream) run_.expect_difference();
   }
 
@@ -33,7 +40,7 @@ class input_cursor {
     if (run_.starts() != starts_) [[unlikely]] {
       start_at(position);
       starts_ = run_.starts();
-      if (position > 0 && *place_ == std::ranges::end(batches_)) run_.note_input_was_read();
+      if (position > 0 && *place_ == std::ranges::end(batches_)) run_.input.note_all_was_read();
     } else if (position != position_) {
       ++*place_;
     }
@@ -45,12 +52,12 @@ class input_cursor {
   void describe() {
     auto& known = run_.status.batch;
     if constexpr (has_order) {
-      run_.describe_batch(batches_.order());
+      run_.input.describe_batch(batches_.order());
       // Whatever loads the batches of an order may end before it does.
       if (!requires { batches_.steps_per_epoch(); } && known.next == next_batch::exists)
         known.next = next_batch::unknown;
-    } else if constexpr (std::ranges::forward_range<Batches> && std::ranges::sized_range<Batches> && !is_stream) {
-      run_.describe_batch(static_cast<std::int64_t>(std::ranges::size(batches_)));
+    } else if constexpr (has_length) {
+      run_.input.describe_batch(static_cast<std::int64_t>(std::ranges::size(batches_)));
     } else if constexpr (std::ranges::forward_range<Batches>) {
       known.next = std::ranges::next(*place_) == std::ranges::end(batches_) ? next_batch::none : next_batch::exists;
     } else {
@@ -67,6 +74,8 @@ class input_cursor {
 
  private:
   static constexpr bool is_stream = requires { requires Batches::is_stream; };
+  static constexpr bool has_length =
+      std::ranges::forward_range<Batches> && std::ranges::sized_range<Batches> && !is_stream;
   static constexpr bool has_order = requires(Batches& batches) {
     { batches.order() } -> std::same_as<input_order>;
   };
@@ -89,7 +98,7 @@ class input_cursor {
             position, position - lacking);
       }
       if constexpr (std::ranges::sized_range<Batches>)
-        run_.note_input_length(static_cast<std::int64_t>(std::ranges::size(batches_)));
+        run_.input.note_length(static_cast<std::int64_t>(std::ranges::size(batches_)));
     } else {
       if (position != 0 || place_) {
         fail(

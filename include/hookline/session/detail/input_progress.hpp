@@ -13,9 +13,10 @@ namespace hookline::detail {
 
 /// How far a run has got through its input. Checkpoints hold it.
 struct input_progress {
-  std::int64_t position = 0;  ///< The batches that `train` has consumed.
-  std::int64_t length = 0;    ///< The batches in the range that it read, if that has a size.
-  input_order order{};        ///< It has no examples until the session has been shown one.
+  std::int64_t position = 0;    ///< The batches that `train` has consumed.
+  std::int64_t length = 0;      ///< The batches in the range that it read, if that has a size.
+  std::int64_t first_step = 0;  ///< The global step at which the run began.
+  input_order order{};          ///< It has no examples until the session has been shown one.
   input_origin origin{};
 
   /// Takes up an order after so many batches. It returns whether that is a change, which it logs.

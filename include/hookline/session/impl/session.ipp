@@ -73,7 +73,7 @@ HOOKLINE_INLINE void session_control::request_save() noexcept { core_->request_s
 HOOKLINE_INLINE void session_control::request_save(score merit) { core_->request_save(std::move(merit)); }
 
 HOOKLINE_INLINE bool session_control::wait_for_checkpoint(std::int64_t step) {
-  return core_->wait_for_checkpoint(step);
+  return core_->checkpoints.wait_for(step);
 }
 
 HOOKLINE_INLINE void session_control::catch_up() { core_->catch_up(); }
@@ -86,7 +86,7 @@ HOOKLINE_INLINE bool session_control::is_branch() const noexcept { return core_-
 
 HOOKLINE_INLINE void session_control::request_extra_save() noexcept { core_->status.request_extra_save(); }
 
-HOOKLINE_INLINE void session_control::allow_rollbacks() noexcept { core_->allow_rollbacks(); }
+HOOKLINE_INLINE void session_control::allow_rollbacks() noexcept { core_->checkpoints.allows_rollbacks = true; }
 
 HOOKLINE_INLINE void session_control::fills(state_ref member) { core_->fills(member); }
 
@@ -95,7 +95,8 @@ HOOKLINE_INLINE input_origin session_control::follow_input(const input_order& or
 }
 
 HOOKLINE_INLINE std::int64_t session_control::announce_last_epoch(const input_order& order, std::int64_t epochs) {
-  return core_->announce_last_epoch(order, epochs);
+  core_->follow_input(order);
+  return core_->input.announce_last_epoch(epochs);
 }
 
 HOOKLINE_INLINE const epoch_pace& session_control::pace() const noexcept { return core_->schedule.pace(); }

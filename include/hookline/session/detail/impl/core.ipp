@@ -1,16 +1,10 @@
 #pragma once
 
-#include <hookline/checkpoint/detail/abandon.hpp>
-#include <hookline/checkpoint/directory.hpp>
-#include <hookline/session/checkpointer.hpp>
 #include <hookline/session/detail/core.hpp>
 #include <hookline/session/detail/error_handling.hpp>
-#include <hookline/support/detail/retry.hpp>
 #include <hookline/support/log.hpp>
 
-#include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -21,18 +15,10 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 #include <vector>
 
 namespace hookline::detail {
-
-inline void refuse_file(const std::filesystem::path& directory) {
-  if (std::error_code ignored; std::filesystem::is_regular_file(directory, ignored)) {
-    fail("'{}' is a file, and checkpoints need a directory; to go on from one checkpoint, give it as start_from",
-         directory.native());
-  }
-}
 
 HOOKLINE_INLINE core::core(session_options&& given, std::unique_ptr<any_writer> summaries)
     : schedule{*given.clock, status},
@@ -40,8 +26,9 @@ HOOKLINE_INLINE core::core(session_options&& given, std::unique_ptr<any_writer> 
       writer{std::move(summaries), options.is_chief, status},
       hooks{schedule},
       threads{status},
+      input{saved.input, status, schedule, options.is_chief},
+      checkpoints{saved, status, options},
       retries_{options.recovery},
-      checkpointer_{std::make_shared<checkpointer>()},
       writers_{&writer} {
   alone_.join(parts_for_consensus());
 }
@@ -54,11 +41,7 @@ HOOKLINE_INLINE void core::open(state_ref model, std::span<const hook_slot> slot
     for (const auto& slot : slots) schedule.add(slot.schedule);
     saved.gather(model, slots);
     hooks.call_each<callback::begin>();
-    if (allows_scored_saves_ && !saver_ && !options.checkpoint_dir.empty()) {
-      save_with(std::make_shared<checkpointer>(options.checkpoint_dir,
-                                               store_options{.max_to_keep = 1, .prunes_only_scored = true}));
-      saves_only_scored_ = true;
-    }
+    if (allows_scored_saves_ && !saver_) checkpoints.save_only_scored();
     has_begun_ = true;
     if (consensus_->id().count > 1) saved.add_own_input_position();
     start(false);
@@ -165,17 +148,12 @@ HOOKLINE_INLINE run_result core::finish() {
     status.result().finished() ? status.set_wants_save(true) : status.request_extra_save();
     drain_requests();
     call_finishers();
-    checkpointer_->finish();
+    checkpoints.files().finish();
   } catch (...) {
     note_failure(std::current_exception());  // Ahead of handle_error, so that nothing is retried.
     handle_error();
   }
-  const bool is_saved = checkpointer_->saved_step() == status.global_step();
-  if (const auto why = status.reason(); is_saved && is_sound(why) && !status.result().finished()) {
-    const bool is_in_place = checkpointer_->held_directory() == checkpointer_->resolve(checkpointer_->directory());
-    log_info("interrupted ({}): step {} is saved, and a rerun {}goes on from there", name_of(why), status.global_step(),
-             is_in_place ? "" : fmt::format("in '{}' ", checkpointer_->held_directory().native()));
-  }
+  if (is_sound(status.reason()) && !status.result().finished()) checkpoints.log_interruption();
   std::exception_ptr first;
   for (std::size_t place = 0; place < hooks.size() && is_sound(status.reason()); ++place) {
     keep_first_error(first, [&] { hooks.call<callback::end>(place); });
@@ -251,25 +229,32 @@ HOOKLINE_INLINE void core::join(consensus& replicas) {
   if (follows_chief()) schedule.ignore_time();
 }
 
-HOOKLINE_INLINE void core::save_with(std::shared_ptr<checkpointer> checkpoints) {
+HOOKLINE_INLINE void core::save_with(std::shared_ptr<checkpointer> given) {
   require_beginning("save_with");
-  if (options.checkpoint_dir.empty()) options.checkpoint_dir = checkpoints->directory();
+  if (options.checkpoint_dir.empty()) options.checkpoint_dir = given->directory();
   saver_ = hooks.running();
-  if (!options.is_chief) return;
-  refuse_file(checkpoints->directory());
-  if (checkpointer_->is_open()) {
-    fail(
-        "a session saves to one directory, and a second saver names '{}'; the preset has a saver of its own, unless "
-        "save_checkpoint is never",
-        checkpoints->directory().native());
-  }
-  checkpoints->open([this] { status.wake(); });
-  checkpointer_ = std::move(checkpoints);
+  checkpoints.save_with(std::move(given));
 }
 
 HOOKLINE_INLINE session_writer& core::add_writer(std::unique_ptr<any_writer> summaries) {
   require_beginning("add_writer");
   return *writers_.emplace_back(&added_writers_.emplace_front(std::move(summaries), options.is_chief, status));
+}
+
+HOOKLINE_INLINE input_origin core::follow_input(const input_order& order) {
+  if (phase_ == phase::in_step && !status.batch.is_read_by_train && input.accumulates()) {
+    fail(
+        "an update takes several batches of each replica, so a step's number does not say which; use train(batches, "
+        "step)");
+  }
+  if (input.follow(order)) wake_unless_at_boundary();
+  if (phase_ != phase::at_boundary) input.check_last_step();  // By then every hook has announced its own.
+  return saved.input.origin;
+}
+
+HOOKLINE_INLINE void core::fills(state_ref member) {
+  require_beginning("fills");
+  saved.start.add_filled(saved.parts().front().state, member);
 }
 
 HOOKLINE_INLINE void core::request_save() noexcept {
@@ -278,7 +263,7 @@ HOOKLINE_INLINE void core::request_save() noexcept {
 }
 
 HOOKLINE_INLINE void core::request_save(score merit) {
-  scores_.push_back(std::move(merit));
+  checkpoints.scores.push_back(std::move(merit));
   request_save();
 }
 
@@ -294,7 +279,7 @@ HOOKLINE_INLINE void core::save_ahead() {
   consensus_->sum(votes);
   if (votes[0] == 0) return;
   hooks.call_each<callback::before_save>();
-  others_state_ = consensus_->gather_own_state();
+  checkpoints.others_state = consensus_->gather_own_state();
   save({}, true);
 }
 
@@ -317,7 +302,7 @@ HOOKLINE_INLINE void core::sum_over_replicas(std::span<double> numbers) {
 HOOKLINE_INLINE local_run core::parts_for_consensus() {
   const auto hear = [this](reported_metrics metrics) {
     // An unbroken, longer run would not have this evaluation, so no checkpoint may remember it.
-    if (is_finishing_ && checkpointer_->is_open()) saved.freeze_all_but_model();
+    if (is_finishing_ && checkpoints.files().is_open()) saved.freeze_all_but_model();
     hooks.call_each<callback::after_evaluation>(metrics);
   };
   return {status, options, saved.parts(), hear};
@@ -330,24 +315,6 @@ HOOKLINE_INLINE void core::on_finish(std::function<void()> work) {
 
 HOOKLINE_INLINE void core::on_close(std::function<void()> work) { closers_.push_back(std::move(work)); }
 
-HOOKLINE_INLINE bool core::wait_for_checkpoint(std::int64_t step) {
-  constexpr seconds poll{0.5};
-  auto& time = *options.clock;
-  const auto deadline = time.now() + options.max_wait;
-  for (std::optional<std::int64_t> latest;;) {
-    retry(store_options{}.retry_final_for,
-          [&] { latest = latest_step(checkpointer_->resolve(options.checkpoint_dir)); });
-    if (latest.value_or(-1) >= step) break;
-    if (status.is_stopping()) return false;
-    if (time.now() >= deadline) {
-      fail("waited {} s (max_wait) for the chief, and '{}' has no checkpoint of step {} or later",
-           options.max_wait.count(), options.checkpoint_dir.native(), step);
-    }
-    time.sleep_for(std::min(poll, deadline - time.now()));
-  }
-  return true;
-}
-
 HOOKLINE_INLINE void core::catch_up() {
   restore_or_initialise(true);
   status.wake();
@@ -356,10 +323,9 @@ HOOKLINE_INLINE void core::catch_up() {
 HOOKLINE_INLINE void core::start(bool replaces_live_state) {
   restore_or_initialise(replaces_live_state);
   saved.setup.recover(saved.model());
-  schedule.set_pace(find_pace());
+  input.start(*consensus_, was_restored_);
   schedule.restart();
   hooks.set_pending(saved.pending_hooks);
-  is_saved_incomplete_ = !saved.pending_hooks.empty();
   awaits_loop_body_ = false;
   hooks.call_each<callback::after_create_session>();
   cross_boundary();
@@ -372,27 +338,26 @@ HOOKLINE_INLINE void core::restore_or_initialise(bool replaces_live_state) {
   was_restored_ = !origin.checkpoint.empty();
   is_branch_ = origin.is_branch;
   status.set_global_step(origin.step);
-  status.set_wants_save(!checkpointer_->saved_step() || has_rolled_back_);
+  checkpoints.start();
   if (origin.had_other_replicas) {
     may_differ_ = true;
     saved.start_new_streams(origin.step);
   }
-  scores_.clear();
   ++starts_;
-  const bool saves = checkpointer_->is_open();
-  session_writer::begin_all(
-      writers_, {saves ? checkpointer_->directory() : options.checkpoint_dir, saves, was_restored_ && !is_branch_});
+  const bool saves = checkpoints.files().is_open();
+  session_writer::begin_all(writers_, {saves ? checkpoints.files().directory() : options.checkpoint_dir, saves,
+                                       was_restored_ && !is_branch_});
   for (auto* summaries : writers_) summaries->start_at(origin.step + 1);
 }
 
 HOOKLINE_INLINE consensus::origin core::find_origin(bool replaces_live_state) {
   const auto& directory = options.checkpoint_dir;
-  if (!options.is_chief && !directory.empty()) wait_for_checkpoint(0);
+  if (!options.is_chief && !directory.empty()) checkpoints.wait_for(0);
   const bool needs_checkpoint = has_had_checkpoint() && !options.initialise;
-  if (const auto found = restore_newest(replaces_live_state)) {
+  if (const auto found = checkpoints.restore(consensus_->id(), replaces_live_state)) {
     may_differ_ |= !found->edits.empty() || !found->changed_settings.empty() || !found->skipped_hooks.empty();
     for (const auto& part : found->fresh_parts) may_differ_ |= part.starts_with("hookline/hooks/");
-    return {found->step, found->path, checkpointer_->is_open() && !checkpointer_->saved_step(),
+    return {found->step, found->path, checkpoints.files().is_open() && !checkpoints.files().saved_step(),
             found->metadata.replicas != consensus_->id().count};
   }
   if (needs_checkpoint) fail("cannot recover: '{}' no longer holds a checkpoint", directory.native());
@@ -400,6 +365,18 @@ HOOKLINE_INLINE consensus::origin core::find_origin(bool replaces_live_state) {
   status.set_global_step(options.initial_step.at_least(0, "initial_step"));
   if (options.initialise) options.initialise();
   return {status.global_step(), {}};
+}
+
+HOOKLINE_INLINE void core::log_start() const {
+  if (!options.is_chief) return;
+  const auto step = status.global_step();
+  if (was_restored_ && is_halted_ && status.result().finished()) {
+    log_info("the run has already finished at step {}{}, and {}", step, input.unfinished_epoch(),
+             checkpoints.describe());
+  } else {
+    log_info("the run {} at step {}, and {}", was_restored_ ? "goes on" : "starts afresh", step,
+             checkpoints.describe());
+  }
 }
 
 HOOKLINE_INLINE void core::drain_requests() {
@@ -417,12 +394,12 @@ HOOKLINE_INLINE void core::drain_requests() {
       saved_again = status.wants_save() && save_if_agreed(!has_saved);
     } else {
       // Replicas can save only where all of them meet, but the chief alone can add a score to what they have saved.
-      saved_again = has_saved && !scores_.empty() && save(std::exchange(scores_, {}), false);
+      saved_again = has_saved && !checkpoints.scores.empty() && save(std::exchange(checkpoints.scores, {}), false);
       if (saved_again) status.set_wants_save(false);
     }
   }
-  for (const auto& late : std::exchange(scores_, {})) {
-    if (!checkpointer_->is_open()) break;
+  for (const auto& late : std::exchange(checkpoints.scores, {})) {
+    if (!checkpoints.files().is_open()) break;
     log_warning(
         "step {} gets no checkpoint for its score '{}', since the replicas did not meet there; give a score "
         "from a hook that is due on that step",
@@ -438,58 +415,40 @@ HOOKLINE_INLINE bool core::save_if_agreed(bool tells_hooks) {
   if (saves && tells_hooks) hooks.call_each<callback::before_save>();
   const bool is_extra = status.is_save_extra();
   if (saves || wanted_save) status.clear_save_requests();
-  auto scores = std::exchange(scores_, {});
+  auto scores = std::exchange(checkpoints.scores, {});
   if (!saves) return false;
-  others_state_ = consensus_->gather_own_state();
+  checkpoints.others_state = consensus_->gather_own_state();
   const bool has_saved = save(std::move(scores), is_extra);
   if (has_saved && tells_hooks) hooks.call_each<callback::after_save>();
   consensus_->end_save();
-  if (follows_chief() && !scores_.empty()) status.set_wants_save(false);  // The chief adds those by itself.
+  if (follows_chief() && !checkpoints.scores.empty()) status.set_wants_save(false);  // The chief adds those by itself.
   return has_saved;
 }
 
 HOOKLINE_INLINE bool core::save(std::vector<score> scores, bool is_extra) {
-  if (!checkpointer_->is_open() || !is_sound(status.reason())) return false;
-  saved.pending_hooks = hooks.pending_names();
-  if (has_rolled_back_) saved.rollback_step = status.global_step();
-  auto parts = saved.parts_to_save();
-  parts.insert(parts.end(), others_state_.begin(), others_state_.end());
-  parts.push_back({std::string{launch_start::prefix}, state_ref{saved.start}});
-
+  if (!checkpoints.files().is_open() || !is_sound(status.reason())) return false;
   const trace_zone zone{schedule.zones(), "checkpoint"};
-  const auto step = status.global_step();
   // A resume does not repeat the steps before its checkpoint, so their summaries must be on disk first.
   const auto sync_summaries = [this] {
     for (auto* summaries : writers_) summaries->sync();
   };
-  const auto log_checkpoint = [this, step](const std::filesystem::path& path) {
+  const auto log_checkpoint = [this, step = status.global_step()](const std::filesystem::path& path) {
     writer.log_checkpoint(path.native(), step);
   };
-  try {
-    checkpointer_->begin_save(parts, {.step = step,
-                                      .wall_time = options.clock->wall_time().count(),
-                                      .settings = options.settings.values(),
-                                      .scores = std::move(scores),
-                                      .before_publish = sync_summaries,
-                                      .after_publish = log_checkpoint,
-                                      .replica = consensus_->id(),
-                                      .is_extra = is_extra && saver_ && schedule.counts_steps(*saver_),
-                                      .rollback_depth = allows_rollbacks_ ? 2 : 0,
-                                      .steady_time = options.clock->now()});
-  } catch (const non_finite_error&) {
-    if (allows_rollbacks_) throw rollback{std::current_exception()};
-    throw;
-  }
-  has_rolled_back_ = false;
-  is_saved_incomplete_ = !saved.pending_hooks.empty();
-  if (hooks.any_has<callback::after_save>()) checkpointer_->wait();
+  checkpoints.begin_save({.scores = std::move(scores),
+                          .before_publish = sync_summaries,
+                          .after_publish = log_checkpoint,
+                          .replica = consensus_->id(),
+                          .is_extra = is_extra && saver_ && schedule.counts_steps(*saver_)},
+                         hooks.pending_names());
+  if (hooks.any_has<callback::after_save>()) checkpoints.files().wait();
   return true;
 }
 
 HOOKLINE_INLINE void core::save_before_halting() {
   const auto why = status.reason();
   const bool would_come_again = why == stop_reason::step_limit || why == stop_reason::end_of_input;
-  if (!allows_rollbacks_ || !would_come_again || awaits_loop_body_ || consensus_->id().count > 1) return;
+  if (!checkpoints.allows_rollbacks || !would_come_again || awaits_loop_body_ || consensus_->id().count > 1) return;
   try {
     status.set_wants_save(true);
     drain_requests();
@@ -524,15 +483,14 @@ HOOKLINE_INLINE void core::recover_from(const std::exception_ptr& thrown) {
     threads.stop(options.stop_grace_period);
   } catch (const recoverable_error&) {  // NOLINT(bugprone-empty-catch): it is the one in hand, or is cured with it.
   }
-  checkpointer_->wait();
+  checkpoints.files().wait();
   log_warning("recovering (attempt {} of {}) after step {}: {}", retries_.attempts(),
               std::int64_t{options.recovery.max_attempts}, status.global_step(), message_of(thrown));
   retries_.back_off(*options.clock, status);
   if (status.is_stopping()) std::rethrow_exception(thrown);
   if (holds<rollback>(thrown)) {
-    const auto step = failed_step(failure{thrown}.cause(), status.global_step() + 1);
-    if (checkpointer_->is_open()) abandon_spoilt_checkpoints(checkpointer_->held_directory(), step);
-    may_differ_ = has_rolled_back_ = true;
+    checkpoints.roll_back_from(failed_step(failure{thrown}.cause(), status.global_step() + 1));
+    may_differ_ = true;
   }
   threads.renew();
   start(true);
@@ -544,7 +502,7 @@ HOOKLINE_INLINE void core::note_failure(const std::exception_ptr& thrown) {
 
 HOOKLINE_INLINE void core::release(std::exception_ptr& first) noexcept {
   schedule.close();
-  keep_first_error(first, [this] { checkpointer_->close(); });
+  keep_first_error(first, [this] { checkpoints.files().close(); });
   for (auto* summaries : writers_) keep_first_error(first, [&] { summaries->close(); });
   keep_first_error(first, [this] { threads.stop(options.stop_grace_period); });
   for (const auto& work : std::exchange(closers_, {})) keep_first_error(first, work);
@@ -555,7 +513,7 @@ HOOKLINE_INLINE void core::release(std::exception_ptr& first) noexcept {
 }
 
 HOOKLINE_INLINE void core::rethrow_background_errors() {
-  checkpointer_->rethrow_failure();
+  checkpoints.files().rethrow_failure();
   threads.rethrow_recoverable();
 }
 
@@ -569,151 +527,10 @@ HOOKLINE_INLINE void core::require_beginning(std::string_view call) const {
 
 HOOKLINE_INLINE bool core::follows_chief() const noexcept { return consensus_->id().rank != 0; }
 
-HOOKLINE_INLINE bool core::has_had_checkpoint() const noexcept { return was_restored_ || checkpointer_->saved_step(); }
-
-HOOKLINE_INLINE bool core::can_save() const noexcept {
-  if (!checkpointer_->is_open()) return false;
-  const bool is_outdated = has_rolled_back_ || (is_saved_incomplete_ && !hooks.first_pending());
-  return !scores_.empty() ||
-         (!saves_only_scored_ && (checkpointer_->saved_step() != status.global_step() || is_outdated));
+HOOKLINE_INLINE bool core::has_had_checkpoint() const noexcept {
+  return was_restored_ || checkpoints.files().saved_step();
 }
 
-HOOKLINE_INLINE std::optional<restored> core::restore_newest(bool replaces_live_state) {
-  const restore_options how{.resize = replaces_live_state,
-                            .settings = options.settings.values(),
-                            .replica = consensus_->id(),
-                            .shared_only = options.shared_only,
-                            .start = &saved.start};
-  const auto& directory = options.checkpoint_dir;
-  refuse_file(directory);
-  if (auto found = checkpointer_->restore(saved.parts(), directory, how)) return found;
-
-  if (const auto& source = options.start_from; !source.empty()) {
-    auto found = std::filesystem::is_directory(source) ? restore_latest(source, saved.parts(), how)
-                                                       : restore_checkpoint(source, saved.parts(), how);
-    if (!found) fail("start_from is '{}', which holds no checkpoint", source.native());
-    log_info("resuming at step {} from '{}'", found->step, found->path.native());
-    return found;
-  }
-  const bool is_only_read = !directory.empty() && directory != checkpointer_->directory();
-  if (is_only_read && options.is_chief && !has_had_checkpoint() && !std::filesystem::exists(directory)) {
-    fail("checkpoint_dir is only restored from in this run, and '{}' does not exist", directory.native());
-  }
-  return std::nullopt;
-}
-
-HOOKLINE_INLINE void core::log_start() const {
-  if (!options.is_chief) return;
-  const auto saving = checkpointer_->is_open()
-                          ? fmt::format("saves {}to '{}'", saves_only_scored_ ? "only its best checkpoints " : "",
-                                        checkpointer_->directory().native())
-                          : "saves no checkpoints";
-  if (was_restored_ && is_halted_ && status.result().finished()) {
-    log_info("the run has already finished at step {}{}, and {}", status.global_step(),
-             saved.input.unfinished_epoch(batches_read()), saving);
-  } else {
-    log_info("the run {} at step {}, and {}", was_restored_ ? "goes on" : "starts afresh", status.global_step(),
-             saving);
-  }
-}
-
-HOOKLINE_INLINE std::int64_t core::batches_read() const noexcept {
-  return saved.input.position > 0 ? saved.input.position : status.global_step();
-}
-
-HOOKLINE_INLINE void core::fills(state_ref member) {
-  require_beginning("fills");
-  saved.start.add_filled(saved.parts().front().state, member);
-}
-
-HOOKLINE_INLINE update_shares core::shares() const noexcept {
-  return {consensus_->gradients_per_update(), consensus_->id()};
-}
-
-HOOKLINE_INLINE epoch_pace core::find_pace() const noexcept {
-  const auto& input = saved.input;
-  if (!shares().accumulates() || !has_batches(input.order)) return {.shift = input.origin.shift};
-  const auto batches = input.order.batches_from(0);
-  const auto steps = shares().updates_in(batches);
-  if (!consensus_->repeats_exactly()) return {0, batches, steps};  // Each replica reads at a rate of its own.
-  const auto read = input.position - input.origin.shift;
-  const auto taken = (read / batches * steps) + shares().update_of(read % batches, batches);
-  return {input.position == 0 && was_restored_ ? 0 : status.global_step() - taken, batches, steps};
-}
-
-HOOKLINE_INLINE input_origin core::follow_input(const input_order& order) {
-  auto& input = saved.input;
-  if (phase_ == phase::in_step && !status.batch.is_read_by_train && shares().accumulates()) {
-    fail(
-        "an update takes several batches of each replica, so a step's number does not say which; use train(batches, "
-        "step)");
-  }
-  const bool is_new = input.order != order;
-  may_differ_ |= input.follow(order, batches_read());
-  if (const auto pace = is_new ? find_pace() : schedule.pace(); pace != schedule.pace()) {
-    schedule.set_pace(pace);
-    wake_unless_at_boundary();
-  }
-  const auto last = status.last_step();
-  const auto& pace = schedule.pace();
-  const bool is_off_pace = input.origin.shift != 0 || pace.steps != pace.batches;
-  if (is_off_pace && last && phase_ != phase::at_boundary && !std::exchange(has_checked_last_step_, true)) {
-    if (const auto per_epoch = order.batches_from(0); *last % per_epoch == 0 && options.is_chief) {
-      log_warning(
-          "the run stops at step {}, which is after {:.3g} epochs and not {}, since {}; stop_after_epochs counts the "
-          "examples",
-          *last, static_cast<double>(*last - pace.shift) / static_cast<double>(shares().updates_in(per_epoch)),
-          *last / per_epoch,
-          input.origin.shift != 0 ? "the input's order has changed" : "an update takes several batches");
-    }
-  }
-  return input.origin;
-}
-
-HOOKLINE_INLINE std::int64_t core::announce_last_epoch(const input_order& order, std::int64_t epochs) {
-  has_checked_last_step_ = true;
-  follow_input(order);
-  const auto per_epoch = shares().updates_in(order.batches_from(0));
-  const auto position = saved.input.position;
-  const bool counts_from_zero = shares().accumulates() || (position == 0 && was_restored_);
-  const auto shift = schedule.pace().shift + (counts_from_zero ? 0 : status.global_step() - position);
-  const auto last = epochs > (no_step - std::abs(shift)) / per_epoch ? no_step : (epochs * per_epoch) + shift;
-  status.announce_last_step(last);
-  return last;
-}
-
-HOOKLINE_INLINE void core::describe_batch(const input_order& order) {
-  const auto& input = saved.input;
-  const auto [epoch, first] = place_of(order, input.origin, input.position);
-  auto& batch = status.batch;
-  batch.epoch_length = order.batches_from(0);
-  batch.index = (input.position - input.origin.shift) % batch.epoch_length;
-  batch.next =
-      batch.index + 1 < batch.epoch_length || epoch + 1 < order.part.epochs ? next_batch::exists : next_batch::none;
-  batch.size =
-      static_cast<double>(order.part.end_in(order.size_from(first)) - order.part.begin_in(order.size_from(first)));
-}
-
-HOOKLINE_INLINE void core::describe_batch(std::int64_t length) {
-  auto& batch = status.batch;
-  batch.epoch_length = length;
-  batch.index = saved.input.position;
-  batch.next = batch.index + 1 < length ? next_batch::exists : next_batch::none;
-}
-
-HOOKLINE_INLINE void core::note_input_length(std::int64_t length) {
-  const auto before = std::exchange(saved.input.length, length);
-  if (before == 0 || before == length || saved.input.position == 0 || !options.is_chief) return;
-  log_warning(
-      "the input had {} batches, and now has {}; the first {} count as read, unless you pass hookline::stream(input)",
-      before, length, saved.input.position);
-}
-
-HOOKLINE_INLINE void core::note_input_was_read() const {
-  if (!options.is_chief) return;
-  log_info(
-      "the run has read all of this input already, so it takes no step; to read other batches, pass "
-      "hookline::stream(input)");
-}
+HOOKLINE_INLINE bool core::can_save() const noexcept { return checkpoints.can_save(!hooks.first_pending()); }
 
 }  // namespace hookline::detail

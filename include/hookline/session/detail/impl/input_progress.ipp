@@ -39,7 +39,7 @@ HOOKLINE_INLINE std::string input_progress::unfinished_epoch(std::int64_t batche
 HOOKLINE_INLINE state_parts input_progress::parts() {
   return {{"length", length},      {"examples", order.examples},     {"batch_size", order.batch_size},
           {"seed", order.seed},    {"drops_last", order.drops_last}, {"shift", origin.shift},
-          {"epoch", origin.epoch}, {"example", origin.example}};
+          {"epoch", origin.epoch}, {"example", origin.example},      {"first_step", first_step}};
 }
 
 }  // namespace hookline::detail

@@ -14,6 +14,7 @@ struct two_tables : torch::nn::Module {
   torch::Tensor rows = register_parameter("rows", torch::ones({4, 2}));
   torch::Tensor late = register_parameter("late", torch::ones({3}));
   torch::Tensor counts = register_buffer("counts", torch::empty({0}));
+  torch::nn::Dropout part = register_module("part", torch::nn::Dropout{});
 };
 
 struct torch_relaunch {
@@ -86,4 +87,18 @@ TEST_CASE_METHOD(torch_relaunch, "the first save of a buffer that was registered
   };
   launch("run", 2);
   CHECK_THAT(log.text(), mentions("add them before the session is constructed:\n  model.extra"));
+}
+
+TEST_CASE_METHOD(torch_relaunch, "what training froze stays frozen after a resume", "[torch]") {
+  bool was_training = true;
+  change = [&](std::int64_t step, two_tables& net, torch::optim::SGD&) {
+    was_training = net.part->is_training();
+    if (step != 2) return;
+    net.rows.requires_grad_(false);
+    net.part->eval();
+  };
+  const auto unbroken = launch("unbroken", 5);
+  launch("broken", 3);
+  CHECK(difference(launch("broken", 5), unbroken).empty());
+  CHECK_FALSE(was_training);
 }

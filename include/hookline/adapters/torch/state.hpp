@@ -4,6 +4,7 @@
 #include <hookline/adapters/torch/module.hpp>
 #include <hookline/adapters/torch/optimizer.hpp>
 #include <hookline/adapters/torch/saved_gradients.hpp>
+#include <hookline/adapters/torch/saved_modes.hpp>
 #include <hookline/adapters/torch/script_attributes.hpp>
 #include <hookline/state/state.hpp>
 
@@ -79,6 +80,7 @@ struct state_traits<torch_state<Model, Optimizer>> {
       const auto inside = writer.enter("optimizer");
       detail::named_optimizer{parameters, whole.optimizer}.save(writer, true);
     }
+    detail::save_modes(module, parameters, writer);
     detail::save_gradients(parameters, writer);
     const auto inside = writer.enter("attributes");
     detail::save_attributes(module, writer);
@@ -93,6 +95,7 @@ struct state_traits<torch_state<Model, Optimizer>> {
       const auto inside = reader.enter("optimizer");
       detail::named_optimizer{parameters, whole.optimizer}.restore(reader);
     }
+    detail::restore_modes(module, parameters, reader);
     detail::restore_gradients(parameters, reader);
     const auto inside = reader.enter("attributes");
     detail::restore_attributes(module, reader);

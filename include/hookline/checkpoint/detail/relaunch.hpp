@@ -76,8 +76,11 @@ class relaunch {
       return length == view.size() ? tensor_view{view.type, view.shape, bytes.data()}
                                    : tensor_view{view.type, {length}, bytes.data()};
     };
-    edits_.push_back(fmt::format("'{}' started at {} and was saved as {}; it now starts at {}, which takes effect",
-                                 now.name, text_of(holding(before.value)), text_of(view), text_of(holding(now.value))));
+    edits_.push_back(
+        view.rank() > 0
+            ? fmt::format("'{}' now starts at another value than before, which takes effect", now.name)
+            : fmt::format("'{}' started at {} and was saved as {}; it now starts at {}, which takes effect", now.name,
+                          text_of(holding(before.value)), text_of(view), text_of(holding(now.value))));
     view = holding(now.value);
   }
 

@@ -144,6 +144,11 @@ TEST_CASE("setting the learning rate keeps the groups' ratio, even through a rat
   net.backward();
   sgd.step();
   CHECK(difference(net, before).empty());
+
+  sgd.add_param_group({{torch::ones({1}, torch::requires_grad())}, std::make_unique<torch::optim::SGDOptions>(0.5)});
+  hl::set_learning_rate(sgd, 0.25);
+  CHECK(rates_of(sgd).second == 0.25);
+  CHECK(sgd.param_groups()[2].options().get_lr() == 0.25);
 }
 
 TEST_CASE_METHOD(optimizer_runs, "a scheduled run follows an edit of one group's rate with the new ratio", "[torch]") {

@@ -192,6 +192,11 @@ TEST_CASE_METHOD(sharded_model, "a Git LFS pointer is called one, in place of a 
   CHECK_THROWS_WITH(hl::detail::read_metadata(path), mentions("Git LFS pointer"));
 }
 
+TEST_CASE_METHOD(sharded_model, "a file from torch.save is called one", "[checkpoint]") {
+  write_file(folder / "b.safetensors", "PK\3\4 and the rest of an archive");
+  CHECK_THAT(refusal(), mentions("as torch.save writes"));
+}
+
 TEST_CASE("a tied weight is stored once, and comes back under each name", "[checkpoint]") {
   const scratch_directory scratch;
   hl::save_state(scratch / "m", hl::state_parts{{"head", widened}, {"embed", widened}});

@@ -133,6 +133,46 @@ TEST_CASE("the curves end where an input of known length does") {
   CHECK(last_point(hl::shuffled_batches{50, 1, {.epochs = 3}}) == 150);
 }
 
+TEST_CASE("a count of further steps is not begun anew after its last evaluation was cut short") {
+  const captured_log quiet;
+  const scratch_directory scratch;
+  const hl::every_steps cadence{GENERATE(5, 10)};
+  const bool rolls_back = GENERATE(false, true);
+  const auto launch = [&](std::int64_t bad_step) {
+    counters model{};
+    const auto measure = [=](const counters& scored, int) {
+      return scored.weights == bad_step ? throw hl::error{"no labels"} : hl::metrics(1, "loss"_k = 1);
+    };
+    return hl::monitored_session{
+        model, hl::evaluator{cadence, model, std::array{0}, measure},
+        hl::nan_guard<"loss">{rolls_back ? hl::on_non_finite::roll_back : hl::on_non_finite::raise},
+        hl::checkpoint_saver{scratch.path()}, hl::stop_after_steps{25}}
+        .train([&] { return ++model.weights; })
+        .global_step;
+  };
+  for (int failures = 0; failures < 2; ++failures) CHECK_THROWS_WITH(launch(25), "no labels");
+  CHECK(launch(0) == 25);
+  CHECK(launch(0) == 50);
+}
+
+struct drawing {
+  BOOST_HANA_DEFINE_STRUCT(drawing, (std::minstd_rand, rng), (int, calls));
+};
+
+TEST_CASE("an evaluation takes no random numbers from training, and any other change that it makes is named") {
+  const captured_log log;
+  drawing model{};
+  const bool counts_calls = GENERATE(false, true);
+  const auto measure = [&](const drawing&, int) {
+    model.calls += counts_calls ? 1 : 0;
+    return hl::metrics(1, "loss"_k = model.rng());
+  };
+  hl::monitored_session{model, hl::evaluator{hl::every_steps{1}, model, std::array{0}, measure}, hl::stop_at_step{3}}
+      .train([] {});
+  CHECK(model.rng == std::minstd_rand{});
+  CHECK(mentions("an evaluation has changed 'calls'").match(log.text()) == counts_calls);
+}
+
 TEST_CASE("no patience runs out during a warm-up, or before early stopping's start") {
   const captured_log quiet;
   counters model{};

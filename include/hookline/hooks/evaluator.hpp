@@ -54,9 +54,8 @@ class evaluator {
   void begin(auto& session) {
     const auto summaries = session.writer().directory();
     writer_ = &session.add_writer(event_file_writer{summaries.empty() ? summaries : summaries / run_});
-    session.on_finish([this, &session] {
-      if (!detail::holds_on_any_replica(session, has_evaluated(session))) between_runs(session);
-    });
+    session.on_finish([this, &session] { between_runs(session); },
+                      [this, &session] { return !detail::holds_on_any_replica(session, has_evaluated(session)); });
   }
 
   void after_create_session(session_control& session, coordinator& /*coord*/) noexcept {

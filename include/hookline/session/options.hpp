@@ -87,6 +87,7 @@ struct session_options {
   bool shared_only = false;
   /// A checkpoint, or another run's directory, to go on from while this run has no checkpoint of its own.
   std::filesystem::path start_from{};
+  bool logs_start = true;  ///< Turn it off for a session that only replays part of another.
 };
 
 }  // namespace hookline

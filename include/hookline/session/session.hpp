@@ -48,6 +48,9 @@ class session_control {
   /// Whether that checkpoint was another run's, so that this run goes on from it in a directory of its own.
   [[nodiscard]] bool is_branch() const noexcept;
 
+  /// Whether that checkpoint was saved before its step's work was done, as during an evaluation.
+  [[nodiscard]] bool was_cut_short() const noexcept;
+
   /// Whether this launch should repeat the steps that an earlier one took after its checkpoint. That is so when it has
   /// resumed from its own directory, and nothing has called `expect_difference` since.
   [[nodiscard]] bool repeats_earlier_steps() const noexcept;
@@ -101,8 +104,9 @@ class session_control {
   void after_boundary(std::function<void()> work);
 
   /// Runs `work` if the run finishes, after the final save and before any `end`. It may report metrics and request a
-  /// save with a score, but nothing that hooks learn from such a report is saved. Call it in `begin`.
-  void on_finish(std::function<void()> work);
+  /// save with a score, but nothing that hooks learn from such a report is saved. Call it in `begin`. The work costs
+  /// a second save, so it is left out if `is_needed` says no.
+  void on_finish(std::function<void()> work, std::function<bool()> is_needed = {});
 
   /// Runs `work` as the very last thing, however the run ends. It is the place to let go of what `begin` took.
   void on_close(std::function<void()> work);
@@ -147,6 +151,10 @@ class session_control {
 
   // Long work in `between_runs` that leaves the state as it is. A checkpoint that is made before such work says so, and
   // a run that resumes from it first calls that hook and the later ones. Replicas must all make the same calls.
+
+  /// Runs `work`, and then puts back any of the model's random engines that it drew from. It warns if a launch's first
+  /// such work has changed anything else in the model.
+  void run_read_only(const std::function<void()>& work);
 
   /// If a save is due at this boundary, makes one now as well. It does nothing if a hook has `after_save`, or if the
   /// calling hook could not be postponed.

@@ -61,8 +61,11 @@ class basic_step {
     if constexpr (std::same_as<typename Session::writer_type, null_writer>) {
       return {nullptr, number_};
     } else {
+      if (!is_due) [[likely]] {
+        return {nullptr, number_};
+      }
       // A step that calls the step function several times writes each summary once.
-      return {is_due && !core_->status.batch.awaits_update ? &core_->writer : nullptr, number_};
+      return {core_->status.batch.awaits_update ? nullptr : &core_->writer, number_};
     }
   }
 };

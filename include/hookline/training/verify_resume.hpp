@@ -71,6 +71,7 @@ template <std::invocable MakeState, std::copy_constructible Step, std::copy_cons
     auto model = make_state();
     auto own_step = take_step;
     monitored_session session{model,
+                              session_options{.logs_start = false},
                               event_file_writer{std::make_shared<detail::discarding_sink>()},
                               checkpoint_saver{directory, never},
                               detail::observer{{}, observed},

@@ -21,6 +21,9 @@ namespace hookline::detail {
   if (bytes.size() < length_field) fail_damaged(file, "it has only {} bytes", bytes.size());
   std::uint64_t length = 0;
   std::memcpy(&length, bytes.data(), sizeof length);
+  if (length > max_header_bytes && bytes.starts_with("PK\3\4")) {
+    fail_damaged(file, "it is a zip archive, as torch.save writes; convert it with safetensors.torch.save_file");
+  }
   if (length > max_header_bytes) {
     fail_damaged(file, "its header claims {} bytes, and the limit is {}", length, max_header_bytes);
   }

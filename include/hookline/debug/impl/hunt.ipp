@@ -61,7 +61,7 @@ HOOKLINE_INLINE hunter::hunter(const hunt_options& options) : search_{std::make_
 HOOKLINE_INLINE hunter::~hunter() = default;
 
 HOOKLINE_INLINE session_options hunter::options_for_session() const {
-  return {.initial_step = search_->start.step, .recovery = no_recovery};
+  return {.initial_step = search_->start.step, .recovery = no_recovery, .logs_start = false};
 }
 
 HOOKLINE_INLINE void hunter::begin(session_control& session) const {

@@ -61,6 +61,7 @@ HOOKLINE_INLINE void basic_early_stopping::stop_if_out_of_patience(session_contr
   if (!has_stopped()) return;
   session.request_stop();
   if (!session.is_chief()) return;
+  if (!state.best) detail::log_warning("{} has not been finite in any evaluation", metric_);
   const auto margin = min_delta_ > 0 ? fmt::format(" by more than {}", min_delta_) : "";
   detail::log_info("stopping early at step {}: {} has not improved{} in {} evaluations", session.global_step(), metric_,
                    margin, state.plateau.evaluations);

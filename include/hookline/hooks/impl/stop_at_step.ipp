@@ -18,7 +18,8 @@ HOOKLINE_INLINE void stop_at_step::between_runs(session_control& session) {
 
 HOOKLINE_INLINE void stop_after_steps::after_create_session(session_control& session, coordinator& coord) {
   const auto step = session.global_step();
-  if (target_ < 0) target_ = state > step && !session.is_branch() ? state : step + std::min(steps_, no_step - step);
+  const bool is_under_way = state > step || (state == step && session.was_cut_short());
+  if (target_ < 0) target_ = is_under_way && !session.is_branch() ? state : step + std::min(steps_, no_step - step);
   state = target_;
   stop_at_step{target_}.after_create_session(session, coord);
 }

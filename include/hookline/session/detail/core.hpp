@@ -20,8 +20,8 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace hookline::detail {
@@ -83,6 +83,8 @@ class core {
   /// The feeds of a step whose update needs more gradients, or null. There is no boundary until that step is complete.
   std::shared_ptr<void> unfinished_step;
 
+  bool has_checked_read_only = false;
+
   // What hooks ask for. session_control has the contracts.
 
   [[nodiscard]] bool was_restored() const noexcept { return was_restored_; }
@@ -108,7 +110,8 @@ class core {
   void sum_over_replicas(std::span<double> numbers);
 
   [[nodiscard]] bool is_finishing() const noexcept { return is_finishing_; }
-  void on_finish(std::function<void()> work);
+  [[nodiscard]] bool was_cut_short() const noexcept { return was_cut_short_; }
+  void on_finish(std::function<void()> work, std::function<bool()> is_needed);
 
   input_origin follow_input(const input_order& order);
 
@@ -134,6 +137,15 @@ class core {
 
  private:
   enum class phase : std::uint8_t { ready, setting_up, in_step, at_boundary, before_save, halted, closed };
+
+  /// What `on_finish` was given, and by which hook.
+  struct finisher {
+    std::size_t place;
+    std::function<void()> work;
+    std::function<bool()> is_needed;
+  };
+
+  static constexpr std::string_view finish_line = "on_finish\n";
 
   /// Ends the stretch between the session's constructor and its loop.
   void end_setup(bool are_draws_setup);
@@ -167,7 +179,9 @@ class core {
   /// hook has just failed the run.
   bool save(std::vector<score> scores, bool is_extra);
 
-  /// Runs what `on_finish` was given, if every replica has finished.
+  /// Whether every replica has finished, and some have work that `on_finish` was given.
+  [[nodiscard]] bool agree_to_finish();
+
   void call_finishers();
 
   /// Makes the final save while a NaN that it finds can still be rolled back from.
@@ -194,7 +208,10 @@ class core {
   /// Whether this is a replica that takes its state and its timing from the chief.
   [[nodiscard]] bool follows_chief() const noexcept;
   [[nodiscard]] bool has_had_checkpoint() const noexcept;
-  [[nodiscard]] bool can_save() const noexcept;
+  [[nodiscard]] bool can_save() const;
+
+  /// A line for each thing that a run which resumed from a save made now would still have to do at this step.
+  [[nodiscard]] std::string pending_work() const;
 
   phase phase_ = phase::at_boundary;
   bool is_halted_ = false;
@@ -208,6 +225,9 @@ class core {
   bool is_finishing_ = false;
   bool allows_scored_saves_ = false;
   bool may_differ_ = false;
+  bool was_cut_short_ = false;
+  std::int64_t first_step_ = 0;                ///< Of the last start.
+  std::optional<std::int64_t> unfinished_at_;  ///< The step whose finishers have yet to complete for the first time.
   std::int64_t starts_ = 0;
   int exceptions_at_start_ = std::uncaught_exceptions();
   retry_policy retries_;
@@ -219,7 +239,7 @@ class core {
   std::vector<session_writer*> writers_;  ///< The session's own, and then those that hooks added.
 
   std::vector<std::function<void()>> deferred_;
-  std::vector<std::pair<std::size_t, std::function<void()>>> finishers_;  ///< Each with its hook's place.
+  std::vector<finisher> finishers_;
   std::vector<std::function<void()>> closers_;
 };
 

@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace hookline::detail {
@@ -46,8 +47,8 @@ class run_checkpoints {
 
   // Saving.
 
-  /// A step that is saved already is saved again only for a new score, after a roll-back, or to complete its boundary.
-  [[nodiscard]] bool can_save(bool is_boundary_complete) const noexcept;
+  /// A step that is saved already is saved again only for a new score, after a roll-back, or if other work is pending.
+  [[nodiscard]] bool can_save(std::string_view pending_hooks) const noexcept;
 
   /// Begins a save of the global step, and fills in what the request lacks. `pending_hooks` are those that its boundary
   /// has yet to call. It throws a rollback for a NaN, if those are allowed.

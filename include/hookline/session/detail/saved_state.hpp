@@ -35,8 +35,8 @@ class saved_state {
   /// Puts back what `gather` remembered, so that a part that a checkpoint lacks starts fresh.
   void reset_all_but_model();
 
-  /// From here on, a save holds all but the model as it is now.
-  void freeze_all_but_model();
+  /// From here on, a save holds the hooks' state as it is now.
+  void freeze_hooks();
 
   /// What a save holds.
   [[nodiscard]] state_parts parts_to_save();
@@ -53,8 +53,6 @@ class saved_state {
   launch_start start;  ///< It is saved and never restored, so it is not among the parts.
 
  private:
-  [[nodiscard]] state_parts all_but_model() const;
-
   state_parts parts_;
   state_parts input_parts_;
   per_replica<std::reference_wrapper<std::int64_t>> own_position_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/session/detail/read_only.hpp>
 #include <hookline/session/session.hpp>
 #include <hookline/support/log.hpp>
 
@@ -103,7 +104,15 @@ HOOKLINE_INLINE const epoch_pace& session_control::pace() const noexcept { retur
 
 HOOKLINE_INLINE bool session_control::is_finishing() const noexcept { return core_->is_finishing(); }
 
-HOOKLINE_INLINE void session_control::on_finish(std::function<void()> work) { core_->on_finish(std::move(work)); }
+HOOKLINE_INLINE void session_control::on_finish(std::function<void()> work, std::function<bool()> is_needed) {
+  core_->on_finish(std::move(work), std::move(is_needed));
+}
+
+HOOKLINE_INLINE bool session_control::was_cut_short() const noexcept { return core_->was_cut_short(); }
+
+HOOKLINE_INLINE void session_control::run_read_only(const std::function<void()>& work) {
+  detail::run_read_only(core_->saved.model(), work, !std::exchange(core_->has_checked_read_only, true));
+}
 
 HOOKLINE_INLINE void session_control::allow_scored_saves() noexcept { core_->allow_scored_saves(); }
 

@@ -26,7 +26,7 @@ HOOKLINE_INLINE std::optional<std::vector<double>> joint_evaluation::run(session
     return gives_up = (why == stop_reason::signal || why == stop_reason::time_limit) && session.can_postpone();
   };
   try {
-    if (!is_interrupted()) measure(is_interrupted);
+    if (!is_interrupted()) session.run_read_only([&] { measure(is_interrupted); });
   } catch (const end_of_input&) {
     throw;  // The session refuses it, which it would not do from deferred work.
   } catch (...) {

@@ -146,8 +146,9 @@ HOOKLINE_INLINE run_result core::finish() {
   try {
     consensus_->leave();
     status.result().finished() ? status.set_wants_save(true) : status.request_extra_save();
+    is_finishing_ = agree_to_finish();
     drain_requests();
-    call_finishers();
+    if (is_finishing_) call_finishers();
     checkpoints.files().finish();
   } catch (...) {
     note_failure(std::current_exception());  // Ahead of handle_error, so that nothing is retried.
@@ -164,15 +165,27 @@ HOOKLINE_INLINE run_result core::finish() {
   std::rethrow_exception(first);
 }
 
-HOOKLINE_INLINE void core::call_finishers() {
+HOOKLINE_INLINE bool core::agree_to_finish() {
+  std::erase_if(finishers_, [this](const finisher& one) {
+    const hook_list::call_scope running{hooks, one.place};
+    return one.is_needed && !one.is_needed();
+  });
   std::array counts{status.result().finished() ? 0.0 : 1.0, static_cast<double>(finishers_.size())};
   consensus_->sum(counts);
-  if (const auto [unfinished, finishers] = counts; unfinished > 0 || finishers == 0) return;
-  is_finishing_ = true;
-  for (const auto& [place, work] : std::exchange(finishers_, {})) {
-    const hook_list::call_scope running{hooks, place};
-    work();
+  const auto [unfinished, finishers] = counts;
+  const bool has_work = unfinished == 0 && finishers > 0;
+  if (has_work && status.global_step() != first_step_) unfinished_at_ = status.global_step();
+  if (unfinished == 0 && !has_work) unfinished_at_.reset();
+  return has_work;
+}
+
+HOOKLINE_INLINE void core::call_finishers() {
+  for (const auto& one : std::exchange(finishers_, {})) {
+    const hook_list::call_scope running{hooks, one.place};
+    one.work();
   }
+  unfinished_at_.reset();
+  status.set_wants_save(true);
   drain_requests();
 }
 
@@ -302,15 +315,15 @@ HOOKLINE_INLINE void core::sum_over_replicas(std::span<double> numbers) {
 HOOKLINE_INLINE local_run core::parts_for_consensus() {
   const auto hear = [this](reported_metrics metrics) {
     // An unbroken, longer run would not have this evaluation, so no checkpoint may remember it.
-    if (is_finishing_ && checkpoints.files().is_open()) saved.freeze_all_but_model();
+    if (is_finishing_ && checkpoints.files().is_open()) saved.freeze_hooks();
     hooks.call_each<callback::after_evaluation>(metrics);
   };
   return {status, options, saved.parts(), hear};
 }
 
-HOOKLINE_INLINE void core::on_finish(std::function<void()> work) {
+HOOKLINE_INLINE void core::on_finish(std::function<void()> work, std::function<bool()> is_needed) {
   require_beginning("on_finish");
-  finishers_.emplace_back(*hooks.running(), std::move(work));
+  finishers_.push_back({*hooks.running(), std::move(work), std::move(is_needed)});
 }
 
 HOOKLINE_INLINE void core::on_close(std::function<void()> work) { closers_.push_back(std::move(work)); }
@@ -326,6 +339,9 @@ HOOKLINE_INLINE void core::start(bool replaces_live_state) {
   input.start(*consensus_, was_restored_);
   schedule.restart();
   hooks.set_pending(saved.pending_hooks);
+  first_step_ = status.global_step();
+  was_cut_short_ = !saved.pending_hooks.empty();
+  unfinished_at_ = saved.pending_hooks.ends_with(finish_line) ? std::optional{first_step_} : std::nullopt;
   awaits_loop_body_ = false;
   hooks.call_each<callback::after_create_session>();
   cross_boundary();
@@ -368,7 +384,7 @@ HOOKLINE_INLINE consensus::origin core::find_origin(bool replaces_live_state) {
 }
 
 HOOKLINE_INLINE void core::log_start() const {
-  if (!options.is_chief) return;
+  if (!options.is_chief || !options.logs_start) return;
   const auto step = status.global_step();
   if (was_restored_ && is_halted_ && status.result().finished()) {
     log_info("the run has already finished at step {}{}, and {}", step, input.unfinished_epoch(),
@@ -440,7 +456,7 @@ HOOKLINE_INLINE bool core::save(std::vector<score> scores, bool is_extra) {
                           .after_publish = log_checkpoint,
                           .replica = consensus_->id(),
                           .is_extra = is_extra && saver_ && schedule.counts_steps(*saver_)},
-                         hooks.pending_names());
+                         pending_work());
   if (hooks.any_has<callback::after_save>()) checkpoints.files().wait();
   return true;
 }
@@ -531,6 +547,10 @@ HOOKLINE_INLINE bool core::has_had_checkpoint() const noexcept {
   return was_restored_ || checkpoints.files().saved_step();
 }
 
-HOOKLINE_INLINE bool core::can_save() const noexcept { return checkpoints.can_save(!hooks.first_pending()); }
+HOOKLINE_INLINE bool core::can_save() const { return checkpoints.can_save(pending_work()); }
+
+HOOKLINE_INLINE std::string core::pending_work() const {
+  return hooks.pending_names().append(unfinished_at_ == status.global_step() ? finish_line : "");
+}
 
 }  // namespace hookline::detail

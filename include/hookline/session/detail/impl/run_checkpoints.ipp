@@ -14,6 +14,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <utility>
 
@@ -102,10 +103,10 @@ HOOKLINE_INLINE void run_checkpoints::roll_back_from(std::int64_t failed_step) {
   has_rolled_back_ = true;
 }
 
-HOOKLINE_INLINE bool run_checkpoints::can_save(bool is_boundary_complete) const noexcept {
+HOOKLINE_INLINE bool run_checkpoints::can_save(std::string_view pending_hooks) const noexcept {
   if (!checkpointer_->is_open()) return false;
-  const bool is_outdated = checkpointer_->saved_step() != status_.global_step() || has_rolled_back_ ||
-                           (is_boundary_complete && !saved_.pending_hooks.empty());
+  const bool is_outdated =
+      checkpointer_->saved_step() != status_.global_step() || has_rolled_back_ || saved_.pending_hooks != pending_hooks;
   return !scores.empty() || (is_outdated && !saves_only_scored_);
 }
 

@@ -9,6 +9,8 @@
 
 namespace hookline::detail {
 
+[[nodiscard]] inline bool is_a_hooks(const state_part& part) { return part.prefix.starts_with("hookline/hooks/"); }
+
 HOOKLINE_INLINE saved_state::saved_state() : input_parts_{input.parts()}, own_position_{std::ref(input.position)} {}
 
 HOOKLINE_INLINE saved_state::~saved_state() = default;
@@ -49,24 +51,25 @@ HOOKLINE_INLINE void saved_state::start_new_streams(std::int64_t step) const {
 }
 
 HOOKLINE_INLINE void saved_state::reset_all_but_model() {
-  auto own = all_but_model();
+  auto own = parts_;
+  own.front().state = {};
   first_values_.restore_into(own);
 }
 
-HOOKLINE_INLINE void saved_state::freeze_all_but_model() {
+HOOKLINE_INLINE void saved_state::freeze_hooks() {
   if (!frozen_.empty()) return;
-  frozen_.assign(all_but_model());
+  auto of_hooks = parts_;
+  std::erase_if(of_hooks, std::not_fn(is_a_hooks));
+  frozen_.assign(of_hooks);
   frozen_entries_ = frozen_.entries();
 }
 
 HOOKLINE_INLINE state_parts saved_state::parts_to_save() {
-  return frozen_.empty() ? parts_ : state_parts{parts_.front(), {"", state_ref{frozen_entries_}}};
-}
-
-HOOKLINE_INLINE state_parts saved_state::all_but_model() const {
-  auto own = parts_;
-  own.front().state = {};
-  return own;
+  auto parts = parts_;
+  if (frozen_.empty()) return parts;
+  std::erase_if(parts, is_a_hooks);
+  parts.push_back({"", state_ref{frozen_entries_}});
+  return parts;
 }
 
 }  // namespace hookline::detail

@@ -1,30 +1,12 @@
 #pragma once
 
+#include <hookline/session/detail/random_engines.hpp>
 #include <hookline/session/detail/setup_draws.hpp>
 #include <hookline/state/difference.hpp>
 
 #include <utility>
-#include <vector>
 
 namespace hookline::detail {
-
-[[nodiscard]] inline std::vector<state_entry> engines_of(state_ref model) {
-  auto entries = entries_of(model);
-  std::erase_if(entries, [](const state_entry& entry) { return !entry.is_random; });
-  return entries;
-}
-
-/// Passes over any engine that the model no longer has.
-inline void set_engines(state_ref model, const snapshot& engines) {
-  const auto live = engines_of(model);
-  const auto names = index_by_name(live);
-  auto entries = engines.entries();
-  std::erase_if(entries, [&](const state_entry& entry) {
-    const auto found = first_not_before(names, entry.name);
-    return found == names.end() || found->name != entry.name;
-  });
-  restore_entries(entries, model, {.partial = true}, "the record of the random engines");
-}
 
 HOOKLINE_INLINE bool setup_draws::begin(state_ref model) {
   at_open_.assign(engines_of(model));

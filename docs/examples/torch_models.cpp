@@ -35,7 +35,8 @@ class discs : public torch::data::Dataset<discs, torch::data::TensorExample> {
   torch::data::TensorExample get(std::size_t index) override {
     const auto axis = torch::arange(16, torch::kFloat);
     const auto across = axis - static_cast<double>(3 + (index % 5));
-    const auto down = axis.unsqueeze(1) - static_cast<double>(3 + (index / 20));
+    const auto row = index / 20;
+    const auto down = axis.unsqueeze(1) - static_cast<double>(3 + row);
     const auto image = (across.square() + down.square()).lt(9).to(torch::kFloat).mul(2).sub(1).unsqueeze(0);
     return torch::rand({}).item<float>() < 0.5F ? image.flip(-1) : image;
   }
@@ -134,7 +135,7 @@ int train_bumps(const std::filesystem::path& directory, std::int64_t steps) {
       state, {.checkpoint_dir = directory, .save_checkpoint = hl::every_steps{250}}, hl::stop_at_step{steps});
   const auto result = session.train([&](auto& step) {
     const auto places = torch::randn({256});
-    const auto loss = torch::mse_loss(curve_of(bumps, places), (5 * places).sin());
+    auto loss = torch::mse_loss(curve_of(bumps, places), (5 * places).sin());
     loss.backward();
     if (step.number() % 3 == 0) {  // The gradients of three batches add up.
       adam.step();

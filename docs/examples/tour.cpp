@@ -130,6 +130,7 @@ bool prefetching() {
   const hl::shuffled_batches order{inputs.size(), 32, {.seed = 1}};
   const auto load = [&](const std::vector<std::int64_t>& indices) {
     std::vector<float> batch;
+    batch.reserve(indices.size());
     for (const auto index : indices) batch.push_back(inputs[index]);
     return batch;
   };

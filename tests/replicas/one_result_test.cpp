@@ -116,7 +116,8 @@ TEST_CASE("an evaluator gives every replica the mean over all their examples, an
         group, [&](double mean) { seen.weight += rate * mean; }, {.replicas_to_aggregate = gradients}};
     // Rank 1's loss keeps falling and rank 3's keeps rising, while their mean stays at 4.
     const auto measure = [&, steps = std::int64_t{0}](double /*weight*/, double value) mutable {
-      const auto evaluation = static_cast<double>(steps++ / std::ssize(shards[group.rank()]));
+      const auto earlier = steps++ / std::ssize(shards[group.rank()]);
+      const auto evaluation = static_cast<double>(earlier);
       return hl::metrics(1, "loss"_k = value + (group.rank() == 1 ? -evaluation : 3 * evaluation));
     };
     auto session = hl::monitored_training_session(

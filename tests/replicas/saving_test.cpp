@@ -82,7 +82,7 @@ TEST_CASE("no random stream repeats when the number of replicas changes, however
     check_all_end(run_on_threads(plan), plan.last_step, hl::stop_reason::step_limit);
   }
 
-  CHECK(std::set(draws.begin(), draws.end()).size() == 4 * 11);
+  CHECK(std::set(draws.begin(), draws.end()).size() == std::size_t{4} * 11);
   CHECK_THAT(log.text(), !mentions("input"));
 }
 

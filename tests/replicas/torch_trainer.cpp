@@ -76,7 +76,7 @@ int main(int argc, char** argv) {
   network net{has_batch_norm};
   torch::optim::AdamW adam{net.parameters(), torch::optim::AdamWOptions{}.weight_decay(0.1)};
   hl::torch_state state{net, adam};
-  torch::manual_seed(static_cast<std::uint64_t>(100 + group.rank()));
+  torch::manual_seed(100 + static_cast<std::uint64_t>(group.rank()));
 
   std::int64_t reached = 0;
   const auto measure = [&](const network& /*scored*/, const torch::Tensor& examples) {
@@ -104,7 +104,7 @@ int main(int argc, char** argv) {
     if (const auto draw = torch::rand({}).item<double>(); first_draw == 0) first_draw = draw;
     hl::set_learning_rate(adam, rate = step["rate"_k]);
     adam.zero_grad();
-    const auto loss = net.loss(training.index_select(0, torch::tensor(indices, torch::kLong)));
+    auto loss = net.loss(training.index_select(0, torch::tensor(indices, torch::kLong)));
     loss.backward();
     averaged.apply_gradients(step, hl::gradients_of(net));
     return loss;

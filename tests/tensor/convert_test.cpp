@@ -24,8 +24,8 @@ std::vector<To> converted(const std::vector<From>& given, hl::dtype from = hl::d
 template <class Narrow>
 void check_every_number() {
   using bits = decltype(Narrow::bits);
-  std::vector<Narrow> all;
-  for (unsigned each = 0; each < 1U << (8 * sizeof(bits)); ++each) all.push_back({static_cast<bits>(each)});
+  std::vector<Narrow> all(std::size_t{1} << (8 * sizeof(bits)));
+  for (std::size_t each = 0; each < all.size(); ++each) all[each] = {static_cast<bits>(each)};
   const auto wide = converted<double>(converted<float>(all));
   const auto back = converted<Narrow>(wide);
   std::vector<double> halves;

@@ -67,7 +67,7 @@ inline void train(hl::replica_group* group, const std::filesystem::path& directo
         hl::reduce_on_plateau<"rate", "error">{0.25, hl::better::lower, {.factor = 0.5, .patience = 3}},
         hl::early_stopping<"error">{hl::better::lower, {.patience = 100, .weights = m.weights}},
         hl::keep_best<"error">{hl::better::lower}, hl::mean_summary<"loss">{}, hl::stop_after_steps{last_step},
-        more_hooks...);
+        std::move(more_hooks)...);
     session.train(batches, [&](auto& step, const auto& batch) {
       if (step.number() == fatal_step) static_cast<void>(std::raise(SIGKILL));
       divisor = static_cast<float>(1 / step["rate"_k]);

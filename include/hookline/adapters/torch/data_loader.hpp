@@ -84,13 +84,13 @@ template <class Dataset>
 struct seeded_dataset {
   Dataset dataset;
 
-  Dataset::BatchType get_batch(batch_request request) {
+  Dataset::BatchType get_batch(const batch_request& request) {
     const batch_generators own{request.engine};
     if constexpr (requires(Dataset::BatchType batch) { detail::without_rows(batch); }) {
       // A replica's part of a short batch may be empty, and LibTorch cannot stack no tensors.
       if (request.indices.empty()) return detail::without_rows(dataset.get_batch(std::vector<std::size_t>{0}));
     }
-    return dataset.get_batch(std::move(request.indices));
+    return dataset.get_batch(request.indices);
   }
 };
 

@@ -36,6 +36,7 @@ class metric_exchange {
     if (group.rank() == 0) std::for_each(merged.begin(), merged.end(), derive);
     for (const auto& one : decode(broadcast(group, 0, encode(merged)))) {
       std::vector<metric> plain;
+      plain.reserve(one.size());
       for (const auto& each : one) plain.push_back({each.name, each.value});
       if (hear) hear(plain);
     }

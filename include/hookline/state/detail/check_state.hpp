@@ -94,6 +94,7 @@ consteval bool check_member() {
       return member_name<sizeof...(Letters) + 1>{{Letters..., '\0'}};
     };
     return refuse_state<T, name(static_cast<Name*>(nullptr))>();
+    // NOLINTNEXTLINE(bugprone-branch-clone): the branches that a type does not take look alike.
   } else if constexpr (Levels == 0 || has_state_traits<T> || leaf<T> || hana_struct<T>) {
     return true;
   } else if constexpr (optional_like<T>) {

@@ -27,7 +27,7 @@ namespace hookline::detail {
 
 /// Whether every value of the one type is also a value of the other.
 [[nodiscard]] constexpr bool converts_exactly(dtype from, dtype to) {
-  return is_convertible(from, to) && bits_in(to) > bits_in(from) && !(from == dtype::f8_e8m0 && to == dtype::f16);
+  return is_convertible(from, to) && bits_in(to) > bits_in(from) && (from != dtype::f8_e8m0 || to != dtype::f16);
 }
 
 /// The value of a byte of F8_E8M0, or of one of the types that have a NaN in place of the negative zero.

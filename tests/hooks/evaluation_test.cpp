@@ -1,5 +1,6 @@
 #include <functional>
 #include <numeric>
+#include <thread>
 
 #include "counters.hpp"
 
@@ -101,6 +102,7 @@ TEST_CASE("evaluations are on disk before their step's checkpoint is") {
   counters model{};
   auto session = evaluated_session(model, directory.path(), {1, 2, 3, 4}, {.name = "test"});
   for (int i = 0; i < 3; ++i) session.run(count_step{&model});
+  for (int i = 0; i < 30'000 && hl::latest_step(directory.path()) != 3; ++i) std::this_thread::sleep_for(1ms);
   CHECK(steps_of(curve_of(directory / "eval_test", "loss")) == step_list{1, 2, 3});
 }
 

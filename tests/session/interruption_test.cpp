@@ -50,7 +50,8 @@ TEST_CASE_METHOD(interrupting, "SIGUSR1 saves, and the run goes on") {
 TEST_CASE_METHOD(interrupting, "a signal ends a forked child, as it would without the session", "[fork]") {
   int status = 0;
   const auto before = std::signal(SIGTERM, SIG_DFL);  // Catch2 has a handler of its own.
-  train([&] {
+  // It has no saver, since ThreadSanitizer delivers no signal to the child of a process that has threads.
+  hl::monitored_session{model, hl::stop_on_signal{}, hl::stop_at_step{1}}.train([&] {
     const pid_t child = ::fork();
     if (child == 0) ::_exit(::kill(::getpid(), SIGTERM));
     ::waitpid(child, &status, 0);

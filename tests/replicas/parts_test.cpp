@@ -160,7 +160,7 @@ TEST_CASE("the last batches of a list or of a prefetcher make a smaller update")
     if (is_prefetched) return train_on_squares(group, hl::prefetcher{load, {.batches = 5}}, options, 1);
     return train_on_squares(group, std::vector{load(0), load(1), load(2), load(3), load(4)}, options, 1);
   });
-  for (const auto& seen : all) CHECK_THAT(seen.gradients, Catch::Approx(std::vector{5.0 / 3, 12.5}));
+  for (const auto& seen : all) CHECK_THAT(seen.gradients, Catch::Matchers::Approx(std::vector{5.0 / 3, 12.5}));
 }
 
 TEST_CASE("hooks see each update as one step, and cadences and schedules in epochs follow the epochs") {

@@ -25,7 +25,7 @@ void vlog(log_level level, fmt::string_view format, fmt::format_args arguments) 
 /// Formats a message as fmt does, and hands it to the sink. It never throws, since a log must not end a run.
 template <class... Arguments>
 void log(log_level level, fmt::format_string<const Arguments&...> format, const Arguments&... arguments) noexcept {
-  vlog(level, format, fmt::make_format_args(arguments...));
+  vlog(level, detail::format_text(format), fmt::make_format_args(arguments...));
 }
 
 /// The number of columns of the terminal that shows standard error, or nothing if that is not a terminal.
@@ -41,17 +41,17 @@ namespace detail {
 
 template <class... Arguments>
 void log_info(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) noexcept {
-  vlog(log_level::info, format, fmt::make_format_args(arguments...));
+  vlog(log_level::info, format_text(format), fmt::make_format_args(arguments...));
 }
 
 template <class... Arguments>
 void log_warning(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) noexcept {
-  vlog(log_level::warning, format, fmt::make_format_args(arguments...));
+  vlog(log_level::warning, format_text(format), fmt::make_format_args(arguments...));
 }
 
 template <class... Arguments>
 void log_error(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) noexcept {
-  vlog(log_level::error, format, fmt::make_format_args(arguments...));
+  vlog(log_level::error, format_text(format), fmt::make_format_args(arguments...));
 }
 
 }  // namespace detail

@@ -13,6 +13,8 @@ INCLUDE = Path(__file__).resolve().parents[2] / "include"
 
 def complaints(header):
     command = [*sys.argv[1:], "-std=c++20", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-x", "c++", "-"]
+    if header.name == "implementation.hpp":
+        command.append("-DHOOKLINE_SEPARATE_COMPILATION")
     run = subprocess.run(command, input=f"#include <{header}>\n", capture_output=True, text=True)
     return f"{header}:\n{run.stderr}" if run.returncode else ""
 

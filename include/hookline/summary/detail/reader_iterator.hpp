@@ -3,6 +3,7 @@
 #include <hookline/support/config.hpp>
 
 #include <cstddef>
+#include <iterator>
 
 namespace hookline::detail {
 

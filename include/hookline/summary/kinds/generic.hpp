@@ -3,6 +3,7 @@
 #include <hookline/summary/encoded_event.hpp>
 #include <hookline/summary/string_tensor.hpp>
 
+#include <optional>
 #include <string_view>
 
 namespace hookline {

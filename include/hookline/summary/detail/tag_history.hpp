@@ -70,6 +70,7 @@ class tag_history {
 
  private:
   static constexpr std::uint64_t most_unlisted_bytes = 1 << 20;
+  static constexpr std::uint64_t cost_of_opening = 16 << 10;  ///< In bytes that could be read in that time.
   // The fields of the list's records.
   static constexpr std::uint32_t file_field = 1;
   static constexpr std::uint32_t tag_field = 2;
@@ -140,7 +141,7 @@ class tag_history {
       } catch (const error&) {  // NOLINT(bugprone-empty-catch)
       }
     }
-    unlisted_bytes_ += records.offset();
+    unlisted_bytes_ += records.offset() + cost_of_opening;
   }
 
   void add_first_use(const summary_value& value) {

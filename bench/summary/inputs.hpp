@@ -8,6 +8,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <random>
 #include <string>
 #include <vector>
@@ -54,6 +55,14 @@ void for_each_histogram(auto work) {
     return hookline::bfloat16{
         static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(static_cast<float>(value)) >> 16U)};
   });
+}
+
+/// A run's directory may hold other files beside its one event file.
+inline std::filesystem::path event_file_in(const std::filesystem::path& run) {
+  for (const auto& item : std::filesystem::directory_iterator{run}) {
+    if (item.path().filename().native().starts_with("events.")) return item.path();
+  }
+  return {};
 }
 
 }  // namespace bench

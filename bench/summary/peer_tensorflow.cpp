@@ -51,8 +51,7 @@ void time_scalars(const fs::path& directory) {
 
   const double seconds = bench::best_seconds(5, [&] {
     std::unique_ptr<tf::RandomAccessFile> file;
-    TF_CHECK_OK(
-        tf::Env::Default()->NewRandomAccessFile(fs::directory_iterator{directory / "write-10"} -> path(), &file));
+    TF_CHECK_OK(tf::Env::Default()->NewRandomAccessFile(bench::event_file_in(directory / "write-10"), &file));
     tf::io::RecordReaderOptions options;
     options.buffer_size = 1 << 20;
     tf::io::SequentialRecordReader reader{file.get(), options};

@@ -52,7 +52,7 @@ void time_scalars(const fs::path& directory) {
     const std::jthread other{[&] { write_scalars(writer, tags, bench::scalar_count / 2); }};
     write_scalars(writer, tags, bench::scalar_count / 2);
   });
-  time_reading("read-file", fs::directory_iterator{directory / "write-10"} -> path());
+  time_reading("read-file", bench::event_file_in(directory / "write-10"));
   time_reading("read-run", directory / "write-10");
 
   hl::event_file_writer writer{directory / "allocations"};
@@ -85,7 +85,7 @@ void time_images(const fs::path& directory) {
     });
     bench::report(name, seconds * 1e3 / repeats);
     bench::report(name + "-bytes",
-                  static_cast<double>(fs::directory_iterator { directory / name } -> file_size()) / repeats);
+                  static_cast<double>(fs::file_size(bench::event_file_in(directory / name))) / repeats);
   }
 }
 

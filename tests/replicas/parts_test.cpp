@@ -147,7 +147,7 @@ TEST_CASE("where an update takes several batches, an epoch is an epoch, and ever
   const auto read = examples_of(all);
   CHECK(read.size() == 150);
   for (std::int64_t example = 0; example < 50; ++example) CHECK(read.count(example) == 3);
-  const std::int64_t per_epoch = (8 * replicas / gradients) + 1;
+  const auto per_epoch = (std::int64_t{8} * replicas / gradients) + 1;
   for (const auto& seen : all) CHECK(seen.steps == 3 * per_epoch);
   if (per_epoch == 1) CHECK(all[0].gradients.back() == Approx(49.0 * 99 / 6));
 }

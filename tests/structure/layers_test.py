@@ -72,6 +72,16 @@ def only_the_os_folder_calls_the_system():
         assert not calls, f"{source} has {calls}"
 
 
+def compiler_extensions_stay_behind_one_header():
+    """The operating system's side may ask which system it is on, and `__m128i` belongs to the intrinsics."""
+    standard = {"__has_include", "__FILE__", "__LINE__", "__VA_ARGS__", "__m128i", "__metadata__"}
+    systems = {"_WIN32", "__linux__", "__APPLE__"}
+    for source in sources.keys() - {"support/compiler.hpp"}:
+        found = set(re.findall(r"\b_[_A-Z]\w+|\b(?:gnu|clang|msvc)::\w+|#pragma (?!once)\w+|\basm\b", code[source]))
+        found -= standard | (systems if source.startswith("support/os/") else set())
+        assert not found, f"{source} has {found}, which belongs in support/compiler.hpp"
+
+
 def separate_compilation_leaves_out_the_heavy_headers():
     for header in reached_from("hookline.hpp", through_definitions=False):
         heavy = {name for name in includes[header] if name.startswith(("protozero/", "nlohmann/", "boost/crc"))}
@@ -121,6 +131,7 @@ def built_in_hooks_use_only_what_a_users_can():
 a_folder_includes_only_those_below_it()
 both_compile_modes_have_every_definition()
 only_the_os_folder_calls_the_system()
+compiler_extensions_stay_behind_one_header()
 separate_compilation_leaves_out_the_heavy_headers()
 json_has_one_public_door()
 built_in_hooks_use_only_what_a_users_can()

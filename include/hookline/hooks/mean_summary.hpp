@@ -23,7 +23,7 @@ class mean_summary {
   total state{};
   std::string state_name = fmt::format("mean_summary/{}", Name.view());
 
-  [[gnu::always_inline]] void after_run(auto& step, const auto& values) {
+  [[HOOKLINE_ALWAYS_INLINE]] void after_run(auto& step, const auto& values) {
     state.sum += scalar_value(values[key<Name>{}]);
     ++state.steps;
     if (const auto summary = step.summary()) [[unlikely]] {
@@ -32,7 +32,7 @@ class mean_summary {
   }
 
  private:
-  [[gnu::noinline]] void write(auto summary) {
+  [[HOOKLINE_NOINLINE]] void write(auto summary) {
     summary.scalar(fmt::format("{}/mean", Name.view()), state.sum / static_cast<double>(state.steps));
     state = {};
   }

@@ -61,14 +61,14 @@ class moving_average {
   }
 
   /// It has no cadence, so that an update comes before any evaluation, and does not take the loop off its quiet path.
-  [[gnu::always_inline]] void after_run(auto& step, const auto& /*values*/) {
+  [[HOOKLINE_ALWAYS_INLINE]] void after_run(auto& step, const auto& /*values*/) {
     if (step.number() >= next_step_) update(step.number());
   }
 
  private:
   void copy_weights() const { state_lerp::copy(*average_, *weights_); }
 
-  [[gnu::noinline]] void update(std::int64_t step) {
+  [[HOOKLINE_NOINLINE]] void update(std::int64_t step) {
     next_step_ = every_.period() == 1 ? 0 : every_.first_after(step);
     if (++state == 1) return copy_weights();
     lerp_(*average_, *weights_, std::max(least_weight_, 1 / static_cast<double>(state)));

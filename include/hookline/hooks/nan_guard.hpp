@@ -61,7 +61,7 @@ class basic_nan_guard {
 
   /// One call never returns and the other never throws. Across one that might do either, g++ would keep the step's
   /// numbers out of its floating-point registers.
-  [[gnu::always_inline]] void respond(session_control& session, std::string_view key, std::int64_t step) {
+  [[HOOKLINE_ALWAYS_INLINE]] void respond(session_control& session, std::string_view key, std::int64_t step) {
     if (action_ != on_non_finite::stop) throw_for(key, step);
     stop_for(session, key, step);
   }
@@ -93,13 +93,13 @@ class nan_guard : public basic_nan_guard {
 
   void on_error(session_control& session, const failure& what) { note_error(session, what, fetches::names); }
 
-  [[gnu::always_inline]] void after_run(auto& step, const auto& values) {
+  [[HOOKLINE_ALWAYS_INLINE]] void after_run(auto& step, const auto& values) {
     (check(step, Names.view(), values[key<Names>{}]), ...);
   }
 
  private:
   template <tensor T>
-  [[gnu::always_inline]] void check(auto& step, std::string_view name, const T& value) {
+  [[HOOKLINE_ALWAYS_INLINE]] void check(auto& step, std::string_view name, const T& value) {
     if constexpr (deferrable_tensor<T>) {
       if (const auto view = view_of(value); !view.is_on_host() && is_floating(view.type)) {
         if (!step.session().had_empty_part()) defer(step.session(), name, step.number(), value);

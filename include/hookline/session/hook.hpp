@@ -89,7 +89,7 @@ struct before_run {
   using argument = core*;
 
   template <class Hook>
-  [[nodiscard, gnu::always_inline]] static auto call(Hook& hook, auto step) {
+  [[nodiscard, HOOKLINE_ALWAYS_INLINE]] static auto call(Hook& hook, auto step) {
     if constexpr (!requires { hook.before_run(step); }) {
       static_assert(std::is_void_v<Hook>,
                     "hookline: this hook's before_run would never be called; declare it public, as "
@@ -116,7 +116,7 @@ struct after_run {
   static constexpr bool is_ambiguous_in = !requires { &Probe::after_run; };
 
   template <class Hook, class Outputs>
-  [[gnu::always_inline]] static void call(Hook& hook, auto& step, const Outputs& outputs) {
+  [[HOOKLINE_ALWAYS_INLINE]] static void call(Hook& hook, auto& step, const Outputs& outputs) {
     const fetched_values<fetches_of<Hook>, Outputs> values{outputs};
     if constexpr (requires { hook.after_run(step, values); }) {
       try {

@@ -135,7 +135,7 @@ template <key_name... Names, class... Ts, key_name... MoreNames, class... MoreTs
 
 /// What to hand to out-of-line code. Given the address of the original, it would force that into memory on every step.
 template <class T>
-[[nodiscard, gnu::always_inline]] inline decltype(auto) copy_if_plain(const T& value) {
+[[nodiscard, HOOKLINE_ALWAYS_INLINE]] inline decltype(auto) copy_if_plain(const T& value) {
   if constexpr (std::is_trivially_copyable_v<T>) {
     return T{value};
   } else {
@@ -146,7 +146,7 @@ template <class T>
 /// Field by field: g++ would pack a whole small set of values into one register on every step.
 template <key_name... Names, class... Ts>
   requires(std::is_trivially_copyable_v<Ts> && ...)
-[[nodiscard, gnu::always_inline]] inline auto copy_if_plain(
+[[nodiscard, HOOKLINE_ALWAYS_INLINE]] inline auto copy_if_plain(
     [[maybe_unused]] const keyed_values<keyed<Names, Ts>...>& values) {
   return keyed_values<keyed<Names, Ts>...>{{static_cast<const keyed<Names, Ts>&>(values).value}...};
 }

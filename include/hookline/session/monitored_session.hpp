@@ -99,7 +99,7 @@ class monitored_session final : public session_context<State, Writer> {
 
   /// Runs one step, again after each recovery. At the end of the input it returns, and `should_stop` is true.
   template <class Step>
-  [[gnu::always_inline]] void run(Step&& take_step) {
+  [[HOOKLINE_ALWAYS_INLINE]] void run(Step&& take_step) {
     if (!core_.is_ready()) [[unlikely]] {
       core_.prepare_to_run();
     }
@@ -148,7 +148,7 @@ class monitored_session final : public session_context<State, Writer> {
   }
 
   template <class Steps>
-  [[gnu::always_inline]] run_result repeat(const Steps& take_steps) {
+  [[HOOKLINE_ALWAYS_INLINE]] run_result repeat(const Steps& take_steps) {
     core_.begin_training();
     while (!should_stop()) {
       try {
@@ -167,10 +167,10 @@ class monitored_session final : public session_context<State, Writer> {
   /// It is out of line so that the compiler weighs it alone, and inlines the step. A temporary step is moved here, so
   /// that what it captures can live in registers.
   template <class Step>
-  [[gnu::noinline]] run_result train_here(Step take_step) {
+  [[HOOKLINE_NOINLINE]] run_result train_here(Step take_step) {
     // Hooks are armed only at a boundary, so the first before_run calls can stand outside the inner loop.
     constexpr std::size_t hoisted = plan::first_inlined(plan::before_run, 0);
-    return repeat([&]() __attribute__((always_inline)) {
+    return repeat([&]() HOOKLINE_ALWAYS_INLINE_LAMBDA {
       core_.before_run_if_armed(0, hoisted);
       for (auto reached = core_.status.global_step(); advance<hoisted>(take_step, reached);) {
       }
@@ -178,16 +178,16 @@ class monitored_session final : public session_context<State, Writer> {
   }
 
   template <class Step>
-  [[gnu::always_inline]] void run_one(Step& take_step) {
+  [[HOOKLINE_ALWAYS_INLINE]] void run_one(Step& take_step) {
     if (auto reached = core_.status.global_step(); advance<0>(take_step, reached)) core_.leave_step();
   }
 
   /// Takes one step. Returns true if it was quiet, and false after crossing the boundary that followed it.
   template <std::size_t FirstHook, class Step>
-  [[gnu::always_inline]] bool advance(Step& take_step, std::int64_t& reached) {
+  [[HOOKLINE_ALWAYS_INLINE]] bool advance(Step& take_step, std::int64_t& reached) {
     auto fed = begin_step<FirstHook>(reached);
     step_context<context, decltype(fed), detail::unwrapped<Hooks>...> step{core_, reached + 1, std::move(fed)};
-    const auto outputs = outputs_of(step, [&]() __attribute__((always_inline)) -> decltype(auto) {
+    const auto outputs = outputs_of(step, [&]() HOOKLINE_ALWAYS_INLINE_LAMBDA -> decltype(auto) {
       [[maybe_unused]] const auto zone = step.trace("step");
       if constexpr (std::invocable<Step&>) {
         return take_step();
@@ -220,7 +220,7 @@ class monitored_session final : public session_context<State, Writer> {
 
   /// Returns the step's feeds. The hooks gave those already if the step function has been called for this step before.
   template <std::size_t FirstHook>
-  [[gnu::always_inline]] auto begin_step(std::int64_t& reached) {
+  [[HOOKLINE_ALWAYS_INLINE]] auto begin_step(std::int64_t& reached) {
     using fed = decltype(before_run<FirstHook>(keyed_values<>{}, reached));
     if constexpr (plan::has_replicas) {
       if (const auto held = std::exchange(core_.unfinished_step, nullptr)) {
@@ -233,7 +233,7 @@ class monitored_session final : public session_context<State, Writer> {
 
   /// A step may return nothing, `step.outputs(...)`, or just its loss.
   template <class StepContext, class Call>
-  [[gnu::always_inline]] static auto outputs_of(StepContext& step, const Call& call) {
+  [[HOOKLINE_ALWAYS_INLINE]] static auto outputs_of(StepContext& step, const Call& call) {
     using result = decltype(call());
     if constexpr (std::is_void_v<result>) {
       call();
@@ -247,7 +247,7 @@ class monitored_session final : public session_context<State, Writer> {
   }
 
   template <std::size_t First, class Fed>
-  [[gnu::always_inline]] auto before_run(Fed fed, std::int64_t& reached) {
+  [[HOOKLINE_ALWAYS_INLINE]] auto before_run(Fed fed, std::int64_t& reached) {
     constexpr std::size_t next = plan::first_inlined(plan::before_run, First);
     if constexpr (plan::any(plan::before_run, First, next)) {
       if (core_.schedule.is_any_armed()) [[unlikely]] {
@@ -263,7 +263,7 @@ class monitored_session final : public session_context<State, Writer> {
   }
 
   template <std::size_t Index>
-  [[gnu::always_inline]] auto feeds_of(std::int64_t number) {
+  [[HOOKLINE_ALWAYS_INLINE]] auto feeds_of(std::int64_t number) {
     const basic_step<context> step{core_, number};
     using fed = decltype(detail::callback::before_run::call(hook<Index>(), step));
     if constexpr (plan::is_chief_only[Index]) {
@@ -275,7 +275,7 @@ class monitored_session final : public session_context<State, Writer> {
   }
 
   template <std::size_t First, class StepContext, class Outputs>
-  [[gnu::always_inline]] bool after_run(StepContext& step, const Outputs& outputs) {
+  [[HOOKLINE_ALWAYS_INLINE]] bool after_run(StepContext& step, const Outputs& outputs) {
     constexpr std::size_t next = plan::first_inlined(plan::after_run, First);
     if constexpr (next == hook_count) {
       if (!core_.status.has_boundary_after(step.number())) [[likely]] {
@@ -299,7 +299,7 @@ class monitored_session final : public session_context<State, Writer> {
   }
 
   template <std::size_t Index>
-  [[gnu::always_inline]] auto time_hook() {
+  [[HOOKLINE_ALWAYS_INLINE]] auto time_hook() {
     if constexpr (plan::has_profiler) {
       return trace_zone{core_.schedule.zones(),
                         detail::bare_type_name<std::remove_reference_t<decltype(hook<Index>())>>};
@@ -309,15 +309,15 @@ class monitored_session final : public session_context<State, Writer> {
   }
 
   template <std::size_t First, std::size_t Last, class StepContext, class Outputs>
-  [[gnu::always_inline]] void after_run_if_armed(const StepContext& step, const Outputs& outputs) {
+  [[HOOKLINE_ALWAYS_INLINE]] void after_run_if_armed(const StepContext& step, const Outputs& outputs) {
     after_run_of_each<First>(detail::copy_if_plain(step), detail::copy_if_plain(outputs),
                              std::make_index_sequence<Last - First>{});
   }
 
   template <std::size_t First, class StepContext, class Outputs, std::size_t... Offsets>
-  [[gnu::noinline]] void after_run_of_each([[maybe_unused]] const StepContext& step,
-                                           [[maybe_unused]] const Outputs& outputs,
-                                           std::index_sequence<Offsets...> /*hooks*/) {
+  [[HOOKLINE_NOINLINE]] void after_run_of_each([[maybe_unused]] const StepContext& step,
+                                               [[maybe_unused]] const Outputs& outputs,
+                                               std::index_sequence<Offsets...> /*hooks*/) {
     (after_run_of<First + Offsets>(step, outputs), ...);
   }
 

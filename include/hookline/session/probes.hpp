@@ -39,13 +39,13 @@ struct summary_trigger {};
 /// Times the scope that holds it, if a sink is listening.
 class [[nodiscard]] trace_zone {
  public:
-  [[gnu::always_inline]] trace_zone(zone_sink* sink, std::string_view name) : sink_{sink} {
+  [[HOOKLINE_ALWAYS_INLINE]] trace_zone(zone_sink* sink, std::string_view name) : sink_{sink} {
     if (sink_ != nullptr) [[unlikely]] {
       zone_ = open(*sink_, name);
     }
   }
   trace_zone(const trace_zone&) = delete;
-  [[gnu::always_inline]] ~trace_zone() {
+  [[HOOKLINE_ALWAYS_INLINE]] ~trace_zone() {
     if (sink_ != nullptr) [[unlikely]] {
       close(*sink_, zone_);
     }
@@ -53,8 +53,8 @@ class [[nodiscard]] trace_zone {
 
  private:
   // Out of line and given copies, so that the zone stays in registers, and a compiler can fold its two tests into one.
-  [[gnu::noinline]] static std::size_t open(zone_sink& sink, std::string_view name) { return sink.open_zone(name); }
-  [[gnu::noinline]] static void close(zone_sink& sink, std::size_t zone) noexcept { sink.close_zone(zone); }
+  [[HOOKLINE_NOINLINE]] static std::size_t open(zone_sink& sink, std::string_view name) { return sink.open_zone(name); }
+  [[HOOKLINE_NOINLINE]] static void close(zone_sink& sink, std::size_t zone) noexcept { sink.close_zone(zone); }
 
   zone_sink* sink_;
   std::size_t zone_ = 0;

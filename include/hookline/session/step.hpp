@@ -90,8 +90,8 @@ struct unfetched {};
 struct [[maybe_unused]] no_zone {};
 
 template <class T>
-[[gnu::noinline]] void show_to(const std::vector<watch_sink*>& sinks, std::string_view name, const T& value,
-                               std::source_location where) {
+[[HOOKLINE_NOINLINE]] void show_to(const std::vector<watch_sink*>& sinks, std::string_view name, const T& value,
+                                   std::source_location where) {
   const auto is_interested = [name](const watch_sink* sink) { return sink->wants_tensor(name); };
   if (std::none_of(sinks.begin(), sinks.end(), is_interested)) return;
   const auto& evaluated = evaluate(value);
@@ -135,7 +135,7 @@ class step_context : public basic_step<Session> {
 
   /// What the step returns. A callable is called here, once, if a due hook fetches it. It must not change the state.
   template <key_name... Names, class... Ts>
-  [[nodiscard, gnu::always_inline]] auto outputs(keyed<Names, Ts>... values) const {
+  [[nodiscard, HOOKLINE_ALWAYS_INLINE]] auto outputs(keyed<Names, Ts>... values) const {
     if constexpr (keys<Names...>::are_distinct()) {
       return keyed_values<keyed<Names, decltype(output<Names>(std::declval<Ts>()))>...>{
           {output<Names>(std::forward<Ts>(values.value))}...};
@@ -146,7 +146,7 @@ class step_context : public basic_step<Session> {
   }
 
   /// Times the scope that holds the result, on any thread, in the steps where a profiler is due.
-  [[nodiscard, gnu::always_inline]] auto trace([[maybe_unused]] std::string_view name) const {
+  [[nodiscard, HOOKLINE_ALWAYS_INLINE]] auto trace([[maybe_unused]] std::string_view name) const {
     if constexpr (has_profiler) {
       return trace_zone{this->core_->schedule.zones(), name};
     } else {
@@ -157,7 +157,7 @@ class step_context : public basic_step<Session> {
   /// Shows a tensor, or what a callable returns, to the debuggers that are due. They copy it there and then.
   template <class T>
     requires tensor<T> || detail::lazy<const T>
-  [[gnu::always_inline]] void watch(
+  [[HOOKLINE_ALWAYS_INLINE]] void watch(
       [[maybe_unused]] std::string_view name, [[maybe_unused]] const T& value,
       [[maybe_unused]] std::source_location where = std::source_location::current()) const {
     if constexpr (has_debugger) {
@@ -180,7 +180,7 @@ class step_context : public basic_step<Session> {
   static constexpr bool wants = detail::fetches_of<Hook>::template wants<Name, Result>;
 
   template <key_name Name, class T>
-  [[nodiscard, gnu::always_inline]] auto output(T&& value) const {
+  [[nodiscard, HOOKLINE_ALWAYS_INLINE]] auto output(T&& value) const {
     using result = owned<decltype(detail::evaluate(std::declval<T>()))>;
     constexpr bool always =
         ((wants<Hooks, Name, result> && !detail::declares_cadence<Hooks> && !detail::narrows_fetches<Hooks>) || ...);
@@ -208,7 +208,7 @@ class step_context : public basic_step<Session> {
   }
 
   template <class Hook, key_name Name, class Result>
-  [[nodiscard, gnu::always_inline]] bool fetches_now([[maybe_unused]] std::size_t place) const {
+  [[nodiscard, HOOKLINE_ALWAYS_INLINE]] bool fetches_now([[maybe_unused]] std::size_t place) const {
     if constexpr (!wants<Hook, Name, Result>) {
       return false;
     } else if constexpr (const auto& schedule = this->core_->schedule; detail::narrows_fetches<Hook>) {

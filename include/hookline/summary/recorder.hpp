@@ -35,49 +35,50 @@ struct summary_recorder {
   std::int64_t step = 0;
 
   /// Whether a summary given now would be recorded.
-  [[gnu::always_inline]] explicit operator bool() const {
+  [[HOOKLINE_ALWAYS_INLINE]] explicit operator bool() const {
     return has_writer() && writer->is_on() && should_record_summaries(step);
   }
 
-  [[gnu::always_inline]] void scalar(const tag_like auto& tag, const lazy_tensor auto& value) const {
+  [[HOOKLINE_ALWAYS_INLINE]] void scalar(const tag_like auto& tag, const lazy_tensor auto& value) const {
     call_writer([](auto& to, auto at, auto&... given) { to.scalar(given..., at); }, tag, value);
   }
-  [[gnu::always_inline]] void histogram(const tag_like auto& tag, const lazy_tensor auto& values) const {
+  [[HOOKLINE_ALWAYS_INLINE]] void histogram(const tag_like auto& tag, const lazy_tensor auto& values) const {
     call_writer([](auto& to, auto at, auto&... given) { to.histogram(given..., at); }, tag, values);
   }
-  [[gnu::always_inline]] void text(const tag_like auto& tag, const lazy_strings auto& markdown) const {
+  [[HOOKLINE_ALWAYS_INLINE]] void text(const tag_like auto& tag, const lazy_strings auto& markdown) const {
     call_writer([](auto& to, auto at, auto&... given) { to.text(given..., at); }, tag, markdown);
   }
-  [[gnu::always_inline]] void image(const tag_like auto& tag, const lazy_tensor auto& pixels,
-                                    image_options options = {}) const {
+  [[HOOKLINE_ALWAYS_INLINE]] void image(const tag_like auto& tag, const lazy_tensor auto& pixels,
+                                        image_options options = {}) const {
     call_writer([](auto& to, auto at, auto& name, auto& given, auto& how) { to.image(name, given, at, how); }, tag,
                 pixels, options);
   }
-  [[gnu::always_inline]] void audio(const tag_like auto& tag, const lazy_tensor auto& samples,
-                                    std::int64_t sample_rate) const {
+  [[HOOKLINE_ALWAYS_INLINE]] void audio(const tag_like auto& tag, const lazy_tensor auto& samples,
+                                        std::int64_t sample_rate) const {
     call_writer([](auto& to, auto at, auto&... given) { to.audio(given..., at); }, tag, samples, sample_rate);
   }
-  [[gnu::always_inline]] void pr_curve(const tag_like auto& tag, const lazy_tensor auto& labels,
-                                       const lazy_tensor auto& scores,
-                                       std::int64_t thresholds = detail::default_thresholds) const {
+  [[HOOKLINE_ALWAYS_INLINE]] void pr_curve(const tag_like auto& tag, const lazy_tensor auto& labels,
+                                           const lazy_tensor auto& scores,
+                                           std::int64_t thresholds = detail::default_thresholds) const {
     call_writer([](auto& to, auto at, auto count, auto&... given) { to.pr_curve(given..., at, count); }, thresholds,
                 tag, labels, scores);
   }
-  [[gnu::always_inline]] void generic(const detail::string_like auto& name,
-                                      const lazy_tensor_or_strings auto& values) const {
+  [[HOOKLINE_ALWAYS_INLINE]] void generic(const detail::string_like auto& name,
+                                          const lazy_tensor_or_strings auto& values) const {
     call_writer([](auto& to, auto at, auto&... given) { to.generic(given..., {}, {}, at); }, name, values);
   }
   /// A step that is given replaces the recorder's own.
-  [[gnu::always_inline]] void generic(const detail::string_like auto& name, const lazy_tensor_or_strings auto& values,
-                                      any_metadata metadata, std::string_view family = {},
-                                      std::optional<std::int64_t> given_step = {}) const {
+  [[HOOKLINE_ALWAYS_INLINE]] void generic(const detail::string_like auto& name,
+                                          const lazy_tensor_or_strings auto& values, any_metadata metadata,
+                                          std::string_view family = {},
+                                          std::optional<std::int64_t> given_step = {}) const {
     call_writer([](auto& to, auto at, auto& other, auto&... given) { to.generic(given..., other.value_or(at)); },
                 given_step, name, values, metadata, family);
   }
-  [[gnu::always_inline]] void mesh(const tag_like auto& tag, const lazy_tensor auto& vertices) const {
+  [[HOOKLINE_ALWAYS_INLINE]] void mesh(const tag_like auto& tag, const lazy_tensor auto& vertices) const {
     call_writer([](auto& to, auto at, auto&... given) { to.mesh(given..., at); }, tag, vertices);
   }
-  [[gnu::always_inline]] void embedding(const tag_like auto& tag, const lazy_tensor auto& points) const {
+  [[HOOKLINE_ALWAYS_INLINE]] void embedding(const tag_like auto& tag, const lazy_tensor auto& points) const {
     call_writer([](auto& to, auto at, auto&... given) { to.embedding(given..., at); }, tag, points);
   }
 
@@ -112,19 +113,19 @@ struct summary_recorder {
                                         !std::is_array_v<T> && sizeof(T) <= sizeof(tensor_view),
                                     const T, const T&>;
 
-  [[nodiscard, gnu::always_inline]] bool has_writer() const noexcept {
+  [[nodiscard, HOOKLINE_ALWAYS_INLINE]] bool has_writer() const noexcept {
     return !std::same_as<Writer, null_writer> && writer != nullptr;
   }
 
   template <class Kind, class... Arguments>
-  [[gnu::always_inline]] void call_writer(Kind /*kind*/, const Arguments&... arguments) const {
+  [[HOOKLINE_ALWAYS_INLINE]] void call_writer(Kind /*kind*/, const Arguments&... arguments) const {
     if constexpr (!std::same_as<Writer, null_writer>) {
-      if (__builtin_expect(writer != nullptr, 0)) out_of_line<Kind, Arguments...>(*writer, step, arguments...);
+      if (HOOKLINE_RARELY(writer != nullptr)) out_of_line<Kind, Arguments...>(*writer, step, arguments...);
     }
   }
 
   template <class Kind, class... Arguments>
-  [[gnu::noinline]] static void out_of_line(Writer& to, std::int64_t at, passed<Arguments>... arguments) {
+  [[HOOKLINE_NOINLINE]] static void out_of_line(Writer& to, std::int64_t at, passed<Arguments>... arguments) {
     Kind{}(to, at, arguments...);
   }
 };

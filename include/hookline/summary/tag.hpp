@@ -46,7 +46,7 @@ struct summary_tag {
 namespace detail {
 
 /// A quick test that a name can be written as it is: it is ASCII and not empty, with no family and no scope.
-[[nodiscard, gnu::always_inline]] inline bool is_full_tag(std::string_view name, std::string_view family) noexcept {
+[[nodiscard, HOOKLINE_ALWAYS_INLINE]] inline bool is_full_tag(std::string_view name, std::string_view family) noexcept {
   std::uint64_t bits = 0;
   for_each_word(name.size(), [&]<class Word>(std::size_t at, Word) { bits |= load<Word>(name.data() + at); });
   return scope_prefix == nullptr && family.empty() && bits != 0 && (bits & 0x8080'8080'8080'8080U) == 0;

@@ -39,7 +39,7 @@ class summary_kinds {  // NOLINT(bugprone-crtp-constructor-accessibility): a pol
   [[nodiscard]] summary_recorder<Writer> at(std::int64_t step) noexcept { return {&self(), step}; }
 
   /// Writes a number, or a tensor of one element, as a float32. TensorBoard's fast loader drops any other type.
-  [[gnu::always_inline]] void scalar(summary_tag tag, const lazy_tensor auto& value, std::int64_t step) {
+  [[HOOKLINE_ALWAYS_INLINE]] void scalar(summary_tag tag, const lazy_tensor auto& value, std::int64_t step) {
     if (is_recorded(step)) add(tag.name, tag.family, float_of(tag.name, detail::evaluated(value)), step);
   }
 

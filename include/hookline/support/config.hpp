@@ -1,6 +1,8 @@
 #pragma once
 
-#if __cplusplus < 202002L
+#include <hookline/support/compiler.hpp>
+
+#ifndef HOOKLINE_CPP20
 #error "hookline needs C++20: compile with -std=c++20 or later"
 #elif !__has_include(<fmt/format.h>)
 #error "hookline needs fmt: install libfmt-dev (Debian, Ubuntu) or fmt (conda-forge)"
@@ -14,9 +16,6 @@
 /// Defined when the compiler and the libraries will do, so that a failed check above is the only error.
 #define HOOKLINE_CAN_COMPILE
 #endif
-
-/// Marks what must be one thing in the whole process, even across shared libraries built with hidden visibility.
-#define HOOKLINE_PROCESS_WIDE [[gnu::visibility("default")]]
 
 /// Starts each definition in an `impl` folder. With separate compilation, only implementation.hpp includes those.
 #ifdef HOOKLINE_SEPARATE_COMPILATION

@@ -43,7 +43,8 @@ namespace detail {
 
 /// Throws an Error with a formatted message.
 template <class Error = error, class... Arguments>
-[[noreturn, gnu::cold]] void fail(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) {
+[[noreturn]] [[HOOKLINE_COLD]] void fail(fmt::format_string<const Arguments&...> format,
+                                         const Arguments&... arguments) {
   throw Error{fmt::vformat(format_text(format), fmt::make_format_args(arguments...))};
 }
 

@@ -39,7 +39,7 @@ namespace detail {
 /// clang recognises a test of a number's bits, and removes it under -ffast-math, so there they go through memory.
 template <class Bits, class Real>
 [[nodiscard]] Bits opaque_bits(Real value) noexcept {
-#ifdef __clang__
+#ifdef HOOKLINE_CLANG
   const volatile union {
     Real number;
     Bits bits;

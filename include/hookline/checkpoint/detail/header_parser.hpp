@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -150,9 +151,10 @@ class header_parser {
   void require_no_overflow(dtype type, const extents& shape) const {
     auto bytes = static_cast<std::int64_t>(size_of(type));
     for (const auto size : shape) {
-      if (size < 0 || __builtin_mul_overflow(bytes, std::max<std::int64_t>(size, 1), &bytes)) {
+      if (size < 0 || size > std::numeric_limits<std::int64_t>::max() / bytes) {
         fail_damaged(file_, "the size of {} overflows", item());
       }
+      bytes *= std::max<std::int64_t>(size, 1);
     }
   }
 

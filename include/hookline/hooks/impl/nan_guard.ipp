@@ -45,12 +45,12 @@ HOOKLINE_INLINE non_finite_error basic_nan_guard::error_for(std::string_view key
   return {fmt::format("the output '{}' is not finite at step {}", key, step), std::string{key}, step};
 }
 
-[[gnu::noinline]] HOOKLINE_INLINE void basic_nan_guard::stop_for(session_control& session, std::string_view key,
-                                                                 std::int64_t step) noexcept {
+[[HOOKLINE_NOINLINE]] HOOKLINE_INLINE void basic_nan_guard::stop_for(session_control& session, std::string_view key,
+                                                                     std::int64_t step) noexcept {
   session.fail(error_for(key, step).what(), stop_reason::non_finite);
 }
 
-[[gnu::noinline]] HOOKLINE_INLINE void basic_nan_guard::throw_for(std::string_view key, std::int64_t step) {
+[[HOOKLINE_NOINLINE]] HOOKLINE_INLINE void basic_nan_guard::throw_for(std::string_view key, std::int64_t step) {
   if (action_ == on_non_finite::raise) throw error_for(key, step);
   rolled_back_from_ = error_for(key, step);
   throw rollback{std::make_exception_ptr(*rolled_back_from_)};

@@ -31,14 +31,16 @@ using bits_of = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
 template <std::floating_point T>
 bool add_and_scale(std::span<T> sums, const T* terms, double scale = 1) {
   return with_best_vectors([sums, terms, scale] {
-    using numbers [[gnu::vector_size(32)]] = T;
-    using bits [[gnu::vector_size(32)]] = std::make_unsigned_t<bits_of<T>>;
-    constexpr std::size_t lanes = sizeof(numbers) / sizeof(T);
-    constexpr auto exponent_step = std::make_unsigned_t<bits_of<T>>{1} << (std::numeric_limits<T>::digits - 1);
-    constexpr auto exponent = std::numeric_limits<bits_of<T>>::max() - (exponent_step - 1);
     const auto factor = static_cast<T>(scale);
     T* sum = sums.data();
     const T* term = terms;
+    bool are_finite = true;
+#ifdef HOOKLINE_VECTOR
+    using numbers HOOKLINE_VECTOR(32) = T;
+    using bits HOOKLINE_VECTOR(32) = std::make_unsigned_t<bits_of<T>>;
+    constexpr std::size_t lanes = sizeof(numbers) / sizeof(T);
+    constexpr auto exponent_step = std::make_unsigned_t<bits_of<T>>{1} << (std::numeric_limits<T>::digits - 1);
+    constexpr auto exponent = std::numeric_limits<bits_of<T>>::max() - (exponent_step - 1);
     bits carries{};  // An exponent of all ones carries into the sign.
     for (auto left = sums.size() / lanes; left > 0; --left, sum += lanes, term += lanes) {
       numbers results;
@@ -49,10 +51,9 @@ bool add_and_scale(std::span<T> sums, const T* terms, double scale = 1) {
       std::memcpy(sum, &results, sizeof results);
       carries |= (reinterpret_cast<bits>(results) & exponent) + exponent_step;
     }
-    bool are_finite = true;
     for (std::size_t lane = 0; lane < lanes; ++lane) are_finite &= static_cast<bits_of<T>>(carries[lane]) >= 0;
-    for (auto left = sums.size() % lanes; left > 0; --left, ++sum)
-      are_finite &= is_finite(*sum = (*sum + *term++) * factor);
+#endif
+    for (; sum != sums.data() + sums.size(); ++sum) are_finite &= is_finite(*sum = (*sum + *term++) * factor);
     return are_finite;
   });
 }

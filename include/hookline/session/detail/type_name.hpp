@@ -3,6 +3,7 @@
 #include <hookline/support/config.hpp>
 
 #include <cstddef>
+#include <initializer_list>
 #include <string_view>
 
 namespace hookline::detail {
@@ -15,14 +16,17 @@ namespace hookline::detail {
   return 1;
 }
 
-/// Takes a function's signature, which ends in "T = " and the type.
+/// Takes the signature of `parse_type_name`. It ends in "T = " and the type, or MSVC has the type in angle brackets.
 [[nodiscard]] consteval std::string_view bare_name_in(std::string_view rest) {
-  rest.remove_prefix(rest.find("T = ") + 4);
-  if (rest.starts_with("const ")) rest.remove_prefix(6);
+  const std::string_view lead = rest.ends_with(']') ? "T = " : "parse_type_name<";
+  rest.remove_prefix(rest.find(lead) + lead.size());
+  for (const std::string_view word : {"const ", "struct ", "class "}) {
+    if (rest.starts_with(word)) rest.remove_prefix(word.size());
+  }
   std::size_t start = 0;
   std::size_t stop = 0;
   int depth = 0;
-  for (std::size_t i = 0; i < rest.size() && (depth > 0 || (rest[i] != ';' && rest[i] != ']'));
+  for (std::size_t i = 0; i < rest.size() && (depth > 0 || (rest[i] != ';' && rest[i] != ']' && rest[i] != '>'));
        i += rest[i] == '"' || rest[i] == '\'' ? literal_length(rest.substr(i)) : 1) {
     if (rest[i] == '<' || rest[i] == '(') ++depth;
     if (depth == 0 && rest[i] == ':') start = i + 1;
@@ -34,7 +38,7 @@ namespace hookline::detail {
 
 template <class T>
 [[nodiscard]] consteval std::string_view parse_type_name() {
-  return bare_name_in(__PRETTY_FUNCTION__);
+  return bare_name_in(HOOKLINE_SIGNATURE);
 }
 
 /// A type's name with no namespace and no template arguments, which is the part that compilers spell alike.

@@ -22,8 +22,8 @@ inline const volatile Bits opaque_ones = ~Bits{0};
 
 /// Equal numbers give no change, so that an infinity in both, as in an attention mask, does not become a NaN.
 template <std::floating_point Real>
-[[nodiscard, gnu::always_inline]] inline Real moved(Real average, Real value, Real weight,
-                                                    unsigned_like<Real> ones) noexcept {
+[[nodiscard, HOOKLINE_ALWAYS_INLINE]] inline Real moved(Real average, Real value, Real weight,
+                                                        unsigned_like<Real> ones) noexcept {
   using bits = unsigned_like<Real>;
   const bits differs = bits{0} - static_cast<bits>(std::bit_cast<bits>(average) != std::bit_cast<bits>(value));
   return average + std::bit_cast<Real>(std::bit_cast<bits>(weight * (value - average)) & differs & ones);

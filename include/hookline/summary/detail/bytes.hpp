@@ -32,7 +32,7 @@ char* store(char* to, T value) noexcept {
 /// Calls `visit(offset, Word{})` for words that cover this many bytes, and may overlap. For a tag, a call of memcpy or
 /// memcmp costs more than the work.
 template <class Visitor>
-[[gnu::always_inline]] inline void for_each_word(std::size_t size, Visitor visit) noexcept {
+[[HOOKLINE_ALWAYS_INLINE]] inline void for_each_word(std::size_t size, Visitor visit) noexcept {
   if (size >= 8) {
     visit(0, std::uint64_t{});
     visit(size - 8, std::uint64_t{});

@@ -78,8 +78,8 @@ class event_queue : public std::enable_shared_from_this<event_queue> {
   }
 
   /// Flattening makes a scalar a third cheaper. The rare paths below it are marked noinline, so that they stay out.
-  [[gnu::noinline, gnu::flatten]] void add_scalar(std::string_view tag, float value, std::int64_t step,
-                                                  double wall_time) {
+  [[HOOKLINE_NOINLINE, HOOKLINE_FLATTEN]] void add_scalar(std::string_view tag, float value, std::int64_t step,
+                                                          double wall_time) {
     if (tag.size() > max_short_tag) [[unlikely]]
       return add_long_scalar(tag, value, step, wall_time);
     lock_type lock{mutex_};
@@ -264,11 +264,11 @@ class event_queue : public std::enable_shared_from_this<event_queue> {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
-  [[gnu::noinline]] void add_long_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) {
+  [[HOOKLINE_NOINLINE]] void add_long_scalar(std::string_view tag, float value, std::int64_t step, double wall_time) {
     add_event(scalar_event(tag, value), step, wall_time);
   }
 
-  [[gnu::noinline]] void wait_for_room(lock_type& lock) {
+  [[HOOKLINE_NOINLINE]] void wait_for_room(lock_type& lock) {
     const auto has_room = [this] { return !is_full() || failure_ || users_ == 0; };
     while (!has_room()) {
       wake_if_worthwhile();
@@ -289,7 +289,7 @@ class event_queue : public std::enable_shared_from_this<event_queue> {
                            name_, highest_step_));
   }
 
-  [[gnu::noinline]] void add_start_before(std::int64_t step, bool is_session_log, double wall_time) {
+  [[HOOKLINE_NOINLINE]] void add_start_before(std::int64_t step, bool is_session_log, double wall_time) {
     const auto start = start_.take_before(step, is_session_log);
     if (!start) return;
     // TensorBoard's Python loader ignores the first START of a run, so one that has to take effect may be needed twice.

@@ -22,7 +22,7 @@ class reader_iterator {
 
   reference operator*() const noexcept { return *value_; }
   pointer operator->() const noexcept { return value_; }
-  [[gnu::always_inline]] reader_iterator& operator++() {
+  [[HOOKLINE_ALWAYS_INLINE]] reader_iterator& operator++() {
     value_ = reader_->next();
     if (value_ == nullptr) reader_->check();
     return *this;

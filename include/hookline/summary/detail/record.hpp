@@ -54,7 +54,7 @@ struct short_checksum {
 };
 
 template <class Work, class... Arguments>
-HOOKLINE_CRC_TARGET [[gnu::flatten]] auto run_with_crc_instruction(Work work, Arguments... arguments) noexcept {
+HOOKLINE_CRC_TARGET [[HOOKLINE_FLATTEN]] auto run_with_crc_instruction(Work work, Arguments... arguments) noexcept {
   return work(short_checksum{}, arguments...);
 }
 #endif
@@ -66,7 +66,7 @@ auto run_with_any_cpu(Work work, Arguments... arguments) noexcept {
 
 /// Calls `work(checksum, arguments...)`, compiled with the quickest record_checksum for eight bytes or a little more.
 template <class Work, class... Arguments>
-[[gnu::always_inline]] inline auto with_short_checksum(Work work, Arguments... arguments) noexcept {
+[[HOOKLINE_ALWAYS_INLINE]] inline auto with_short_checksum(Work work, Arguments... arguments) noexcept {
 #ifdef HOOKLINE_CRC_TARGET
   if (cpu_has_crc()) [[likely]]
     return run_with_crc_instruction(work, arguments...);

@@ -26,7 +26,8 @@ class record_batch {
     if (capacity_ - size_ < at_most + lookahead) [[unlikely]]
       grow(at_most + lookahead);
     const char* end = put(storage_.get() + size_);
-    __builtin_prefetch(end + lookahead, 1);  // The other thread had this memory last, and unlocking would wait for it.
+    // The other thread had this memory last, and unlocking would wait for it.
+    HOOKLINE_PREFETCH_TO_WRITE(end + lookahead);
     size_ = static_cast<std::size_t>(end - storage_.get());
     ++events_;
   }
@@ -59,7 +60,7 @@ class record_batch {
   static constexpr std::size_t lookahead = 512;
 
   /// Pages that are never touched cost nothing, so the first allocation is the only one that scalars need.
-  [[gnu::noinline]] void grow(std::size_t more) {
+  [[HOOKLINE_NOINLINE]] void grow(std::size_t more) {
     const auto capacity = std::max(size_, max_bytes) + more + lookahead;
     std::unique_ptr<char[]> larger{new char[capacity]};
     std::copy_n(storage_.get(), size_, larger.get());

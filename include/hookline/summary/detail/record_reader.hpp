@@ -81,7 +81,7 @@ class record_reader {
 
   /// After a crash, a file may have its new size and only zeros where its last writes should be. Such a file is cut
   /// short, and not corrupt. `place` is that of the checksum in the next record.
-  [[gnu::noinline]] std::nullopt_t stop_at_bad_checksum(std::size_t place) {
+  [[HOOKLINE_NOINLINE]] std::nullopt_t stop_at_bad_checksum(std::size_t place) {
     const auto last_byte = offset() + place + sizeof(std::uint32_t) - 1;
     const bool is_blank = load<std::uint32_t>(unread().data() + place) == 0;
     if (!is_zero_from(last_byte) || (!is_blank && file_.size() == last_byte + 1)) return stop(read_status::corrupt);

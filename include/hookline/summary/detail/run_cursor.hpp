@@ -66,7 +66,7 @@ class run_cursor {
   }
 
   /// Takes the next record if it is the usual one, a scalar with a short tag, which needs no general parser.
-  [[nodiscard, gnu::always_inline]] bool take_short_scalar(scalar_point& point) {
+  [[nodiscard, HOOKLINE_ALWAYS_INLINE]] bool take_short_scalar(scalar_point& point) {
     const auto size = read_short_scalar(records_.unread(), point);
     records_.consume(size);
     return size != 0;

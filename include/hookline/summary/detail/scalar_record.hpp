@@ -30,8 +30,8 @@ inline constexpr std::size_t max_scalar_record = record_overhead + 31 + max_shor
 }
 
 /// Writes a record without its checksums, and returns its end.
-[[gnu::always_inline]] inline char* put_scalar_record(char* record, std::string_view tag, float value,
-                                                      std::int64_t step, double wall_time) noexcept {
+[[HOOKLINE_ALWAYS_INLINE]] inline char* put_scalar_record(char* record, std::string_view tag, float value,
+                                                          std::int64_t step, double wall_time) noexcept {
   char* const payload = record + record_header_size;
   char* next = store(store(store(payload, '\x09'), wall_time), '\x10');
   next += protozero::add_varint_to_buffer(next, static_cast<std::uint64_t>(step));
@@ -82,15 +82,15 @@ struct scalar_record_parser {
   }
 
   /// Passes the size through, so that the call is a jump and the usual path saves no registers.
-  [[gnu::noinline]] static std::size_t replace(std::string& tag, std::string_view text, std::size_t size) noexcept {
+  [[HOOKLINE_NOINLINE]] static std::size_t replace(std::string& tag, std::string_view text, std::size_t size) noexcept {
     tag = text;
     return size;
   }
 };
 
 /// Reads the first record if it has that layout and is not near the end of the bytes. Returns its size, or else 0.
-[[nodiscard, gnu::always_inline]] inline std::size_t read_short_scalar(std::span<const char> bytes,
-                                                                       scalar_point& point) noexcept {
+[[nodiscard, HOOKLINE_ALWAYS_INLINE]] inline std::size_t read_short_scalar(std::span<const char> bytes,
+                                                                           scalar_point& point) noexcept {
   if (bytes.size() < max_scalar_record) [[unlikely]]
     return 0;
   return with_short_checksum(scalar_record_parser{}, bytes.data(), &point);

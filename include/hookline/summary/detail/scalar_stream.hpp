@@ -22,7 +22,7 @@ class scalar_stream : public run_cursor {
   using run_cursor::run_cursor;
 
   /// A rewind's step is in point().step.
-  [[nodiscard, gnu::always_inline]] item advance() {
+  [[nodiscard, HOOKLINE_ALWAYS_INLINE]] item advance() {
     if (has_parsed_values_ || !take_short_scalar(point_)) [[unlikely]]
       return advance_by_parsing();
     return item::point;

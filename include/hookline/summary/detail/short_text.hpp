@@ -10,11 +10,11 @@
 
 namespace hookline::detail {
 
-[[gnu::always_inline]] inline void copy_short(std::string_view text, char* to) noexcept {
+[[HOOKLINE_ALWAYS_INLINE]] inline void copy_short(std::string_view text, char* to) noexcept {
   for_each_word(text.size(), [=]<class Word>(std::size_t at, Word) { store(to + at, load<Word>(text.data() + at)); });
 }
 
-[[nodiscard, gnu::always_inline]] inline bool equal_short(std::string_view a, std::string_view b) noexcept {
+[[nodiscard, HOOKLINE_ALWAYS_INLINE]] inline bool equal_short(std::string_view a, std::string_view b) noexcept {
   if (a.size() != b.size()) return false;
   std::uint64_t difference = 0;
   for_each_word(a.size(), [&]<class Word>(std::size_t at, Word) {

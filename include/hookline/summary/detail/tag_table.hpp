@@ -27,7 +27,7 @@ class tag_table {
   tag_table& operator=(const tag_table&) = delete;
 
   /// Throws if the tag has been used for another plugin. Allocates only for a new tag.
-  [[gnu::always_inline]] void claim(std::string_view tag, std::string_view plugin) {
+  [[HOOKLINE_ALWAYS_INLINE]] void claim(std::string_view tag, std::string_view plugin) {
     // A training loop gives its tags in the same order at every step, so a guess usually saves the look-up.
     if (auto* guess = last_->successor; equal_short(tag, guess->tag) && equal_short(plugin, guess->plugin)) [[likely]] {
       last_ = guess;
@@ -60,7 +60,7 @@ class tag_table {
     return *entries_.emplace(key, std::move(added)).first->second;
   }
 
-  [[gnu::noinline]] void look_up(std::string_view tag, std::string_view plugin) {
+  [[HOOKLINE_NOINLINE]] void look_up(std::string_view tag, std::string_view plugin) {
     const auto found = entries_.find(tag);
     if (found == entries_.end()) new_.push_back({std::string{tag}, std::string{plugin}});
     auto& known = found != entries_.end() ? *found->second : add(tag, plugin);

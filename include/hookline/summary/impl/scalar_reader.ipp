@@ -22,7 +22,7 @@ class scalar_reader::source final : public detail::scalar_stream {
     for (std::size_t i = 1; i < limits_.size(); ++i) limits_[i] = std::min(limits_[i], limits_[i - 1]);
   }
 
-  [[nodiscard, gnu::always_inline]] const scalar_point* next() {
+  [[nodiscard, HOOKLINE_ALWAYS_INLINE]] const scalar_point* next() {
     while (true) {
       switch (advance()) {
         case item::none: return nullptr;

@@ -8,17 +8,17 @@
 #include <span>
 #include <utility>
 
-#if defined(__x86_64__)
+#ifdef HOOKLINE_X86_64
 #include <emmintrin.h>
 #endif
 
 namespace hookline::detail {
 
-#if defined(__x86_64__)
-[[nodiscard]] inline bool cpu_has_avx2() noexcept { return __builtin_cpu_supports("avx2") != 0; }
+#ifdef HOOKLINE_AVX2_TARGET
+[[nodiscard]] inline bool cpu_has_avx2() noexcept { return HOOKLINE_CPU_SUPPORTS("avx2"); }
 
 template <class Kernel>
-[[gnu::target("avx2"), gnu::flatten]] auto run_with_avx2(Kernel& kernel) {
+HOOKLINE_AVX2_TARGET [[HOOKLINE_FLATTEN]] auto run_with_avx2(Kernel& kernel) {
   return kernel();
 }
 #endif
@@ -27,7 +27,7 @@ template <class Kernel>
 /// is the same on every CPU. At -O2, g++ vectorises only loops whose length is a constant.
 template <class Kernel>
 auto with_best_vectors(Kernel kernel) {
-#if defined(__x86_64__)
+#ifdef HOOKLINE_AVX2_TARGET
   if (cpu_has_avx2()) return run_with_avx2(kernel);
 #endif
   return kernel();
@@ -37,7 +37,7 @@ auto with_best_vectors(Kernel kernel) {
 /// saves a third of the memory traffic.
 inline void copy_past_cache(std::span<const std::byte> source, std::byte* target) noexcept {
   std::size_t done = 0;
-#if defined(__x86_64__)
+#ifdef HOOKLINE_X86_64
   struct line {
     __m128i a, b, c, d;
   };
@@ -73,7 +73,7 @@ void fill_past_cache(std::byte* target, std::size_t count, Make make) noexcept {
       std::memcpy(target + (done * sizeof value), &value, sizeof value);
     }
   };
-#if defined(__x86_64__)
+#ifdef HOOKLINE_X86_64
   constexpr std::size_t line = 16;
   const std::size_t lead = -reinterpret_cast<std::uintptr_t>(target) % (line * sizeof(float));
   if (count >= 64 * line && lead % sizeof(float) == 0) {
@@ -84,7 +84,7 @@ void fill_past_cache(std::byte* target, std::size_t count, Make make) noexcept {
         float values[line];
         for (std::size_t i = 0; i < line; ++i) values[i] = make(first + i);
         auto* to = reinterpret_cast<float*>(target) + first;
-#pragma GCC unroll 4
+        HOOKLINE_UNROLL(4)
         for (std::size_t i = 0; i < line; i += 4) _mm_stream_ps(to + i, _mm_loadu_ps(values + i));
       }
       return first;

@@ -11,11 +11,8 @@
 #include <cstring>
 #include <span>
 
-#if defined(__x86_64__)
-#define HOOKLINE_CRC_TARGET [[gnu::target("sse4.2")]]
-#elif defined(__aarch64__) && defined(__linux__)
+#ifdef HOOKLINE_ARM_64
 #include <arm_acle.h>
-#define HOOKLINE_CRC_TARGET [[gnu::target("+crc")]]
 #endif
 
 namespace hookline::detail {
@@ -51,25 +48,22 @@ namespace hookline::detail {
   return crc32c_join(before, crc.checksum(), bytes.size());
 }
 
-#if defined(__x86_64__)
-[[nodiscard]] inline bool cpu_has_crc() noexcept { return __builtin_cpu_supports("sse4.2") != 0; }
-HOOKLINE_CRC_TARGET inline std::uint32_t crc_step(std::uint32_t crc, std::uint64_t word) noexcept {
-  return static_cast<std::uint32_t>(__builtin_ia32_crc32di(crc, word));
-}
-HOOKLINE_CRC_TARGET inline std::uint32_t crc_step(std::uint32_t crc, std::byte byte) noexcept {
-  return __builtin_ia32_crc32qi(crc, static_cast<unsigned char>(byte));
-}
-#elif defined(HOOKLINE_CRC_TARGET)
-[[nodiscard]] inline bool cpu_has_crc() noexcept { return arm_has_crc(); }
-HOOKLINE_CRC_TARGET inline std::uint32_t crc_step(std::uint32_t crc, std::uint64_t word) noexcept {
-  return __crc32cd(crc, word);
-}
-HOOKLINE_CRC_TARGET inline std::uint32_t crc_step(std::uint32_t crc, std::byte byte) noexcept {
-  return __crc32cb(crc, static_cast<std::uint8_t>(byte));
-}
-#endif
-
 #ifdef HOOKLINE_CRC_TARGET
+[[nodiscard]] inline bool cpu_has_crc() noexcept {
+#ifdef HOOKLINE_X86_64
+  return HOOKLINE_CPU_SUPPORTS("sse4.2");
+#else
+  return arm_has_crc();
+#endif
+}
+
+HOOKLINE_CRC_TARGET inline std::uint32_t crc_step(std::uint32_t crc, std::uint64_t word) noexcept {
+  return static_cast<std::uint32_t>(HOOKLINE_CRC_WORD(crc, word));
+}
+HOOKLINE_CRC_TARGET inline std::uint32_t crc_step(std::uint32_t crc, std::byte byte) noexcept {
+  return HOOKLINE_CRC_BYTE(crc, static_cast<std::uint8_t>(byte));
+}
+
 HOOKLINE_CRC_TARGET inline std::uint32_t crc32c_by_instruction(std::span<const std::byte> bytes,
                                                                std::uint32_t before) noexcept {
   const auto word_at = [&bytes](std::size_t offset) {

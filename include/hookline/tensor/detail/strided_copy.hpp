@@ -28,17 +28,21 @@ inline constexpr std::int64_t tile = 64;
 
 /// Transposes as many lines as a vector has elements, in registers. Each round interleaves the two halves of the list.
 template <class Word, std::size_t... Lane>
-[[gnu::always_inline]] inline void transpose_square(const std::byte* from, std::int64_t from_step, std::byte* to,
-                                                    std::int64_t to_step,
-                                                    std::index_sequence<Lane...> /*lanes*/) noexcept {
+[[HOOKLINE_ALWAYS_INLINE]] inline void transpose_square(const std::byte* from, std::int64_t from_step, std::byte* to,
+                                                        std::int64_t to_step,
+                                                        std::index_sequence<Lane...> /*lanes*/) noexcept {
   constexpr std::size_t side = sizeof...(Lane);
-  using line [[gnu::vector_size(side * sizeof(Word))]] = Word;
+#ifdef HOOKLINE_VECTOR
+  using line HOOKLINE_VECTOR(side * sizeof(Word)) = Word;
+#else
+  using line = std::array<Word, side>;
+#endif
   line lines[side];
   (std::memcpy(&lines[Lane], from + (std::int64_t{Lane} * from_step), sizeof(line)), ...);
   const auto mixed = [&](auto i) {
     return line{lines[(i / 2) + (Lane % 2 * side / 2)][(i % 2 * side / 2) + (Lane / 2)]...};
   };
-#pragma GCC unroll 3
+  HOOKLINE_UNROLL(3)
   for (auto left = side; left > 1; left /= 2) {
     const line next[]{mixed(std::integral_constant<std::size_t, Lane>{})...};
     ((lines[Lane] = next[Lane]), ...);
@@ -72,7 +76,7 @@ template <class Word>
 void copy_box(copy_axis outer, copy_axis inner, const std::byte* from, std::byte* to) noexcept {
   if (outer.count > inner.count) std::swap(outer, inner);
   for (std::int64_t i = 0; i < outer.count; ++i) {
-#pragma GCC unroll 4
+    HOOKLINE_UNROLL(4)
     for (std::int64_t j = 0; j < inner.count; ++j) {
       std::memcpy(to + (i * outer.to_step) + (j * inner.to_step), from + (i * outer.from_step) + (j * inner.from_step),
                   sizeof(Word));

@@ -29,7 +29,7 @@ template <class Hook>
 struct if_there_is_a_loss : Hook {
   using fetches = keys_if_present<"loss">;
 
-  [[gnu::always_inline]] void after_run([[maybe_unused]] auto& step, [[maybe_unused]] const auto& values) {
+  [[HOOKLINE_ALWAYS_INLINE]] void after_run([[maybe_unused]] auto& step, [[maybe_unused]] const auto& values) {
     if constexpr (std::remove_cvref_t<decltype(values)>::contains(key<"loss">{})) Hook::after_run(step, values);
   }
 };

@@ -13,8 +13,8 @@
 namespace hookline::detail {
 
 template <std::floating_point Real>
-[[gnu::always_inline]] inline void lerp_block(Real* __restrict average, const Real* __restrict value, std::size_t size,
-                                              Real weight, unsigned_like<Real> ones) noexcept {
+[[HOOKLINE_ALWAYS_INLINE]] inline void lerp_block(Real* HOOKLINE_RESTRICT average, const Real* HOOKLINE_RESTRICT value,
+                                                  std::size_t size, Real weight, unsigned_like<Real> ones) noexcept {
   for (std::size_t i = 0; i < size; ++i) average[i] = moved(average[i], value[i], weight, ones);
 }
 

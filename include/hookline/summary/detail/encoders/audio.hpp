@@ -9,6 +9,7 @@
 #include <hookline/summary/event.hpp>
 #include <hookline/tensor/scan.hpp>
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -37,7 +38,7 @@ inline constexpr std::int64_t max_sample_rate = 768'000;
   for (number_blocks block{"audio", tag, samples}; block.next();) {
     non_finite += replace_non_finite(block.elements(), 0.0);
     if (samples.type != dtype::i16) block.clamp(-1, 1);
-    for (auto& value : block.padded()) value = (value * scale) + __builtin_copysign(0.5, value);
+    for (auto& value : block.padded()) value = (value * scale) + std::copysign(0.5, value);
     block.copy_as<std::int16_t>(next);
   }
   report_non_finite("audio", tag, non_finite, samples.size());

@@ -146,9 +146,10 @@ class histogram_builder {
       result_.sum += sum;
       result_.sum_squares += sum_squares;
     };
+#ifdef HOOKLINE_VECTOR
     const std::size_t whole = size - (size % 8);
     with_best_vectors([=, this] {
-      using lanes = double __attribute__((vector_size(32)));
+      using lanes HOOKLINE_VECTOR(32) = double;
       lanes low = lanes{} + result_.min;
       lanes high = lanes{} + result_.max;
       lanes sum{};
@@ -165,6 +166,9 @@ class histogram_builder {
       }
       for (int lane = 0; lane < 4; ++lane) merge(low[lane], high[lane], sum[lane], sum_squares[lane]);
     });
+#else
+    const std::size_t whole = 0;
+#endif
     for (auto i = whole; i < size; ++i) merge(at(i), at(i), at(i), at(i) * at(i));
     result_.count += static_cast<double>(size);
   }

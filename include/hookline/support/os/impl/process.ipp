@@ -62,7 +62,7 @@ HOOKLINE_INLINE std::size_t available_threads() noexcept {
 }
 
 HOOKLINE_INLINE bool arm_has_crc() noexcept {
-#if defined(__aarch64__) && defined(__linux__)
+#if defined(HOOKLINE_ARM_64) && defined(__linux__)
   return (::getauxval(AT_HWCAP) & HWCAP_CRC32) != 0;
 #else
   return false;

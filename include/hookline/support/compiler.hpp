@@ -1,0 +1,78 @@
+#pragma once
+
+// Everything that hookline uses beyond standard C++, each with a fallback for the compilers that lack it. Defining
+// HOOKLINE_STANDARD_CPP selects the fallbacks on any compiler, which is how they are tested.
+
+// MSVC leaves __cplusplus at 1997 unless it is asked not to.
+#if __cplusplus >= 202002L || (defined(_MSVC_LANG) && _MSVC_LANG >= 202002L)
+#define HOOKLINE_CPP20
+#endif
+
+#ifdef __clang__
+#define HOOKLINE_CLANG
+#endif
+
+#if defined(__GNUC__) && !defined(HOOKLINE_STANDARD_CPP)
+#define HOOKLINE_GNU
+#endif
+
+// The first four go between an attribute's brackets, which may be left empty.
+#ifdef HOOKLINE_GNU
+#define HOOKLINE_ALWAYS_INLINE gnu::always_inline
+#define HOOKLINE_NOINLINE gnu::noinline
+#define HOOKLINE_FLATTEN gnu::flatten
+#define HOOKLINE_COLD gnu::cold
+#define HOOKLINE_ALWAYS_INLINE_LAMBDA __attribute__((always_inline))
+#define HOOKLINE_RESTRICT __restrict
+#define HOOKLINE_RARELY(condition) __builtin_expect(condition, 0)
+#define HOOKLINE_PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
+#define HOOKLINE_PRAGMA(text) _Pragma(#text)
+#define HOOKLINE_UNROLL(times) HOOKLINE_PRAGMA(GCC unroll times)
+/// Makes an alias of a number type into a vector of so many bytes. Where it is not defined, plain loops do the work.
+#define HOOKLINE_VECTOR(bytes) [[gnu::vector_size(bytes)]]
+#else
+#define HOOKLINE_ALWAYS_INLINE
+#define HOOKLINE_NOINLINE
+#define HOOKLINE_FLATTEN
+#define HOOKLINE_COLD
+#define HOOKLINE_ALWAYS_INLINE_LAMBDA
+#define HOOKLINE_RESTRICT
+#define HOOKLINE_RARELY(condition) (condition)
+#define HOOKLINE_PREFETCH_TO_WRITE(address) static_cast<void>(address)
+#define HOOKLINE_UNROLL(times)
+#endif
+
+/// Marks what must be one thing in the whole process, even across shared libraries built with hidden visibility.
+#if defined(HOOKLINE_GNU) && !defined(_WIN32)
+#define HOOKLINE_PROCESS_WIDE [[gnu::visibility("default")]]
+#else
+#define HOOKLINE_PROCESS_WIDE
+#endif
+
+/// The enclosing function's signature, with its template's arguments.
+#if defined(HOOKLINE_GNU)
+#define HOOKLINE_SIGNATURE __PRETTY_FUNCTION__
+#elif defined(_MSC_VER)
+#define HOOKLINE_SIGNATURE __FUNCSIG__
+#elif defined(HOOKLINE_CPP20)
+#include <source_location>
+#define HOOKLINE_SIGNATURE std::source_location::current().function_name()
+#endif
+
+// Instructions that are chosen at run time. Where a target is not defined, the code for any processor is all there is.
+#if defined(HOOKLINE_GNU) && defined(__x86_64__)
+#define HOOKLINE_X86_64
+#define HOOKLINE_CPU_SUPPORTS(feature) (__builtin_cpu_supports(feature) != 0)
+#define HOOKLINE_CRC_TARGET [[gnu::target("sse4.2")]]
+#define HOOKLINE_CRC_WORD __builtin_ia32_crc32di
+#define HOOKLINE_CRC_BYTE __builtin_ia32_crc32qi
+// On Windows, g++ spills AVX registers to a stack that it has not aligned for them.
+#if defined(HOOKLINE_CLANG) || !defined(_WIN32)
+#define HOOKLINE_AVX2_TARGET [[gnu::target("avx2")]]
+#endif
+#elif defined(HOOKLINE_GNU) && defined(__aarch64__) && (defined(__linux__) || defined(__APPLE__))
+#define HOOKLINE_ARM_64
+#define HOOKLINE_CRC_TARGET [[gnu::target("+crc")]]
+#define HOOKLINE_CRC_WORD __crc32cd
+#define HOOKLINE_CRC_BYTE __crc32cb
+#endif

@@ -34,11 +34,13 @@ planted_fault = executable('planted_fault', 'planted_fault.cpp', dependencies: h
 browse_dumps = executable('browse_dumps', 'browse_dumps.cpp', dependencies: hookline_compiled_dep)
 
 if eigen_dep.found() and zlib_dep.found()
+  # The tests choose among Open MPI's transports, but the example runs on MPICH too.
+  any_mpi_dep = mpi_dep.found() ? mpi_dep : dependency('mpich', include_type: 'system', required: false)
   replicas_example = executable(
     'replicas',
     'replicas.cpp',
-    dependencies: [hookline_compiled_dep, eigen_dep, zlib_dep, mpi_dep],
-    cpp_args: mpi_dep.found() ? '-DWITH_MPI' : [],
+    dependencies: [hookline_compiled_dep, eigen_dep, zlib_dep, any_mpi_dep],
+    cpp_args: any_mpi_dep.found() ? '-DWITH_MPI' : [],
     override_options: ['optimization=2'],
   )
 endif

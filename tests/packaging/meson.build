@@ -1,3 +1,5 @@
+test('install-tools', python, args: files('install_tools_test.py'))
+
 cmake = find_program('cmake', required: optional_tools)
 git = find_program('git', required: optional_tools)
 

@@ -5,6 +5,8 @@ session_sources = files(
   'consensus_test.cpp',
   'coordinator_test.cpp',
   'ending_test.cpp',
+  'foreign_state_test.cpp',
+  'framework_loop_test.cpp',
   'interruption_test.cpp',
   'outputs_test.cpp',
   'relaunch_test.cpp',

@@ -17,3 +17,4 @@
 #include <hookline/state/snapshot.hpp>
 #include <hookline/state/state.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/tensor/buffer.hpp>

@@ -14,8 +14,10 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <iterator>
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -113,6 +115,59 @@ class monitored_session final : public session_context<State, Writer> {
     } while (!core_.is_halted());
   }
 
+  // For a loop that a framework owns. Its callbacks mark where each step begins and ends.
+
+  /// Opens a step, before anything of it changes the state, and returns it with its feeds. If a hook finds that the
+  /// input has ended, it closes the session and throws `end_of_input`.
+  auto& begin_step() {
+    if (!core_.is_ready()) [[unlikely]] {
+      core_.prepare_to_run();
+    }
+    do {
+      try {
+        core_.enter_step();
+        auto reached = core_.status.global_step();
+        auto fed = feeds_of_step<0>(reached);
+        auto& opened = open_step().emplace(core_, reached + 1, std::move(fed));
+        core_.hold_step_open();
+        return opened.step;
+      } catch (...) {
+        core_.handle_error();
+      }
+    } while (!core_.is_halted());
+    close();
+    throw end_of_input{};
+  }
+
+  /// The step that is open. It throws if there is none.
+  [[nodiscard]] auto& current_step() {
+    core_.require_open_step("current_step");
+    return open_step()->step;
+  }
+
+  /// Ends the open step, once the state holds all that it changed, and does whatever is due. It takes what a step
+  /// function would return: nothing, `step.outputs(...)` or the loss.
+  template <class Result = keyed_values<>>
+  void end_step(Result&& result = {}) {
+    core_.take_open_step("end_step");
+    try {
+      auto step = std::move(open_step()->step);
+      open_step().reset();
+      const auto outputs = outputs_of(step, [&]() -> Result&& { return std::forward<Result>(result); });
+      if (auto reached = core_.status.global_step(); show_to_hooks(step, outputs, reached)) core_.leave_step();
+    } catch (...) {
+      core_.handle_error();
+    }
+  }
+
+  /// Ends the open step, if there is one, as if it had thrown this. The default is for a step that the framework never
+  /// took, since its loop was over.
+  void cancel_step(const std::exception_ptr& why = std::make_exception_ptr(end_of_input{})) {
+    if (!core_.has_open_step()) return;
+    open_step().reset();
+    core_.cancel_open_step(why);
+  }
+
   /// Saves, calls each `end`, joins the threads and closes the files. Calling it again only returns the result.
   run_result close() { return core_.finish(); }
 
@@ -125,6 +180,17 @@ class monitored_session final : public session_context<State, Writer> {
  private:
   static constexpr std::size_t hook_count = sizeof...(Hooks);
   static constexpr bool hooks_are_sound = (detail::check_hook<detail::unwrapped<Hooks>>() && ...);
+
+  template <class Fed>
+  using step_with = step_context<context, Fed, detail::unwrapped<Hooks>...>;
+
+  /// Where a step waits between `begin_step` and `end_step`. Only a session that calls those works out its type.
+  auto& open_step() {
+    using fed = decltype(feeds_of_step<0>(std::declval<std::int64_t&>()));
+    using slot = std::optional<detail::timed_step<step_with<fed>>>;
+    if (!core_.open_step_memory) core_.open_step_memory = std::make_shared<slot>();
+    return *static_cast<slot*>(core_.open_step_memory.get());
+  }
 
   template <std::size_t... Indices>
   void open(State& model, std::index_sequence<Indices...> /*all*/) {
@@ -185,8 +251,8 @@ class monitored_session final : public session_context<State, Writer> {
   /// Takes one step. Returns true if it was quiet, and false after crossing the boundary that followed it.
   template <std::size_t FirstHook, class Step>
   [[HOOKLINE_ALWAYS_INLINE]] bool advance(Step& take_step, std::int64_t& reached) {
-    auto fed = begin_step<FirstHook>(reached);
-    step_context<context, decltype(fed), detail::unwrapped<Hooks>...> step{core_, reached + 1, std::move(fed)};
+    auto fed = feeds_of_step<FirstHook>(reached);
+    step_with<decltype(fed)> step{core_, reached + 1, std::move(fed)};
     const auto outputs = outputs_of(step, [&]() HOOKLINE_ALWAYS_INLINE_LAMBDA -> decltype(auto) {
       [[maybe_unused]] const auto zone = step.trace("step");
       if constexpr (std::invocable<Step&>) {
@@ -198,19 +264,23 @@ class monitored_session final : public session_context<State, Writer> {
         return take_step(step);
       }
     });
+    return show_to_hooks(step, outputs, reached);
+  }
+
+  /// The second half of `advance`.
+  template <class Fed, class Outputs>
+  [[HOOKLINE_ALWAYS_INLINE]] bool show_to_hooks(step_with<Fed>& step, const Outputs& outputs, std::int64_t& reached) {
     if (step.number() == reached) [[unlikely]] {
       // The step did not advance, so it is shown to no hook.
       if constexpr (plan::has_replicas) {
-        core_.unfinished_step = std::make_shared<decltype(fed)>(step.take_feeds());
+        core_.unfinished_step = std::make_shared<Fed>(step.take_feeds());
         return true;
       }
       return after_run<hook_count>(step, outputs);
     }
     reached = step.number();
     core_.status.set_global_step(reached);
-    using outputs_type = std::remove_const_t<decltype(outputs)>;
-    if constexpr ((detail::check_fetches<outputs_type>(
-                       typename detail::fetches_of<detail::unwrapped<Hooks>>::required{}) &&
+    if constexpr ((detail::check_fetches<Outputs>(typename detail::fetches_of<detail::unwrapped<Hooks>>::required{}) &&
                    ...)) {
       return after_run<0>(step, outputs);
     } else {
@@ -220,7 +290,7 @@ class monitored_session final : public session_context<State, Writer> {
 
   /// Returns the step's feeds. The hooks gave those already if the step function has been called for this step before.
   template <std::size_t FirstHook>
-  [[HOOKLINE_ALWAYS_INLINE]] auto begin_step(std::int64_t& reached) {
+  [[HOOKLINE_ALWAYS_INLINE]] auto feeds_of_step(std::int64_t& reached) {
     using fed = decltype(before_run<FirstHook>(keyed_values<>{}, reached));
     if constexpr (plan::has_replicas) {
       if (const auto held = std::exchange(core_.unfinished_step, nullptr)) {

@@ -223,4 +223,17 @@ class step_context : public basic_step<Session> {
   [[no_unique_address]] Feeds feeds_;
 };
 
+namespace detail {
+
+/// A step that no function's scope holds, with the zone that times it.
+template <class Step>
+struct timed_step {
+  timed_step(core& run, std::int64_t number, auto fed) : step{run, number, std::move(fed)} {}
+
+  Step step;
+  decltype(std::declval<Step&>().trace("")) zone = step.trace("step");
+};
+
+}  // namespace detail
+
 }  // namespace hookline

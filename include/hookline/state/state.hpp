@@ -11,14 +11,26 @@
 #include <hookline/tensor/state.hpp>
 
 #include <concepts>
+#include <functional>
+#include <memory>
 #include <random>
 #include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace hookline {
+
+namespace detail {
+
+/// A state that only refers to its values, so that restoring a copy of it restores the original.
+template <class T>
+concept refers_elsewhere =
+    std::ranges::borrowed_range<T> || T::is_reference || !std::same_as<std::unwrap_reference_t<T>, T>;
+
+}  // namespace detail
 
 /// A reference to any state, with its type erased. It is a state itself. The default refers to nothing, and is empty.
 class state_ref {
@@ -30,6 +42,15 @@ class state_ref {
   state_ref(State& target)  // NOLINT(*-explicit-*): it converts as a reference does.
       : source_{detail::state_source::of(target)}, restore_{&restore_as<State>} {}
 
+  /// Keeps a temporary that refers to its values, such as a span or a `buffer`.
+  template <detail::refers_elsewhere State>
+    requires(!std::is_reference_v<State>)
+  state_ref(State&& temporary) {  // NOLINT(*-explicit-*, *-forward*)
+    auto kept = std::make_shared<State>(std::forward<State>(temporary));
+    *this = state_ref(*kept);
+    kept_ = std::move(kept);
+  }
+
  private:
   friend state_traits<state_ref>;
 
@@ -40,6 +61,7 @@ class state_ref {
 
   detail::state_source source_;
   void (*restore_)(const void*, state_reader&) = nullptr;
+  std::shared_ptr<void> kept_;
 };
 
 template <>

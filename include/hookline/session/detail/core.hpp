@@ -40,8 +40,8 @@ class core {
   /// Does what is due after the global step, and prepares the next one. It may be called again at the same step.
   void cross_boundary();
 
-  /// Crosses the boundary that a step has reached. In a loop that asks `should_stop`, a save waits for that call, since
-  /// the rest of the loop's body belongs to the step.
+  /// Crosses the boundary that a step has reached. After `run`, in a loop that asks `should_stop`, a save waits for
+  /// that call, since the rest of the loop's body belongs to the step.
   void cross_boundary_after_step();
 
   /// Called in a catch block. It returns if the run can go on, or has come to the end of its input. Otherwise it ends
@@ -58,7 +58,7 @@ class core {
   // What the loop needs besides.
 
   [[nodiscard]] bool is_ready() const noexcept { return phase_ == phase::ready; }
-  [[nodiscard]] bool is_busy() const noexcept { return phase_ == phase::in_step || phase_ == phase::at_boundary; }
+  [[nodiscard]] bool is_busy() const noexcept { return phase_ >= phase::in_step; }
   [[nodiscard]] bool is_halted() const noexcept { return is_halted_; }
   void enter_step() noexcept { phase_ = phase::in_step; }
   void leave_step() noexcept { phase_ = phase::ready; }
@@ -79,6 +79,20 @@ class core {
   void prepare_to_run();
 
   [[noreturn]] void refuse_to_run() const;
+
+  // A step is open from `begin_step` to `end_step`, while a framework's loop takes it.
+
+  [[nodiscard]] bool has_open_step() const noexcept { return phase_ == phase::step_open; }
+  void hold_step_open() noexcept { phase_ = phase::step_open; }
+  void require_open_step(std::string_view call) const;
+
+  /// Takes the step back from the framework, which has finished it.
+  void take_open_step(std::string_view call);
+
+  void cancel_open_step(const std::exception_ptr& why);
+
+  /// Holds the open step, whose type only the session knows.
+  std::shared_ptr<void> open_step_memory;
 
   /// The feeds of a step whose update needs more gradients, or null. There is no boundary until that step is complete.
   std::shared_ptr<void> unfinished_step;
@@ -136,7 +150,18 @@ class core {
   run_checkpoints checkpoints;
 
  private:
-  enum class phase : std::uint8_t { ready, setting_up, in_step, at_boundary, before_save, halted, closed };
+  enum class phase : std::uint8_t {
+    ready,
+    setting_up,
+    before_save,
+    halted,
+    closed,
+    // The session is busy in the rest.
+    in_step,
+    step_open,    ///< From `begin_step` on.
+    step_ending,  ///< From `end_step` to its boundary.
+    at_boundary,
+  };
 
   /// What `on_finish` was given, and by which hook.
   struct finisher {
@@ -193,6 +218,9 @@ class core {
   [[nodiscard]] bool may_recover_from(const std::exception_ptr& thrown);
 
   void recover_from(const std::exception_ptr& thrown);
+
+  /// Throws if the state may be part way through a step that a framework is taking.
+  void refuse_open_step() const;
 
   void note_failure(const std::exception_ptr& thrown);
 

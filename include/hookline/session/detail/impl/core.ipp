@@ -63,10 +63,11 @@ HOOKLINE_INLINE void core::cross_boundary() {
 }
 
 HOOKLINE_INLINE void core::cross_boundary_after_step() {
-  awaits_loop_body_ = !is_training_;
+  const bool has_loop_body = !is_training_ && phase_ != phase::step_ending;
+  awaits_loop_body_ = has_loop_body;
   call_due_hooks();
   // Replicas must all wait or all go on, and none knows what the others want.
-  if (is_training_ || !is_loop_headed_ ||
+  if (!has_loop_body || !is_loop_headed_ ||
       (!status.wants_save() && !status.is_stop_final() && consensus_->id().count == 1))
     return complete_boundary();
   phase_ = phase::before_save;
@@ -136,6 +137,7 @@ HOOKLINE_INLINE void core::handle_error() {
 }
 
 HOOKLINE_INLINE run_result core::finish() {
+  refuse_open_step();
   if (is_busy()) fail("a session cannot be closed from its own step or hooks; use request_stop");
   if (phase_ == phase::closed) return status.result();
   end_setup(false);
@@ -191,8 +193,11 @@ HOOKLINE_INLINE void core::call_finishers() {
 
 HOOKLINE_INLINE void core::finish_quietly() noexcept {
   if (phase_ == phase::closed) return;
-  if (std::uncaught_exceptions() == exceptions_at_start_) return log_any_error([this] { finish(); });
-  auto in_flight = std::make_exception_ptr(error{"an exception left the session's scope"});
+  if (std::uncaught_exceptions() == exceptions_at_start_) log_any_error([this] { finish(); });
+  if (phase_ == phase::closed) return;
+  open_step_memory.reset();
+  auto in_flight = std::make_exception_ptr(
+      error{has_open_step() ? "the session ended in the middle of a step" : "an exception left the session's scope"});
   note_failure(in_flight);
   release(in_flight);
 }
@@ -230,8 +235,33 @@ HOOKLINE_INLINE void core::prepare_to_run() {
 }
 
 HOOKLINE_INLINE void core::refuse_to_run() const {
+  if (has_open_step()) fail("step {} is still open; call end_step before another begins", status.global_step() + 1);
   if (is_busy()) fail("a step or a hook cannot run another step of its own session");
-  fail("run was called after the session stopped ({}); ask should_stop first", name_of(status.reason()));
+  fail("a step was begun after the session stopped ({}); ask should_stop first", name_of(status.reason()));
+}
+
+HOOKLINE_INLINE void core::require_open_step(std::string_view call) const {
+  if (!has_open_step()) fail("{} was called with no step open; call begin_step first", call);
+}
+
+HOOKLINE_INLINE void core::take_open_step(std::string_view call) {
+  require_open_step(call);
+  phase_ = phase::step_ending;
+}
+
+HOOKLINE_INLINE void core::cancel_open_step(const std::exception_ptr& why) {
+  take_open_step("cancel_step");
+  try {
+    std::rethrow_exception(why ? why : std::make_exception_ptr(end_of_input{}));
+  } catch (...) {
+    handle_error();
+  }
+}
+
+HOOKLINE_INLINE void core::refuse_open_step() const {
+  if (!has_open_step()) return;
+  fail("step {} was begun and not ended, so the state cannot be saved; call end_step, or cancel_step if it never ran",
+       status.global_step() + 1);
 }
 
 HOOKLINE_INLINE void core::join(consensus& replicas) {
@@ -255,7 +285,7 @@ HOOKLINE_INLINE session_writer& core::add_writer(std::unique_ptr<any_writer> sum
 }
 
 HOOKLINE_INLINE input_origin core::follow_input(const input_order& order) {
-  if (phase_ == phase::in_step && !status.batch.is_read_by_train && input.accumulates()) {
+  if (is_busy() && phase_ != phase::at_boundary && !status.batch.is_read_by_train && input.accumulates()) {
     fail(
         "an update takes several batches of each replica, so a step's number does not say which; use train(batches, "
         "step)");

@@ -50,3 +50,7 @@ tour = executable('tour', 'tour.cpp', dependencies: hookline_compiled_dep)
 if cuda_dep.found()
   static_library('cuda_memory', 'cuda_memory.cpp', dependencies: [hookline_compiled_dep, cuda_dep])
 endif
+
+if ensmallen_dep.found()
+  ensmallen_example = executable('ensmallen', 'ensmallen.cpp', dependencies: [hookline_compiled_dep, ensmallen_dep])
+endif

@@ -58,3 +58,10 @@ if eigen_dep.found()
 else
   test('Eigen', skip, args: 'Eigen')
 endif
+
+if ensmallen_dep.found() and readers_python.found()
+  test('Armadillo', executable('armadillo_tests', files('armadillo_test.cpp'), dependencies: [test_dep, ensmallen_dep]))
+  test('ensmallen, killed', readers_python, args: [files('ensmallen_test.py'), ensmallen_example], env: python_tests, timeout: 120)
+else
+  test('Armadillo and ensmallen', skip, args: 'ensmallen and safetensors')
+endif

@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 
 import torch
+from kills import assert_same, kill_repeatedly
 from safetensors.torch import load_file, save_file
 from torch import nn
-from torch_kills import assert_same, kill_repeatedly
 
 EXAMPLE = Path(sys.argv[1]).resolve()
 DATA = Path(os.environ.get("FASHION_MNIST_DIR", "/usr/share/datasets/fashion-mnist"))

@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from kills import assert_same, kill_repeatedly
 from safetensors.torch import load_file
-from torch_kills import assert_same, kill_repeatedly
 
 EXAMPLE = Path(sys.argv[1]).resolve()
 

@@ -1,4 +1,4 @@
-"""Kills a LibTorch program as it trains, and compares what it saves."""
+"""Kills a program as it trains, and compares what it saves."""
 
 import random
 import signal

@@ -17,17 +17,31 @@ fmt_dep = dependency('fmt', version: '>=9', required: false, allow_fallback: tru
 assert(fmt_dep.found(), 'hookline needs fmt 9 or later: install libfmt-dev (Debian, Ubuntu) or fmt (conda-forge)')
 
 header_libraries = {
-  'boost/hana/tuple.hpp': 'Boost.Hana: install libboost-dev (Debian, Ubuntu) or libboost-headers (conda-forge)',
-  'protozero/varint.hpp': 'protozero: install libprotozero-dev (Debian, Ubuntu) or protozero (conda-forge)',
-  'nlohmann/json.hpp': 'nlohmann/json: install nlohmann-json3-dev (Debian, Ubuntu) or nlohmann_json (conda-forge)',
+  'boost': ['boost/hana/tuple.hpp', 'Boost.Hana: install libboost-dev (Debian, Ubuntu) or libboost-headers (conda-forge)'],
+  'protozero': ['protozero/varint.hpp', 'protozero: install libprotozero-dev (Debian, Ubuntu) or protozero (conda-forge)'],
+  'nlohmann_json': ['nlohmann/json.hpp', 'nlohmann/json: install nlohmann-json3-dev (Debian, Ubuntu) or nlohmann_json (conda-forge)'],
 }
-# They may lie in the same prefix as fmt.
+# A subproject takes each from its parent's wraps or packages. Otherwise it is on the include path, or in fmt's prefix.
+library_deps = [fmt_dep, dependency('threads')]
 beside_fmt = fmt_dep.type_name() == 'internal' ? [] : [fmt_dep]
-foreach header, remedy : header_libraries
-  assert(cpp.has_header(header, dependencies: beside_fmt), 'hookline needs ' + remedy)
+foreach name, library : header_libraries
+  provided = dependency(meson.is_subproject() ? name : '', required: false, allow_fallback: meson.is_subproject())
+  if provided.found()
+    library_deps += provided
+  else
+    assert(cpp.has_header(library[0], dependencies: beside_fmt), 'hookline needs ' + library[1])
+  endif
 endforeach
 
-hookline_dep = declare_dependency(include_directories: 'include', dependencies: [fmt_dep, dependency('threads')])
+# include/hookline-config.cmake.in says why.
+platform_args = []
+if cpp.get_id() == 'msvc'
+  platform_args = ['/bigobj', '/utf-8', '/Zc:preprocessor']
+elif cpp.get_id() == 'gcc' and host_machine.system() == 'windows'
+  platform_args = ['-Wa,-mbig-obj']
+endif
+
+hookline_dep = declare_dependency(include_directories: 'include', compile_args: platform_args, dependencies: library_deps)
 meson.override_dependency('hookline', hookline_dep)
 
 # Separate compilation. The library is built only for a project that uses it.

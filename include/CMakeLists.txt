@@ -3,6 +3,8 @@
 cmake_minimum_required(VERSION 3.18)
 project(hookline LANGUAGES CXX)
 
+include(hookline-fetch.cmake)
+
 set(hookline_headers "${CMAKE_CURRENT_SOURCE_DIR}")
 configure_file(hookline-implementation.cpp.in . COPYONLY)
 configure_file(hookline-config.cmake.in hookline-config.cmake @ONLY)

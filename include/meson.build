@@ -10,7 +10,7 @@ import('pkgconfig').generate(
   name: 'hookline',
   description: 'Hooks, exact-resume checkpoints and TensorBoard summaries for C++ training loops',
   requires: 'fmt >= 9',
-  extra_cflags: '-pthread',
+  extra_cflags: ['-pthread'] + platform_args,
   libraries: '-pthread',
   install_dir: datadir / 'pkgconfig',
 )

@@ -15,15 +15,11 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from commands import run
+
 HERE = Path(__file__).resolve().parent
 CHECKOUT, VERSION = Path(sys.argv[1]).resolve(), sys.argv[2]
 COMPILER = shlex.split(os.environ.get("CXX", "c++"))
-
-
-def run(*command, cwd=None, **variables):
-    done = subprocess.run(command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
-    return done.stdout.strip()
 
 
 class Release:
@@ -74,6 +70,11 @@ def installs_only_headers_and_package_files(release):
         "share/doc/hookline/LICENSE",
         "share/pkgconfig/hookline.pc",
     }, installed - headers
+
+
+def the_vcpkg_port_has_this_version(release):
+    stated = json.loads((release.clone / "include/vcpkg.json").read_text())["version"]
+    assert stated == VERSION, f"include/vcpkg.json says {stated}, and meson.build says {VERSION}"
 
 
 def an_older_standard_gets_one_error(release):
@@ -128,6 +129,7 @@ def wrap(release):
 with tempfile.TemporaryDirectory() as scratch:
     made = Release(Path(scratch))
     installs_only_headers_and_package_files(made)
+    the_vcpkg_port_has_this_version(made)
     an_older_standard_gets_one_error(made)
     with ThreadPoolExecutor(1) as second_core:
         from_git = [second_core.submit(consumer, made) for consumer in (fetch_content, wrap)]

@@ -105,7 +105,7 @@ def conan(root, copies):
         return run(TOOLS / "bin/conan", *arguments, cwd=root, CONAN_HOME=str(root / "home"), **variables)
 
     command("remote", "remove", "*")
-    command("profile", "detect")
+    command("profile", "detect", CXX="")  # It cannot read a command such as "ccache c++".
     # Conan's package file for fmt accepts only this major version, which is not the least that hookline asks for.
     references = {
         "boost/1.88.0": ["hana", "crc"],

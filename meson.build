@@ -3,7 +3,7 @@ project(
   'cpp',
   version: '0.1.2',
   license: 'BSL-1.0',
-  meson_version: '>=1.0',
+  meson_version: '>=0.61',
   default_options: ['cpp_std=c++20', 'warning_level=3'],
 )
 
@@ -13,8 +13,8 @@ if get_option('development')
   add_project_arguments('-Wshadow', '-Wconversion', '-Wno-sign-conversion', language: 'cpp')
 endif
 
-fmt_dep = dependency('fmt', version: '>=9', required: false, allow_fallback: true)
-assert(fmt_dep.found(), 'hookline needs fmt 9 or later: install libfmt-dev (Debian, Ubuntu) or fmt (conda-forge)')
+fmt_dep = dependency('fmt', version: '>=8.1.1', required: false, allow_fallback: true)
+assert(fmt_dep.found(), 'hookline needs fmt 8.1.1 or later: install libfmt-dev (Debian, Ubuntu) or fmt (conda-forge)')
 
 header_libraries = {
   'boost': ['boost/hana/tuple.hpp', 'Boost.Hana: install libboost-dev (Debian, Ubuntu) or libboost-headers (conda-forge)'],

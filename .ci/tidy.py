@@ -23,7 +23,6 @@ ALONE = (
     "catch_main.cpp",
     "quiet_step_allocations.cpp",
     "limits_test.cpp",
-    "cuda_memory.cpp",
 )
 
 Unit = tuple[Path, list[str]]

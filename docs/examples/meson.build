@@ -46,11 +46,6 @@ if eigen_dep.found() and zlib_dep.found()
 endif
 tour = executable('tour', 'tour.cpp', dependencies: hookline_compiled_dep)
 
-# Linking it takes nvcc, and running it a GPU.
-if cuda_dep.found()
-  static_library('cuda_memory', 'cuda_memory.cpp', dependencies: [hookline_compiled_dep, cuda_dep])
-endif
-
 if ensmallen_dep.found()
   ensmallen_example = executable('ensmallen', 'ensmallen.cpp', dependencies: [hookline_compiled_dep, ensmallen_dep])
 endif

@@ -20,7 +20,7 @@ checkpoint_tests = executable(
     'retention_test.cpp',
     'store_test.cpp',
   ),
-  dependencies: [test_dep, dependency('dl')],
+  dependencies: [test_dep, cpp.find_library('dl', required: false)],
   link_args: wrapped,
   override_options: as_one_unit,
 )

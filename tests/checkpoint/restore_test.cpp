@@ -5,6 +5,7 @@
 
 #include "catch.hpp"
 #include "fixtures.hpp"
+#include "joining_thread.hpp"
 
 namespace {
 
@@ -230,7 +231,7 @@ TEST_CASE("a reader always finds a whole checkpoint while a trainer saves and pr
   const hl::tensor_file opened_early{hl::checkpoint_path(scratch.path(), 0)};
   step_list steps(40);
   std::iota(steps.begin(), steps.end(), 1);
-  const std::jthread trainer{[&] { save_steps(scratch.path(), steps, {.max_to_keep = 1}); }};
+  const joining_thread trainer{[&] { save_steps(scratch.path(), steps, {.max_to_keep = 1}); }};
   for (std::int64_t seen = 0; seen < steps.back();) {
     const auto step = resumed_step(scratch.path());
     if (step < seen) FAIL("went from step " << seen << " to " << step);

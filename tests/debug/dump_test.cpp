@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "fixtures.hpp"
+#include "joining_thread.hpp"
 
 namespace {
 
@@ -148,7 +149,7 @@ TEST_CASE("strided tensors, and tensors from several threads, are dumped whole",
     const auto work = [&] {
       for (int i = 0; i < 100; ++i) step.watch("part", i);
     };
-    const std::jthread other{work};
+    const joining_thread other{work};
     work();
   });
   CHECK(number_in(scratch / "step-1.safetensors", "transposed", 1) == 3);

@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "fixtures.hpp"
+#include "joining_thread.hpp"
 
 namespace {
 
@@ -140,8 +141,8 @@ TEST_CASE("each thread's zones go on a track of their own", "[profiler]") {
     const auto work = [&] {
       for (int i = 0; i < 500; ++i) const auto zone = step.trace("work");
     };
-    const std::jthread first{work};
-    const std::jthread second{work};
+    const joining_thread first{work};
+    const joining_thread second{work};
     work();
   });
   std::map<int, int> zones_by_thread;
@@ -170,7 +171,7 @@ TEST_CASE("a zone that outlives its step is cut off there, and leaves the next t
 TEST_CASE("zones may be taken while another thread records them", "[profiler]") {
   hl::detail::zone_recorder recorder{hl::real_clock()};
   constexpr std::size_t total = 20'000;
-  const std::jthread busy{[&] {
+  const joining_thread busy{[&] {
     for (std::size_t i = 0; i < total; ++i) recorder.close(recorder.open("busy"));
   }};
   std::size_t whole = 0;

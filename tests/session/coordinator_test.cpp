@@ -28,12 +28,17 @@ TEST_CASE("a coordinator keeps the first error, whenever it comes") {
 TEST_CASE("one thread's error stops the others, whichever way they were started") {
   hl::coordinator coord;
   std::atomic<int> stopped = 0;
-  const auto until_stopped = [&](const std::stop_token& token) {
+  const auto until_stopped = [&](const hl::stop_token& token) {
     while (!token.stop_requested()) std::this_thread::yield();
     ++stopped;
   };
   coord.start_thread("own", until_stopped);
+#ifdef __cpp_lib_jthread
+  STATIC_REQUIRE(std::is_same_v<hl::stop_token, std::stop_token>);
   coord.register_thread("jthread", std::jthread{until_stopped});
+#else
+  coord.start_thread("in place of a jthread", until_stopped);
+#endif
   coord.register_thread("thread", std::thread{until_stopped, coord.stop_token()});
   coord.start_thread("failing", [] { throw std::runtime_error{"boom"}; });
   CHECK_THROWS_WITH(coord.join(), "boom");

@@ -75,6 +75,7 @@ def only_the_os_folder_calls_the_system():
 def compiler_extensions_stay_behind_one_header():
     """The operating system's side may ask which system it is on, and `__m128i` belongs to the intrinsics."""
     standard = {"__has_include", "__FILE__", "__LINE__", "__VA_ARGS__", "__m128i", "__metadata__"}
+    standard |= {"__cpp_lib_jthread", "__cpp_lib_to_chars"}
     systems = {"_WIN32", "__linux__", "__APPLE__"}
     for source in sources.keys() - {"support/compiler.hpp"}:
         found = set(re.findall(r"\b_[_A-Z]\w+|\b(?:gnu|clang|msvc)::\w+|#pragma (?!once)\w+|\basm\b", code[source]))

@@ -1,4 +1,5 @@
 #include "helpers.hpp"
+#include "joining_thread.hpp"
 
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -255,7 +256,7 @@ TEST_CASE("threads write, flush and sync at once, and each keeps its order", "[s
   const scratch_directory run;
   hl::event_file_writer shared{run.path(), {.max_queue = 64}};
   {
-    std::vector<std::jthread> threads;
+    std::vector<joining_thread> threads;
     for (const char* tag : {"0", "1", "2", "3"}) {
       threads.emplace_back([&, tag] {
         for (int step = 1; step <= 5000; ++step) {

@@ -30,9 +30,6 @@ if optional_tools.require(fs.exists(torch_root / 'lib/libtorch_cpu.so'), error_m
 endif
 
 # These have no test to skip. Where they are installed, the programs that use them are built or linted.
-cuda_headers = tools / 'cuda/targets/x86_64-linux/include'
-cuda_dep = fs.exists(cuda_headers) ? declare_dependency(compile_args: '-isystem' + cuda_headers) : absent
-
 ensmallen_dep = absent
 if fs.exists(tools / 'ensmallen/include')
   no_libraries = ['-DARMA_DONT_USE_WRAPPER', '-DARMA_DONT_USE_BLAS', '-DARMA_DONT_USE_LAPACK']

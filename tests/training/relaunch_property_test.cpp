@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "catch.hpp"
+#include "joining_thread.hpp"
 #include "scratch.hpp"
 #include "toy.hpp"
 
@@ -54,14 +55,14 @@ launch_plan random_plan(std::mt19937& rng, std::int64_t step, bool steers) {
 }
 
 /// No file may grow for a moment.
-std::jthread fail_writes() {
+joining_thread fail_writes() {
   const auto set_limit = [](rlim_t bytes) {
     const rlimit limit{bytes, RLIM_INFINITY};
     ::setrlimit(RLIMIT_FSIZE, &limit);
   };
   std::signal(SIGXFSZ, SIG_IGN);  // The outage may outlast the session.
   set_limit(0);
-  return std::jthread{[set_limit] {
+  return joining_thread{[set_limit] {
     std::this_thread::sleep_for(10ms);
     set_limit(RLIM_INFINITY);
   }};
@@ -71,7 +72,7 @@ int train_as_planned(const std::filesystem::path& run, const launch_plan& plan, 
   const hl::shuffled_batches order{example_count, plan.batch_size};
   hl::manual_clock clock;
   clock.advance(std::chrono::minutes{hl::latest_step(run).value_or(0)});
-  std::vector<std::jthread> outages;
+  std::vector<joining_thread> outages;
   std::int64_t taken = 0;
   auto session =
       hl::monitored_training_session(model,

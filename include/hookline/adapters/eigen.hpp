@@ -6,7 +6,10 @@
 #include <hookline/tensor/copy.hpp>
 #include <hookline/tensor/traits.hpp>
 
+// Eigen 3.4 marks defaulted functions for the device, where the mark has no effect.
+HOOKLINE_NVCC_BEGIN_IGNORING(20012)
 #include <Eigen/Core>
+HOOKLINE_NVCC_END_IGNORING
 
 #include <concepts>
 #include <cstddef>

@@ -71,7 +71,7 @@ class basic_early_stopping : public detail::metric_watch {
 template <key_name Metric>
 class early_stopping : public basic_early_stopping {
  public:
-  using watches = keys<Metric>;
+  using watches = keys<Metric.text>;
 
   explicit early_stopping(better direction, const early_stopping_options& options = {})
       : basic_early_stopping{Metric.view(), direction, options} {}

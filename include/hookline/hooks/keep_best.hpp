@@ -33,7 +33,7 @@ class basic_keep_best : public detail::metric_watch {
 template <key_name Metric>
 class keep_best : public basic_keep_best {
  public:
-  using watches = keys<Metric>;
+  using watches = keys<Metric.text>;
 
   explicit keep_best(better direction, count checkpoints = 1)
       : basic_keep_best{Metric.view(), direction, checkpoints} {}

@@ -36,7 +36,7 @@ class timed_log {
 template <key_name... Names>
 class log_values {
  public:
-  using fetches = keys<Names...>;
+  using fetches = keys<Names.text...>;
 
   hookline::cadence cadence;
 
@@ -73,7 +73,7 @@ class log_values {
 template <key_name... Names>
 class log_last_values {
  public:
-  using fetches = keys<Names...>;
+  using fetches = keys<Names.text...>;
 
   log_last_values() = default;
   explicit log_last_values(detail::log_formatter<Names...> formatter) : formatter_{std::move(formatter)} {}

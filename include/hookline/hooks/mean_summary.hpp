@@ -14,7 +14,7 @@ namespace hookline {
 template <key_name Name>
 class mean_summary {
  public:
-  using fetches = keys<Name>;
+  using fetches = keys<Name.text>;
 
   struct total {
     BOOST_HANA_DEFINE_STRUCT(total, (may_hold_nan<double>, sum), (std::int64_t, steps));

@@ -99,7 +99,7 @@ void add_batches(metric_sums& sums, const State& model, Batches& batches, Measur
 /// derived metrics before it.
 template <key_name... Names, class... Ts>
 [[nodiscard]] metric_means<Names...> metrics(count examples, const keyed<Names, Ts>&... given) {
-  static_assert(keys<Names...>::are_distinct(), "hookline: a metric is given twice; rename or remove one");
+  static_assert(keys<Names.text...>::are_distinct(), "hookline: a metric is given twice; rename or remove one");
   using list = detail::metric_list<metric_means<Names...>>;
   std::array<detail::metric_rule, list::size> rules{};
   [[maybe_unused]] auto rule = rules.begin();

@@ -88,7 +88,7 @@ class nan_guard : public basic_nan_guard {
   static_assert(sizeof...(Names) > 0, "hookline: name the outputs to guard, as in nan_guard<\"loss\">");
 
  public:
-  using fetches = keys<Names...>;
+  using fetches = keys<Names.text...>;
   using basic_nan_guard::basic_nan_guard;
 
   void on_error(session_control& session, const failure& what) { note_error(session, what, fetches::names); }

@@ -43,7 +43,7 @@ class basic_progress_bar {
 template <key_name... Names>
 class progress_bar : public basic_progress_bar {
  public:
-  using fetches = keys<Names...>;
+  using fetches = keys<Names.text...>;
 
   progress_bar() = default;
   explicit progress_bar(hookline::cadence when) : basic_progress_bar{when} {}

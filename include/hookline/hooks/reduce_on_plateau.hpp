@@ -56,7 +56,7 @@ class basic_reduce_on_plateau : public detail::metric_watch {
 template <key_name Name, key_name Metric>
 class reduce_on_plateau : public basic_reduce_on_plateau {
  public:
-  using watches = keys<Metric>;
+  using watches = keys<Metric.text>;
 
   reduce_on_plateau(schedule values, better direction, const plateau_options& options = {})
       : basic_reduce_on_plateau{Name.view(), Metric.view(), std::move(values), direction, options} {}

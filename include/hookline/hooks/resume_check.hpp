@@ -69,12 +69,12 @@ class resume_check : public basic_resume_check {
     using required = keys<>;
 
     template <key_name Name, class T>
-    static constexpr bool wants = keys<"loss", Names...>::template wants<Name> && scalar_outputs::wants<Name, T>;
+    static constexpr bool wants = keys<"loss", Names.text...>::template wants<Name> && scalar_outputs::wants<Name, T>;
   };
 
   /// Given the summary_saver's cadence, it leaves out other steps, where something else may have used the same tags.
   explicit resume_check(hookline::cadence summaries = every_steps{1}) noexcept
-      : basic_resume_check{keys<"loss", Names...>::names, summaries} {}
+      : basic_resume_check{keys<"loss", Names.text...>::names, summaries} {}
 
   void after_run(auto& /*step*/, const auto& values) {
     values.for_each([this]<class T>(auto key, const T& value) {

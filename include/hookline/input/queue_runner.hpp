@@ -3,6 +3,7 @@
 #include <hookline/input/bounded_queue.hpp>
 #include <hookline/session/coordinator.hpp>
 #include <hookline/support/count.hpp>
+#include <hookline/support/stop_token.hpp>
 
 #include <atomic>
 #include <concepts>
@@ -11,7 +12,6 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <stop_token>
 #include <type_traits>
 #include <utility>
 
@@ -48,8 +48,8 @@ class queue_runner {
     launch_.reset();
     queue_->reopen();
     launch_ = std::make_shared<launch>(enqueue_, threads_);
-    launch_->close_queue.emplace(coord.closing_token(),
-                                 [queue = queue_, &coord] { queue->close(coord.requested_exception()); });
+    const auto close = [queue = queue_, &coord] { queue->close(coord.requested_exception()); };
+    static_cast<void>(launch_->close_queue.emplace(coord.closing_token(), close));
     for (std::int64_t i = 0; i < threads_; ++i) {
       coord.start_thread(fmt::format("queue_runner/{}", i),
                          [queue = queue_, shared = launch_] { fill(*queue, *shared); });
@@ -69,7 +69,7 @@ class queue_runner {
 
     enqueuer enqueue;  ///< May be what keeps the queue alive, so it outlives the callback.
     std::atomic<std::int64_t> running;
-    std::optional<std::stop_callback<std::function<void()>>> close_queue;
+    std::optional<stop_callback<std::function<void()>>> close_queue;
   };
 
   static void fill(bounded_queue<T>& queue, launch& shared) {

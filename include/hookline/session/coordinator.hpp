@@ -2,12 +2,12 @@
 
 #include <hookline/support/duration.hpp>
 #include <hookline/support/error.hpp>
+#include <hookline/support/stop_token.hpp>
 
 #include <concepts>
 #include <exception>
 #include <functional>
 #include <memory>
-#include <stop_token>
 #include <string>
 #include <thread>
 #include <typeinfo>
@@ -45,10 +45,10 @@ class coordinator {
   [[nodiscard]] bool should_stop() const noexcept;
 
   /// Says when a stop is requested.
-  [[nodiscard]] std::stop_token stop_token() const noexcept;
+  [[nodiscard]] hookline::stop_token stop_token() const noexcept;
 
   /// Says when queues are to close, which may be later than the stop.
-  [[nodiscard]] std::stop_token closing_token() const noexcept;
+  [[nodiscard]] hookline::stop_token closing_token() const noexcept;
 
   /// Has the closing token say that queues are to close.
   void close_queues() noexcept;
@@ -78,12 +78,12 @@ class coordinator {
   /// Makes the coordinator as new. Call it after `join`.
   void clear_stop();
 
-  /// Runs `body()` or `body(std::stop_token)` on a new thread. What it throws becomes a stop request.
+  /// Runs `body()` or `body(stop_token)` on a new thread. What it throws becomes a stop request.
   template <class Body>
-    requires std::invocable<Body&> || std::invocable<Body&, std::stop_token>
+    requires std::invocable<Body&> || std::invocable<Body&, hookline::stop_token>
   void start_thread(std::string name, Body body) {
     launch(std::move(name), [held = std::make_shared<Body>(std::move(body)), token = stop_token()] {
-      if constexpr (std::invocable<Body&, std::stop_token>) {
+      if constexpr (std::invocable<Body&, hookline::stop_token>) {
         (*held)(token);
       } else {
         (*held)();
@@ -93,12 +93,10 @@ class coordinator {
 
   /// Takes over a std::thread or a std::jthread, for `join` to wait for. A jthread's own token gets the stop.
   template <class Thread>
-    requires std::same_as<Thread, std::thread> || std::same_as<Thread, std::jthread>
+    requires std::same_as<Thread, std::thread> || detail::is_jthread<Thread>
   void register_thread(std::string name, Thread thread) {
-    start_thread(std::move(name), [adopted = std::move(thread)](const std::stop_token& token) mutable {
-      std::stop_source own_stop{std::nostopstate};
-      if constexpr (std::same_as<Thread, std::jthread>) own_stop = adopted.get_stop_source();
-      const std::stop_callback pass_on{token, [&] { own_stop.request_stop(); }};
+    start_thread(std::move(name), [adopted = std::move(thread)](const hookline::stop_token& token) mutable {
+      const stop_callback pass_on{token, [own_stop = stop_source_of(adopted)]() mutable { own_stop.request_stop(); }};
       adopted.join();
     });
   }
@@ -115,6 +113,16 @@ class coordinator {
 
   /// The exception in hand if it is this one, or else a copy that is not sliced, or else an error with its message.
   [[nodiscard]] static std::exception_ptr whole_error(const std::exception& cause, std::exception_ptr copy);
+
+  /// A plain thread has none, and gets one that nobody listens to.
+  template <class Thread>
+  [[nodiscard]] static stop_source stop_source_of([[maybe_unused]] Thread& thread) {
+    if constexpr (detail::is_jthread<Thread>) {
+      return thread.get_stop_source();
+    } else {
+      return {};
+    }
+  }
 
   void launch(std::string name, std::function<void()> body);
 

@@ -76,7 +76,7 @@ struct keyed_values;
 
 template <key_name... Names, class... Ts>
 struct keyed_values<keyed<Names, Ts>...> : keyed<Names, Ts>... {
-  using key_set = keys<Names...>;
+  using key_set = keys<Names.text...>;
 
   /// Whether there is a value under this key.
   template <key_name Name>
@@ -112,10 +112,11 @@ struct keyed_values<keyed<Names, Ts>...> : keyed<Names, Ts>... {
 /// What `before_run` returns to feed the step, as in `feeds("learning_rate"_k = 0.1)`.
 template <key_name... Names, class... Ts>
 [[nodiscard]] constexpr auto feeds(keyed<Names, Ts>... values) {
-  if constexpr (keys<Names...>::are_distinct()) {
+  if constexpr (keys<Names.text...>::are_distinct()) {
     return keyed_values<keyed<Names, owned<Ts>>...>{{to_owned(std::forward<Ts>(values.value))}...};
   } else {
-    static_assert(keys<Names...>::are_distinct(), "hookline: a key is fed twice; remove one feed, or rename its key");
+    static_assert(keys<Names.text...>::are_distinct(),
+                  "hookline: a key is fed twice; remove one feed, or rename its key");
     return keyed_values<>{};
   }
 }

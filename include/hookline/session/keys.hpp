@@ -10,6 +10,11 @@
 
 namespace hookline {
 
+// A template that passes a name on to a public type writes `keys<Name.text>`. If a type is first named as `keys<Name>`,
+// nvcc before 13.2 turns each later `keys<"loss">` in the user's file into code that does not compile.
+
+#ifndef HOOKLINE_NVCC
+
 /// A string literal as a template argument.
 template <std::size_t Size>
 struct key_name {
@@ -21,6 +26,24 @@ struct key_name {
 
   [[nodiscard]] constexpr std::string_view view() const noexcept { return {text, Size - 1}; }
 };
+
+#else
+
+/// A string literal as a template argument. nvcc cannot deduce an argument whose own type is deduced, so here all have
+/// one size. That would not do for clang, which would print a misspelt key as numbers.
+struct key_name {
+  char text[128]{};
+
+  template <std::size_t Size>
+  constexpr key_name(const char (&literal)[Size]) {
+    static_assert(Size <= sizeof text, "hookline: under nvcc a key has at most 127 bytes; shorten this one");
+    for (std::size_t i = 0; i < Size && i < sizeof text; ++i) text[i] = literal[i];
+  }
+
+  [[nodiscard]] constexpr std::string_view view() const noexcept { return text; }
+};
+
+#endif
 
 /// What `"loss"_k = value` makes. It refers to a variable, and holds a temporary.
 template <key_name Name, class T>
@@ -34,7 +57,7 @@ struct key {
   static constexpr std::string_view name = Name.view();
 
   template <class T>
-  [[nodiscard]] constexpr keyed<Name, T> operator=(T&& value) const {
+  [[nodiscard]] constexpr keyed<Name.text, T> operator=(T&& value) const {
     return {std::forward<T>(value)};
   }
 };
@@ -43,7 +66,7 @@ namespace literals {
 
 /// Makes a key, as in `"loss"_k`.
 template <key_name Name>
-[[nodiscard]] constexpr key<Name> operator""_k() noexcept {
+[[nodiscard]] constexpr key<Name.text> operator""_k() noexcept {
   return {};
 }
 
@@ -55,6 +78,7 @@ template <key_name Name>
 template <key_name... Names>
 struct keys {
   using required = keys;
+  using named_first = void(key<Names.text>...);  ///< So that a hook's own code may write `key<Name>`.
   static constexpr std::array<std::string_view, sizeof...(Names)> names{Names.view()...};
 
   template <key_name Name, class T = void>
@@ -62,7 +86,7 @@ struct keys {
 
   /// Whether no name is given twice.
   [[nodiscard]] static consteval bool are_distinct() {
-    for (std::size_t i = 0; i < names.size(); ++i) {
+    for (std::size_t i = 0; i != names.size(); ++i) {
       for (std::size_t j = 0; j < i; ++j) {
         if (names[i] == names[j]) return false;
       }
@@ -73,7 +97,7 @@ struct keys {
 
 /// Those of these outputs that the step has.
 template <key_name... Names>
-struct keys_if_present : keys<Names...> {
+struct keys_if_present : keys<Names.text...> {
   using required = keys<>;
 };
 

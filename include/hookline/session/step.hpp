@@ -136,11 +136,11 @@ class step_context : public basic_step<Session> {
   /// What the step returns. A callable is called here, once, if a due hook fetches it. It must not change the state.
   template <key_name... Names, class... Ts>
   [[nodiscard, HOOKLINE_ALWAYS_INLINE]] auto outputs(keyed<Names, Ts>... values) const {
-    if constexpr (keys<Names...>::are_distinct()) {
+    if constexpr (keys<Names.text...>::are_distinct()) {
       return keyed_values<keyed<Names, decltype(output<Names>(std::declval<Ts>()))>...>{
           {output<Names>(std::forward<Ts>(values.value))}...};
     } else {
-      static_assert(keys<Names...>::are_distinct(), "hookline: a key is output twice; rename or remove one");
+      static_assert(keys<Names.text...>::are_distinct(), "hookline: a key is output twice; rename or remove one");
       return keyed_values<>{};
     }
   }

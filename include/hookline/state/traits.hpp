@@ -50,7 +50,8 @@ template <class T>
 concept map_key = std::same_as<T, std::string> || std::integral<T> || std::is_enum_v<T>;
 
 template <class T>
-concept map_like = map_key<typename T::key_type> && requires(T& map, const T::key_type& key) { map.try_emplace(key); };
+concept map_like =
+    map_key<typename T::key_type> && requires(T& map, const typename T::key_type& key) { map.try_emplace(key); };
 
 /// A range whose elements can be changed in place, which rules out sets, and maps with other keys.
 template <class T>

@@ -3,13 +3,45 @@
 // Everything that hookline uses beyond standard C++, each with a fallback for the compilers that lack it. Defining
 // HOOKLINE_STANDARD_CPP selects the fallbacks on any compiler, which is how they are tested.
 
+#include <version>
+
+#if defined(__GLIBCXX__)
+#define HOOKLINE_LIBSTDCXX
+#define HOOKLINE_STANDARD_LIBRARY "libstdc++"
+#elif defined(_LIBCPP_VERSION)
+#define HOOKLINE_STANDARD_LIBRARY "libc++"
+#else
+#define HOOKLINE_STANDARD_LIBRARY "msvc"
+#endif
+
 // MSVC leaves __cplusplus at 1997 unless it is asked not to.
 #if __cplusplus >= 202002L || (defined(_MSVC_LANG) && _MSVC_LANG >= 202002L)
 #define HOOKLINE_CPP20
 #endif
 
+// Apple numbers its releases in its own way: its clang 15 is clang 16.
+#if defined(__apple_build_version__) ? __clang_major__ < 15 \
+: defined(__clang__)                 ? __clang_major__ < 16 \
+                                     : defined(__GNUC__) && __GNUC__ < 11
+#define HOOKLINE_OLD_COMPILER
+#elif defined(__NVCC__) && (__CUDACC_VER_MAJOR__ * 100) + __CUDACC_VER_MINOR__ < 1206
+#define HOOKLINE_OLD_COMPILER
+#endif
+
 #ifdef __clang__
 #define HOOKLINE_CLANG
+#endif
+
+#define HOOKLINE_PRAGMA(text) _Pragma(#text)
+
+#ifdef __NVCC__
+#define HOOKLINE_NVCC
+/// These go round code of which nvcc gives a warning with this number, though nothing is wrong.
+#define HOOKLINE_NVCC_BEGIN_IGNORING(number) _Pragma("nv_diagnostic push") HOOKLINE_PRAGMA(nv_diag_suppress number)
+#define HOOKLINE_NVCC_END_IGNORING _Pragma("nv_diagnostic pop")
+#else
+#define HOOKLINE_NVCC_BEGIN_IGNORING(number)
+#define HOOKLINE_NVCC_END_IGNORING
 #endif
 
 #if defined(__GNUC__) && !defined(HOOKLINE_STANDARD_CPP)
@@ -26,8 +58,9 @@
 #define HOOKLINE_RESTRICT __restrict
 #define HOOKLINE_RARELY(condition) __builtin_expect(condition, 0)
 #define HOOKLINE_PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
-#define HOOKLINE_PRAGMA(text) _Pragma(#text)
-#define HOOKLINE_UNROLL(times) HOOKLINE_PRAGMA(GCC unroll times)
+// nvcc passes this pragma on to the host's compiler, but warns that it does not know it.
+#define HOOKLINE_UNROLL(times) \
+  HOOKLINE_NVCC_BEGIN_IGNORING(1675) HOOKLINE_PRAGMA(GCC unroll times) HOOKLINE_NVCC_END_IGNORING
 /// Makes an alias of a number type into a vector of so many bytes. Where it is not defined, plain loops do the work.
 #define HOOKLINE_VECTOR(bytes) [[gnu::vector_size(bytes)]]
 #else

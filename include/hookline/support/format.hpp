@@ -4,8 +4,6 @@
 
 #include <hookline/support/config.hpp>
 
-#include <fmt/core.h>
-
 #if FMT_VERSION >= 110000
 #include <fmt/format.h>
 #endif

@@ -95,14 +95,14 @@ struct resume_check_for;
 
 template <key_name... Names>
 struct resume_check_for<keys<Names...>> {
-  using type = resume_check<Names...>;
+  using type = resume_check<Names.text...>;
 };
 
 template <key_name... Names, class Hook, class... Rest>
 struct resume_check_for<keys<Names...>, Hook, Rest...> {
   template <key_name... Guarded>
-  static keys<Names..., Guarded...> with_keys_of(const nan_guard<Guarded...>* guard);
-  static keys<Names...> with_keys_of(...);
+  static keys<Names.text..., Guarded.text...> with_keys_of(const nan_guard<Guarded...>* guard);
+  static keys<Names.text...> with_keys_of(...);
 
   using type = resume_check_for<decltype(with_keys_of(std::declval<unwrapped<Hook>*>())), Rest...>::type;
 };

@@ -41,7 +41,8 @@ inline void append_entry(std::string& head, const state_entry& entry, std::size_
   }
   const auto& view = entry.view;
   head.append(R"(:{"dtype":")").append(name_of(view.type)).append(R"(","shape":[)");
-  for (std::size_t axis = 0; axis < view.rank(); ++axis) append_number(head, axis == 0 ? "" : ",", view.shape[axis]);
+  for (std::size_t axis = 0; axis < view.rank(); ++axis)
+    append_number(head, axis == 0 ? "" : ",", static_cast<std::uint64_t>(view.shape[axis]));
   append_number(head, R"(],"data_offsets":[)", offset);
   append_number(head, ",", offset + view.size_bytes());
   head += "]}";

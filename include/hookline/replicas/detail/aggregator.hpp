@@ -125,7 +125,8 @@ class aggregator {
     const bool clashes = is_fresh && terms_ > 0 && (head.signature != first_.signature || size != size_);
     if (replicas_done_ > 0 || clashes || has_halted_) return halt();
 
-    known_steps_[sender_] = std::max(known_steps_[sender_], head.step);
+    auto& known = known_steps_[static_cast<std::size_t>(sender_)];
+    known = std::max(known, head.step);
     barrier_is_wanted_ |= head.barrier && head.step >= last_barrier_;
     if (head.state_checksum != 0) {
       states_differ_ |= checksums_.try_emplace(head.step, head.state_checksum).first->second != head.state_checksum;
@@ -157,7 +158,8 @@ class aggregator {
   /// Updates are kept until the slowest replica has them, so their number must be bounded.
   [[nodiscard]] bool is_too_far_ahead() const noexcept {
     for (int rank = 0; rank < replicas(); ++rank) {
-      if (joins_at_[rank] <= step_ && step_ - known_steps_[rank] >= rules_.max_lag) return true;
+      const auto place = static_cast<std::size_t>(rank);
+      if (joins_at_[place] <= step_ && step_ - known_steps_[place] >= rules_.max_lag) return true;
     }
     return false;
   }
@@ -176,7 +178,7 @@ class aggregator {
                                  .weight = first_.weight};
     std::memcpy(sums_->data(), &head, sizeof head);
     for (int rank = 0; rank < replicas(); ++rank) {
-      if (joins_at_[rank] < step_) {
+      if (joins_at_[static_cast<std::size_t>(rank)] < step_) {
         sends_.emplace_back(link_, rank, sums_, size_);
       } else if (barrier) {
         send(rank, aggregator_header::kind::barrier);

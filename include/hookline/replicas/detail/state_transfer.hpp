@@ -35,12 +35,14 @@ struct received_state {
 /// Hands each worker its own entries of the checkpoint that the chief has open, so that it need not see the directory.
 [[nodiscard]] inline std::string scatter_own_entries(point_to_point& group, std::span<const state_entry> stored) {
   if (group.rank() != 0) return receive_text(group, 0);
-  std::vector<std::vector<state_entry>> owned(group.size());
+  std::vector<std::vector<state_entry>> owned(static_cast<std::size_t>(group.size()));
   for (const auto& entry : stored) {
     const int owner = rank_in(entry.name).value_or(0);
-    if (owner > 0 && owner < group.size()) owned[owner].emplace_back(entry).name.erase(0, replica_prefix(owner).size());
+    if (owner > 0 && owner < group.size())
+      owned[static_cast<std::size_t>(owner)].emplace_back(entry).name.erase(0, replica_prefix(owner).size());
   }
-  for (int rank = 1; rank < group.size(); ++rank) send_text(group, rank, encode_entries(owned[rank]));
+  for (int rank = 1; rank < group.size(); ++rank)
+    send_text(group, rank, encode_entries(owned[static_cast<std::size_t>(rank)]));
   return {};
 }
 
@@ -59,8 +61,9 @@ class gathered_state {
     entries_.assign(messages_.size(), {});
     state_parts parts;
     for (int rank = 1; rank < std::ssize(messages_); ++rank) {
-      decode_entries(messages_[rank], entries_[rank]);
-      parts.push_back({replica_prefix(rank), state_ref{entries_[rank]}});
+      const auto place = static_cast<std::size_t>(rank);
+      decode_entries(messages_[place], entries_[place]);
+      parts.push_back({replica_prefix(rank), state_ref{entries_[place]}});
     }
     return parts;
   }

@@ -70,7 +70,7 @@ class thread_transport final : public transport {
 
  private:
   [[nodiscard]] message_queue& queue_of(int rank, channel tag) const noexcept {
-    return queues_[(rank * channel_count) + static_cast<std::size_t>(tag)];
+    return queues_[(static_cast<std::size_t>(rank) * channel_count) + static_cast<std::size_t>(tag)];
   }
 
   std::span<message_queue> queues_;

@@ -26,7 +26,7 @@ class tree_all_reduce {
 
   /// The most that `sum` takes: what stays in a core's cache, until more ranks make round trips dearer.
   [[nodiscard]] std::size_t segment_bytes() const noexcept {
-    return std::size_t{512 << 10} * std::clamp(tree_.size, 2, 32);
+    return std::size_t{512 << 10} * static_cast<std::size_t>(std::clamp(tree_.size, 2, 32));
   }
 
   /// Sums and scales in place. Each replica sends and receives less than twice the values, however many there are.

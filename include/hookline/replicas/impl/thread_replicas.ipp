@@ -23,25 +23,28 @@ HOOKLINE_INLINE thread_replicas::thread_replicas(count replicas)
 }
 
 HOOKLINE_INLINE void thread_replicas::run_all(detail::function_ref<void(replica_group&)> body) const {
-  std::vector<detail::message_queue> queues(size_ * detail::channel_count);
+  std::vector<detail::message_queue> queues(static_cast<std::size_t>(size_) * detail::channel_count);
   std::list<replica_group> groups;
   for (int rank = 0; rank < size_; ++rank) {
     groups.emplace_back(std::make_unique<detail::thread_transport>(queues, rank), rank, size_);
   }
-  std::vector<std::exception_ptr> errors(size_);
+  std::vector<std::exception_ptr> errors(static_cast<std::size_t>(size_));
+  const auto error_of = [&](const replica_group& group) -> auto& {
+    return errors[static_cast<std::size_t>(group.rank())];
+  };
   const auto attempt = [&](replica_group& group, detail::function_ref<void()> work) {
     try {
       work();
     } catch (...) {
-      errors[group.rank()] = std::current_exception();
+      error_of(group) = std::current_exception();
     }
   };
   std::atomic<bool> has_logged = false;
   const auto live = [&](replica_group& group) {
     attempt(group, [&] { body(group); });
     // A thread that has stalled cannot be killed, and holds up the join. So the reason is given now.
-    if (errors[group.rank()] && group.communicator().is_broken() && !has_logged.exchange(true)) {
-      detail::log_error("{}", detail::message_of(errors[group.rank()]));
+    if (error_of(group) && group.communicator().is_broken() && !has_logged.exchange(true)) {
+      detail::log_error("{}", detail::message_of(error_of(group)));
     }
     group.communicator().announce_departure();
   };

@@ -76,8 +76,9 @@ inline constexpr int reporters<keys<Names...>, Hooks...> = (0 + ... + int{report
 
 template <class... Hooks, key_name... Names>
 consteval void check_watches(keys<Names...> /*watched*/) {
-  if constexpr ((check_watched_key<Names, (reporters<keys<Names>, Hooks...> > 0)>() && ...) && sizeof...(Names) > 0) {
-    static_assert(reporters<keys<Names...>, Hooks...> > 0,
+  if constexpr ((check_watched_key<Names, (reporters<keys<Names.text>, Hooks...> > 0)>() && ...) &&
+                sizeof...(Names) > 0) {
+    static_assert(reporters<keys<Names.text...>, Hooks...> > 0,
                   "hookline: a hook watches metrics of different evaluations; have one evaluation report them all");
   }
 }

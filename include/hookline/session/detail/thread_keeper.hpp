@@ -2,10 +2,10 @@
 
 #include <hookline/session/coordinator.hpp>
 #include <hookline/session/run_status.hpp>
+#include <hookline/support/stop_token.hpp>
 
 #include <forward_list>
 #include <optional>
-#include <stop_token>
 
 namespace hookline::detail {
 
@@ -36,7 +36,7 @@ class thread_keeper {
   run_status& status_;
   /// A thread that outlasts its grace period may still refer to an earlier one, so all are kept.
   std::forward_list<coordinator> coordinators_;
-  std::optional<std::stop_callback<report_stop>> on_stop_;
+  std::optional<stop_callback<report_stop>> on_stop_;
 };
 
 }  // namespace hookline::detail

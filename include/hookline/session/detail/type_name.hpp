@@ -18,7 +18,7 @@ namespace hookline::detail {
 
 /// Takes the signature of `parse_type_name`. It ends in "T = " and the type, or MSVC has the type in angle brackets.
 [[nodiscard]] consteval std::string_view bare_name_in(std::string_view rest) {
-  const std::string_view lead = rest.ends_with(']') ? "T = " : "parse_type_name<";
+  const std::string_view lead = rest.find("T = ") != std::string_view::npos ? "T = " : "parse_type_name<";
   rest.remove_prefix(rest.find(lead) + lead.size());
   for (const std::string_view word : {"const ", "struct ", "class "}) {
     if (rest.starts_with(word)) rest.remove_prefix(word.size());

@@ -4,6 +4,7 @@
 #include <hookline/support/detail/thread.hpp>
 #include <hookline/support/detail/wait.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/stop_token.hpp>
 
 #include <condition_variable>
 #include <exception>
@@ -11,7 +12,6 @@
 #include <list>
 #include <memory>
 #include <mutex>
-#include <stop_token>
 #include <string>
 #include <thread>
 #include <utility>
@@ -28,8 +28,8 @@ struct coordinator::shared_state {
 
   std::mutex mutex;
   std::condition_variable changed;
-  std::stop_source stop;
-  std::stop_source closing;
+  stop_source stop;
+  stop_source closing;
   std::exception_ptr first_error;
   std::list<member_thread> threads;
   int running = 0;
@@ -80,9 +80,11 @@ HOOKLINE_INLINE void coordinator::request_stop(const std::exception_ptr& cause) 
 
 HOOKLINE_INLINE bool coordinator::should_stop() const noexcept { return shared_->stop.stop_requested(); }
 
-HOOKLINE_INLINE std::stop_token coordinator::stop_token() const noexcept { return shared_->stop.get_token(); }
+HOOKLINE_INLINE hookline::stop_token coordinator::stop_token() const noexcept { return shared_->stop.get_token(); }
 
-HOOKLINE_INLINE std::stop_token coordinator::closing_token() const noexcept { return shared_->closing.get_token(); }
+HOOKLINE_INLINE hookline::stop_token coordinator::closing_token() const noexcept {
+  return shared_->closing.get_token();
+}
 
 HOOKLINE_INLINE void coordinator::close_queues() noexcept { shared_->closing.request_stop(); }
 

@@ -29,7 +29,7 @@ class packing {
   explicit packing(std::span<const state_entry> entries) : offsets_(entries.size()) {
     std::array<std::vector<std::size_t>, 4> by_width;
     for (std::size_t i = 0; i < entries.size(); ++i) {
-      by_width[3 - std::countr_zero(size_of(entries[i].view.type))].push_back(i);
+      by_width[static_cast<std::size_t>(3 - std::countr_zero(size_of(entries[i].view.type)))].push_back(i);
       offsets_[i] = entries[i].view.size_bytes();
     }
     for (const auto& group : by_width) {

@@ -3,6 +3,7 @@
 // Restores the kinds of state that are one entry each.
 
 #include <hookline/state/detail/encoding.hpp>
+#include <hookline/state/detail/random_text.hpp>
 #include <hookline/state/entry.hpp>
 #include <hookline/state/reader.hpp>
 #include <hookline/support/detail/function_ref.hpp>
@@ -58,8 +59,10 @@ void restore_tensor(T& value, state_reader& reader) {
 
 void restore_text(std::string& value, state_reader& reader);
 
-/// Gives the saved text to `parse`, in the classic locale, and refuses it unless all of it is read without an error.
-[[nodiscard]] bool parse_saved(function_ref<void(std::istream&)> parse, state_reader& reader);
+/// Gives the saved text to `translate`, and the result to `parse` in the classic locale. It is refused unless all of it
+/// is read without an error.
+[[nodiscard]] bool parse_saved(function_ref<void(std::istream&)> parse, std::string (*translate)(std::string),
+                               state_reader& reader);
 
 void restore_raw(void* engine, std::size_t size, state_reader& reader);
 
@@ -75,7 +78,8 @@ void restore_random(T& value, state_reader& reader) {
     return restore_raw(&value, sizeof value, reader);
   }
   T parsed = value;
-  if (parse_saved([&](std::istream& in) { in >> parsed; }, reader) && reader.is_committing()) value = std::move(parsed);
+  if (parse_saved([&](std::istream& in) { in >> parsed; }, from_saved_text<T>, reader) && reader.is_committing())
+    value = std::move(parsed);
   if constexpr (requires { value.seed(value()); }) {
     if (starts_new_stream(reader)) value.seed(static_cast<T::result_type>(seed_of_new_stream(value(), reader)));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/state/detail/encoding.hpp>
+#include <hookline/state/detail/random_text.hpp>
 #include <hookline/state/detail/walk.hpp>
 #include <hookline/state/writer.hpp>
 #include <hookline/support/detail/function_ref.hpp>
@@ -16,8 +17,8 @@
 
 namespace hookline::detail {
 
-/// Adds what `print` writes of a random engine as text, in the classic locale.
-void save_printed(function_ref<void(std::ostream&)> print, state_writer& writer);
+/// Adds what `print` writes of a random engine in the classic locale, as `translate` turns it.
+void save_printed(function_ref<void(std::ostream&)> print, std::string (*translate)(std::string), state_writer& writer);
 
 /// Adds an engine's memory, as this replica's own.
 void save_raw(const void* engine, std::size_t size, state_writer& writer);
@@ -26,7 +27,7 @@ template <class T>
 void save_random(const T& value, state_writer& writer) {
   if (std::is_trivially_copyable_v<T> && writer.is_marked(mark::raw_engines))
     return save_raw(&value, sizeof value, writer);
-  save_printed([&](std::ostream& out) { out << value; }, writer);
+  save_printed([&](std::ostream& out) { out << value; }, to_saved_text<T>, writer);
 }
 
 /// The usual engine's code is compiled once.

@@ -167,7 +167,7 @@ class csv_table {
           if (const auto lower = static_cast<char>(letter | 0x20); lower >= 'a' && lower <= 'z') word += lower;
         }
         if (const auto* name = std::find(names.begin(), names.end(), word); name != names.end())
-          columns_[name - names.begin()] = place;
+          columns_[static_cast<std::size_t>(name - names.begin())] = place;
       }
       if (std::find(columns_.begin(), columns_.end(), cells_.size()) != columns_.end()) continue;
       delimiter_ = delimiter;

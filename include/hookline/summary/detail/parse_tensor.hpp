@@ -46,7 +46,7 @@ inline void append_numbers(const field_reader& field, field_reader::wire_type ty
     if (size < 0 || static_cast<std::size_t>(size) > max_event_size / bound) {
       fail("a tensor's shape is impossible in an event, which is smaller than 2 GiB");
     }
-    bound *= std::max<std::size_t>(size, 1);
+    bound *= std::max<std::size_t>(static_cast<std::size_t>(size), 1);
     shape.push_back(size);
   }
   return shape;

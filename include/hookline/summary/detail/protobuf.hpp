@@ -5,6 +5,7 @@
 
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
+#include <protozero/version.hpp>
 
 #include <array>
 #include <bit>
@@ -14,6 +15,10 @@
 #include <string>
 #include <string_view>
 #include <utility>
+
+#if PROTOZERO_VERSION_CODE < 10700
+#error "hookline needs protozero 1.7 or later"
+#endif
 
 namespace hookline::detail {
 
@@ -59,7 +64,7 @@ class message {
     std::array<char, std::size_t{2} * protozero::max_varint_length> head{};
     auto size = protozero::add_varint_to_buffer(head.data(), (field << 3U) | 2U);
     size += protozero::add_varint_to_buffer(head.data() + size, bytes_.size());
-    bytes_.insert(0, head.data(), size);
+    bytes_.insert(0, head.data(), static_cast<std::size_t>(size));
     return *this;
   }
 

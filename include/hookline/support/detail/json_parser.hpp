@@ -13,6 +13,10 @@
 #include <string>
 #include <string_view>
 
+#if (NLOHMANN_JSON_VERSION_MAJOR * 100) + NLOHMANN_JSON_VERSION_MINOR < 308
+#error "hookline needs nlohmann/json 3.8 or later"
+#endif
+
 namespace hookline::detail {
 
 /// One piece of a JSON text.

@@ -37,7 +37,7 @@ HOOKLINE_INLINE signal_watch::signal_watch(int signal, std::function<void()> not
   auto& process = detail::the_signal_watches;
   const std::lock_guard lock{process.mutex};
   if (signal <= 0 || signal >= detail::signal_limit) detail::fail("{} is not a signal", signal);
-  auto& watched = process.signals[signal];
+  auto& watched = process.signals[static_cast<std::size_t>(signal)];
   next_ = watched.first.load();
   watched.first = this;
   if (next_ != nullptr) {
@@ -55,7 +55,7 @@ HOOKLINE_INLINE signal_watch::signal_watch(int signal, std::function<void()> not
 HOOKLINE_INLINE signal_watch::~signal_watch() {
   auto& process = detail::the_signal_watches;
   const std::lock_guard lock{process.mutex};
-  auto* link = &process.signals[signal_].first;
+  auto* link = &process.signals[static_cast<std::size_t>(signal_)].first;
   if (*link == this && next_ == nullptr) uncatch_();
   while (*link != this) link = &link->load()->next_;
   *link = next_.load();
@@ -64,7 +64,7 @@ HOOKLINE_INLINE signal_watch::~signal_watch() {
 
 HOOKLINE_INLINE void signal_watch::handle(int signal) {
   auto& process = detail::the_signal_watches;
-  auto& watched = process.signals[signal];
+  auto& watched = process.signals[static_cast<std::size_t>(signal)];
   if (watched.seen.exchange(true) && signal == SIGINT) detail::raise_unhandled(signal);
   ++process.handlers_running;
   const auto* newest = watched.first.load();
@@ -81,7 +81,7 @@ HOOKLINE_INLINE bool signal_watch::is_unclaimed(int signal) {
   if (signal <= 0 || signal >= detail::signal_limit) return false;
   auto& process = detail::the_signal_watches;
   const std::lock_guard lock{process.mutex};
-  const auto& watched = process.signals[signal];
+  const auto& watched = process.signals[static_cast<std::size_t>(signal)];
   return watched.first != nullptr ? watched.was_unclaimed : detail::is_left_to_default(signal);
 }
 

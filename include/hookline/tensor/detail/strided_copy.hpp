@@ -58,7 +58,8 @@ std::int64_t transpose_squares(copy_axis outer, copy_axis inner, const std::byte
   // Read in place, lines a power of two apart would evict each other from the cache, so they are gathered first.
   std::array<std::array<Word, tile>, tile> lines;
   if (outer.count == tile && inner.count == tile) {
-    for (std::int64_t j = 0; j < tile; ++j) std::memcpy(&lines[j], from + (j * inner.from_step), sizeof lines[j]);
+    for (std::int64_t j = 0; j < tile; ++j)
+      std::memcpy(&lines[static_cast<std::size_t>(j)], from + (j * inner.from_step), sizeof lines[0]);
     from = reinterpret_cast<const std::byte*>(&lines);
     inner.from_step = sizeof lines[0];
   }
@@ -93,7 +94,7 @@ struct copiers_of {
 /// Goes tile by tile, so that a transpose uses the whole of each cache line on both sides.
 inline void copy_tiles(copy_axis outer, copy_axis inner, std::int64_t size, const std::byte* from, std::byte* to) {
   using copiers = copiers_of<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>;
-  const auto word = std::countr_zero(static_cast<std::uint64_t>(size));
+  const auto word = static_cast<std::size_t>(std::countr_zero(static_cast<std::uint64_t>(size)));
   if (std::abs(outer.to_step) < std::abs(inner.to_step) && outer.count > 1) std::swap(outer, inner);
   const auto copy = [&](auto copier, std::int64_t top, std::int64_t bottom, std::int64_t left, std::int64_t right) {
     return copier({bottom - top, outer.from_step, outer.to_step}, {right - left, inner.from_step, inner.to_step},

@@ -15,7 +15,7 @@ HOOKLINE_INLINE coordinator& thread_keeper::current() noexcept { return coordina
 
 HOOKLINE_INLINE void thread_keeper::renew() {
   coordinators_.emplace_front(coordinator::closes_later{});
-  on_stop_.emplace(current().stop_token(), report_stop{status_});
+  static_cast<void>(on_stop_.emplace(current().stop_token(), report_stop{status_}));
 }
 
 HOOKLINE_INLINE void thread_keeper::rethrow_recoverable() {

@@ -121,10 +121,11 @@ HOOKLINE_INLINE void restore_text(std::string& value, state_reader& reader) {
   if (const auto text = take_text(reader); text && reader.is_committing()) value = *text;
 }
 
-HOOKLINE_INLINE bool parse_saved(function_ref<void(std::istream&)> parse, state_reader& reader) {
+HOOKLINE_INLINE bool parse_saved(function_ref<void(std::istream&)> parse, std::string (*translate)(std::string),
+                                 state_reader& reader) {
   const auto text = take_text(reader);
   if (!text) return false;
-  std::istringstream in{std::string{*text}};
+  std::istringstream in{translate(std::string{*text})};
   in.imbue(std::locale::classic());
   try {
     parse(in);
@@ -132,7 +133,7 @@ HOOKLINE_INLINE bool parse_saved(function_ref<void(std::istream&)> parse, state_
     in.setstate(std::ios::failbit);
   }
   if (std::string rest; in && !(in >> rest)) return true;
-  reader.refuse("found the text of another engine or distribution");
+  reader.refuse("found the text of another engine or distribution, or of another standard library's distribution");
   return false;
 }
 

@@ -3,6 +3,7 @@
 #include <hookline/state/detail/save_visitor.hpp>
 
 #include <cstddef>
+#include <limits>
 #include <locale>
 #include <ostream>
 #include <random>
@@ -12,12 +13,14 @@
 
 namespace hookline::detail {
 
-HOOKLINE_INLINE void save_printed(function_ref<void(std::ostream&)> print, state_writer& writer) {
+HOOKLINE_INLINE void save_printed(function_ref<void(std::ostream&)> print, std::string (*translate)(std::string),
+                                  state_writer& writer) {
   std::ostringstream text;
   text.imbue(std::locale::classic());
+  text.precision(std::numeric_limits<long double>::max_digits10);  // libc++ would round a distribution to 6 digits.
   print(text);
   const state_writer::scope inside{writer, mark::random};
-  writer.add_text(std::move(text).str());
+  writer.add_text(translate(std::move(text).str()));
 }
 
 HOOKLINE_INLINE void save_raw(const void* engine, std::size_t size, state_writer& writer) {

@@ -33,7 +33,7 @@ inline constexpr std::size_t max_sprite_sheet_side = 8192;
 [[nodiscard]] inline std::string points_table(std::string_view tag, const tensor_view& points) {
   std::vector<float> values(points.size());
   const auto non_finite = copy_as_floats("embedding", tag, points, values);
-  const std::size_t dimensions = points.shape[1];
+  const auto dimensions = static_cast<std::size_t>(points.shape[1]);
   constexpr std::size_t longest = sizeof "-1.17549435e-38";
   std::string table;
   table.reserve(longest * values.size());
@@ -42,7 +42,7 @@ inline constexpr std::size_t max_sprite_sheet_side = 8192;
     char* const end = std::to_chars(cell.data(), &cell.back(), values[i]).ptr;
     if (++column == dimensions) column = 0;
     *end = column == 0 ? '\n' : '\t';
-    table.append(cell.data(), end + 1 - cell.data());
+    table.append(cell.data(), static_cast<std::size_t>(end + 1 - cell.data()));
   }
   report_non_finite("embedding", tag, non_finite, values.size());
   return table;
@@ -112,7 +112,7 @@ inline void write_projector_files(const std::filesystem::path& directory, std::s
   }
   // A tag may hold anything, so its files are named by its checksum.
   const auto stem = fmt::format("embeddings/{:08x}-{}", crc32c(std::as_bytes(std::span{tag})), step);
-  const std::size_t count = points.shape[0];
+  const auto count = static_cast<std::size_t>(points.shape[0]);
   const auto labels = labels_table(tag, options, count);
   auto fields = fmt::format(R"( tensor_path: "{}.tsv" tensor_shape: {})", stem, to_string(points.shape));
   if (!labels.empty()) fields += fmt::format(R"( metadata_path: "{}-labels.tsv")", stem);
@@ -123,7 +123,7 @@ inline void write_projector_files(const std::filesystem::path& directory, std::s
     if (batch.shape[0] != points.shape[0])
       fail("the embedding '{}' has {} sprites for {} points", tag, batch.shape[0], count);
     const auto side = square_side(count);
-    if (side * std::max(batch.shape[1], batch.shape[2]) > max_sprite_sheet_side) {
+    if (side * static_cast<std::size_t>(std::max(batch.shape[1], batch.shape[2])) > max_sprite_sheet_side) {
       fail("the sprites of the embedding '{}' need a sheet of more than {} pixels a side", tag, max_sprite_sheet_side);
     }
     sheet = encode_png(image_grid(tag, batch, options.sprite_format, side, side));

@@ -94,8 +94,8 @@ inline void extend_range(double& low, double& high, std::span<const double> valu
 /// Lays a batch out row by row, in a grid with room for all of it.
 [[nodiscard]] inline bitmap image_grid(std::string_view tag, const tensor_view& batch, const image_options& options,
                                        std::size_t rows, std::size_t columns) {
-  const std::size_t height = batch.shape[1];
-  const std::size_t width = batch.shape[2];
+  const auto height = static_cast<std::size_t>(batch.shape[1]);
+  const auto width = static_cast<std::size_t>(batch.shape[2]);
   bitmap grid{rows * height, columns * width, static_cast<std::size_t>(batch.shape[3])};
   auto levels = levels_of(tag, batch, options.normalize);
   for (std::size_t i = 0; options.is_bgr && grid.channels >= 3 && i < levels.size(); i += grid.channels) {
@@ -122,8 +122,9 @@ inline void extend_range(double& low, double& high, std::span<const double> valu
                                                const image_options& options) {
   if (options.columns < 0) fail("the image '{}' cannot have {} columns", tag, options.columns);
   const auto batch = as_image_batch(tag, pixels, options.layout);
-  const std::size_t count = batch.shape[0];
-  const auto columns = options.columns == 0 ? square_side(count) : std::min<std::size_t>(options.columns, count);
+  const auto count = static_cast<std::size_t>(batch.shape[0]);
+  const auto columns =
+      options.columns == 0 ? square_side(count) : std::min(static_cast<std::size_t>(options.columns), count);
   const auto grid = image_grid(tag, batch, options, (count + columns - 1) / columns, columns);
   return image_event(tag, {static_cast<std::int64_t>(grid.height), static_cast<std::int64_t>(grid.width),
                            batch.shape[3], encode_png(grid)});

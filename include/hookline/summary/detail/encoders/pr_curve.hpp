@@ -28,7 +28,7 @@ inline constexpr std::int64_t max_thresholds = 100'000;
   }
   number_blocks truths{"PR curve", tag, labels};
   number_blocks given{"PR curve", tag, scores};
-  const std::size_t size = thresholds;
+  const auto size = static_cast<std::size_t>(thresholds);
   std::vector<double> counts(2 * size);
   std::size_t non_finite = 0;
   while (truths.next() && given.next()) {
@@ -42,7 +42,8 @@ inline constexpr std::int64_t max_thresholds = 100'000;
       if (score[i] < 0 || score[i] > 1) fail("the PR curve '{}' needs scores from 0 to 1, and found {}", tag, score[i]);
       // The product is a float32, as in TensorFlow, so that a score such as 0.7F reaches its own threshold.
       const auto bin = static_cast<std::int64_t>(static_cast<float>(score[i] * static_cast<double>(thresholds - 1)));
-      ++counts[bin + (thresholds * static_cast<std::int64_t>(truth[i] > 0))];  // A branch here would be a coin toss.
+      // A branch here would be a coin toss.
+      ++counts[static_cast<std::size_t>(bin) + (size * static_cast<std::size_t>(truth[i] > 0))];
     }
   }
   report_non_finite("PR curve", tag, non_finite, scores.size());

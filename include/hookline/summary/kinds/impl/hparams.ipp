@@ -1,10 +1,10 @@
 #pragma once
 
 #include <hookline/summary/kinds/hparams.hpp>
+#include <hookline/support/detail/parse_number.hpp>
 #include <hookline/support/format.hpp>
 #include <hookline/tensor/scan.hpp>
 
-#include <charconv>
 #include <string_view>
 
 namespace hookline {
@@ -16,10 +16,7 @@ HOOKLINE_INLINE void hparam::set_string(std::string_view value) {
 
 HOOKLINE_INLINE void hparam::set_float(float value) {
   // It goes through its shortest text, so that 0.1F shows as 0.1.
-  const auto digits = fmt::format("{}", value);
-  double wide = value;
-  std::from_chars(digits.data(), digits.data() + digits.size(), wide);
-  set_number(wide);
+  set_number(detail::parse_number<double>(fmt::format("{}", value)).value_or(value));
 }
 
 HOOKLINE_INLINE void hparam::set_number(double value) {

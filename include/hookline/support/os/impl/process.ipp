@@ -56,7 +56,8 @@ HOOKLINE_INLINE std::string kernel_text(const char* path) {
 
 HOOKLINE_INLINE std::size_t available_threads() noexcept {
 #ifdef __linux__
-  if (cpu_set_t allowed; ::sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  if (cpu_set_t allowed; ::sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+    return static_cast<std::size_t>(CPU_COUNT(&allowed));
 #endif
   return std::max(std::thread::hardware_concurrency(), 1U);
 }

@@ -1,15 +1,11 @@
 // Raw CUDA memory as state, as an output and as a summary: noisy gradient descent on a quadratic.
 //
-//     nvcc -c docs/examples/cuda_memory_kernel.cu
-//     c++ -std=c++20 -O2 -Iinclude -isystem /usr/local/cuda/include -c docs/examples/cuda_memory.cpp
-//     nvcc cuda_memory.o cuda_memory_kernel.o -lfmt -o cuda_memory
+//     nvcc -std=c++20 -O2 -Iinclude docs/examples/cuda_memory.cu -lfmt -o cuda_memory
 //     ./cuda_memory [DIRECTORY [STEPS [RATE]]]
 //
 // At a rate above 2 it diverges, and the guard ends the run.
 
 #include <hookline/hookline.hpp>
-
-#include <cuda_runtime.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -87,8 +83,14 @@ std::optional<std::size_t> cuda_backlog::first_non_finite() {
 }
 // [/read]
 
-/// Launches the kernel in cuda_memory_kernel.cu, and does not wait for it.
-cudaError_t descend(float* weights, std::size_t count, float* loss, float rate, std::int64_t step);
+/// Moves each weight towards a noisy target of its own. The noise is a function of the step, so there is none to save.
+__global__ void descend(float* weights, std::size_t count, float* loss, float rate, std::int64_t step) {
+  const std::size_t i = (blockIdx.x * blockDim.x) + threadIdx.x;
+  if (i >= count) return;
+  const float error = weights[i] - cosf(i) - (0.1F * sinf(i + step));
+  weights[i] -= rate * error;
+  atomicAdd(loss, error * error / count);
+}
 
 // [training]
 struct model {
@@ -96,13 +98,16 @@ struct model {
 };
 
 hl::run_result train(const char* directory, std::int64_t steps, float rate) {
-  model m{cuda_array{4096}};
+  constexpr unsigned blocks = 16;
+  constexpr unsigned threads = 256;
+  model m{cuda_array{blocks * threads}};
   cuda_array loss{1};
   auto session = hl::monitored_training_session(m, {.checkpoint_dir = directory}, hl::stop_at_step{steps},
                                                 hl::nan_guard<"loss">{}, hl::log_values<"loss">{hl::every_steps{500}});
   return session.train([&](auto& step) {
     require(cudaMemsetAsync(loss.memory.get(), 0, sizeof(float)));
-    require(descend(m.weights.memory.get(), m.weights.size, loss.memory.get(), rate, step.number()));
+    descend<<<blocks, threads>>>(m.weights.memory.get(), m.weights.size, loss.memory.get(), rate, step.number());
+    require(cudaGetLastError());
     step.summary().histogram("weights", m.weights);
     return loss;
   });

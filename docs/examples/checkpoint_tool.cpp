@@ -21,13 +21,13 @@ constexpr auto usage = R"(usage: checkpoint_tool list FILE_OR_DIRECTORY
 
 std::vector<hl::checkpoint_info> checkpoints_in(const path& directory) {
   auto found = hl::list_checkpoints(directory);
-  if (found.empty()) throw hl::error{fmt::format("there is no checkpoint in '{}'", directory.native())};
+  if (found.empty()) throw hl::error{fmt::format("there is no checkpoint in '{}'", directory.string())};
   return found;
 }
 
 void list_directory(const path& directory) {
   for (const auto& checkpoint : checkpoints_in(directory)) {
-    fmt::print("{:<40} {:>14} bytes\n", printable(checkpoint.path.native()), file_size(checkpoint.path));
+    fmt::print("{:<40} {:>14} bytes\n", printable(checkpoint.path.string()), file_size(checkpoint.path));
   }
 }
 
@@ -48,7 +48,7 @@ bool verify(const path& name) {
   try {
     const hl::tensor_file file{name};
     file.verify();
-    fmt::print("'{}' {}\n", printable(name.native()),
+    fmt::print("'{}' {}\n", printable(name.string()),
                file.has_checksums() ? "is sound" : "is well formed, with no checksums");
     return true;
   } catch (const hl::error& failure) {

@@ -2,6 +2,8 @@
 
 // All of hookline but the adapters, which are included one by one.
 
+#include <hookline/support/os/hide_macros.hpp>
+
 #include <hookline/support/config.hpp>
 
 #ifdef HOOKLINE_CAN_COMPILE
@@ -49,3 +51,5 @@
 #include <hookline/training/monitored_training_session.hpp>
 #include <hookline/training/verify_resume.hpp>
 #endif
+
+#include <hookline/support/os/restore_macros.hpp>

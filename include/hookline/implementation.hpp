@@ -2,6 +2,8 @@
 
 // The part of hookline that does not depend on your types. With separate compilation, one source file includes this.
 
+#include <hookline/support/os/hide_macros.hpp>
+
 #include <hookline/hookline.hpp>
 
 #ifndef HOOKLINE_SEPARATE_COMPILATION
@@ -132,8 +134,8 @@
 #include <hookline/support/os/impl/file_lock.ipp>
 #include <hookline/support/os/impl/mapped_file.ipp>
 #include <hookline/support/os/impl/memory.ipp>
+#include <hookline/support/os/impl/path.ipp>
 #include <hookline/support/os/impl/process.ipp>
-#include <hookline/support/os/impl/regex.ipp>
 #include <hookline/support/os/impl/signal.ipp>
 #include <hookline/support/os/impl/terminal.ipp>
 #include <hookline/tensor/impl/copy.ipp>
@@ -148,3 +150,5 @@
 #include <hookline/training/impl/monitored_training_session.ipp>
 #include <hookline/training/impl/verify_resume.ipp>
 #endif
+
+#include <hookline/support/os/restore_macros.hpp>

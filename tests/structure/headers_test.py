@@ -19,7 +19,8 @@ def complaints(header):
     return f"{header}:\n{run.stderr}" if run.returncode else ""
 
 
-headers = [path.relative_to(INCLUDE) for path in INCLUDE.rglob("*.hpp") if "adapters" not in path.parts]
+headers = [path.relative_to(INCLUDE) for path in INCLUDE.rglob("*.hpp")]
+headers = [path for path in headers if not {"adapters", "windows"} & {*path.parts} and "_macros" not in path.name]
 with ThreadPoolExecutor(2) as pool:
     failures = "".join(pool.map(complaints, headers))
 assert headers and not failures, failures

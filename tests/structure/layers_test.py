@@ -16,6 +16,7 @@ LAYERS = [
 ]
 HEIGHT = {folder: height for height, layer in enumerate(LAYERS) for folder in layer}
 LIBRARIES = ("hookline/", "boost/", "fmt/", "protozero/", "nlohmann/")
+MACRO_GUARDS = {"support/os/hide_macros.hpp", "support/os/restore_macros.hpp"}
 INTRINSICS = {"emmintrin.h", "arm_acle.h"}
 
 sources = {path.relative_to(ROOT).as_posix(): path.read_text() for path in ROOT.rglob("*.[hi]pp")}
@@ -56,7 +57,8 @@ def both_compile_modes_have_every_definition():
     library = sources.keys() - within("adapters")
     assert library - reached_from("hookline.hpp") == {"implementation.hpp"}, library - reached_from("hookline.hpp")
     definitions = {name for name in sources if name.endswith(".ipp")}
-    assert ours["implementation.hpp"] == definitions | {"hookline.hpp"}
+    definitions -= within("support/os/impl/posix", "support/os/impl/windows")
+    assert ours["implementation.hpp"] - MACRO_GUARDS == definitions | {"hookline.hpp"}
     for name in definitions:
         header = name.replace("impl/", "").replace(".ipp", ".hpp")
         trailer = f"#ifndef HOOKLINE_SEPARATE_COMPILATION\n#include <hookline/{name}>\n#endif\n"
@@ -72,12 +74,27 @@ def only_the_os_folder_calls_the_system():
         assert not calls, f"{source} has {calls}"
 
 
+def posix_and_windows_have_the_same_parts():
+    for name in within("support/os/impl/posix"):
+        assert {name, name.replace("posix", "windows")} <= ours[name.replace("posix/", "")], name
+
+
+def nothing_else_assumes_posix():
+    """support/os/path.hpp says why. The words are macros of <windows.h>."""
+    paths = r"\.(?:native|string)\(|filesystem::(?:exists|status|is_\w+|file_size|equivalent|\w*canonical|create_\w+)\("
+    for source in sources.keys() - within("support/os/impl"):
+        assert not (found := re.findall(paths, code[source])), f"{source} has {found}; use support/os/path.hpp"
+    for source in sources:
+        words = r"\b(?:near|far|small|hyper|interface|pascal|ERROR|DELETE|IN|OUT)\b"
+        assert not (found := re.findall(words, code[source])), f"{source} has {found}, a macro on Windows"
+
+
 def compiler_extensions_stay_behind_one_header():
     """The operating system's side may ask which system it is on, and `__m128i` belongs to the intrinsics."""
     standard = {"__has_include", "__FILE__", "__LINE__", "__VA_ARGS__", "__m128i", "__metadata__"}
     standard |= {"__cpp_lib_jthread", "__cpp_lib_to_chars"}
     systems = {"_WIN32", "__linux__", "__APPLE__"}
-    for source in sources.keys() - {"support/compiler.hpp"}:
+    for source in sources.keys() - {"support/compiler.hpp", "support/os/impl/windows/api.hpp", *MACRO_GUARDS}:
         found = set(re.findall(r"\b_[_A-Z]\w+|\b(?:gnu|clang|msvc)::\w+|#pragma (?!once)\w+|\basm\b", code[source]))
         found -= standard | (systems if source.startswith("support/os/") else set())
         assert not found, f"{source} has {found}, which belongs in support/compiler.hpp"
@@ -132,6 +149,8 @@ def built_in_hooks_use_only_what_a_users_can():
 a_folder_includes_only_those_below_it()
 both_compile_modes_have_every_definition()
 only_the_os_folder_calls_the_system()
+posix_and_windows_have_the_same_parts()
+nothing_else_assumes_posix()
 compiler_extensions_stay_behind_one_header()
 separate_compilation_leaves_out_the_heavy_headers()
 json_has_one_public_door()

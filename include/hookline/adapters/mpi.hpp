@@ -2,6 +2,8 @@
 
 // Replicas that are the ranks of an MPI communicator. It uses MPI's C interface, and links only its C library.
 
+#include <hookline/support/os/hide_macros.hpp>
+
 #include <hookline/replicas/detail/communicator.hpp>
 #include <hookline/replicas/replicas.hpp>
 #include <hookline/support/log.hpp>
@@ -264,3 +266,5 @@ class mpi_replicas : public replica_group {
 };
 
 }  // namespace hookline
+
+#include <hookline/support/os/restore_macros.hpp>

@@ -2,6 +2,8 @@
 
 // Everything for saving and restoring state, with or without a session.
 
+#include <hookline/support/os/hide_macros.hpp>
+
 #include <hookline/checkpoint/directory.hpp>
 #include <hookline/checkpoint/launch_start.hpp>
 #include <hookline/checkpoint/load.hpp>
@@ -18,3 +20,5 @@
 #include <hookline/state/state.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/tensor/buffer.hpp>
+
+#include <hookline/support/os/restore_macros.hpp>

@@ -5,6 +5,7 @@
 #include <hookline/hooks/metrics.hpp>
 #include <hookline/session/session.hpp>
 #include <hookline/summary/event_file_writer.hpp>
+#include <hookline/support/os/path.hpp>
 
 #include <cstdint>
 #include <iterator>
@@ -53,7 +54,7 @@ class evaluator {
 
   void begin(auto& session) {
     const auto summaries = session.writer().directory();
-    writer_ = &session.add_writer(event_file_writer{summaries.empty() ? summaries : summaries / run_});
+    writer_ = &session.add_writer(event_file_writer{summaries.empty() ? summaries : summaries / detail::as_path(run_)});
     session.on_finish([this, &session] { between_runs(session); },
                       [this, &session] { return !detail::holds_on_any_replica(session, has_evaluated(session)); });
   }

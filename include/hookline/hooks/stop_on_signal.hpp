@@ -13,7 +13,8 @@ namespace hookline {
 class stop_on_signal {
  public:
   /// Stops on SIGINT and SIGTERM. Unless the program handles or ignores them, it also stops on SIGHUP, SIGPIPE and
-  /// SIGXCPU, and on SIGUSR1 it saves and goes on.
+  /// SIGXCPU, and on SIGUSR1 it saves and goes on. On Windows it stops on Ctrl-C and Ctrl-Break, and when the
+  /// console is closed or the machine shuts down, which count as SIGTERM.
   stop_on_signal() noexcept;
 
   /// Stops on these signals, and leaves all others alone.

@@ -82,6 +82,11 @@
 #define HOOKLINE_PROCESS_WIDE
 #endif
 
+/// Starts the declaration of a function of Windows' own, which has no meaning elsewhere.
+#ifdef _WIN32
+#define HOOKLINE_DLL_IMPORT __declspec(dllimport)
+#endif
+
 /// The enclosing function's signature, with its template's arguments.
 #if defined(HOOKLINE_GNU)
 #define HOOKLINE_SIGNATURE __PRETTY_FUNCTION__

@@ -4,6 +4,7 @@
 #include <hookline/hooks/log_values.hpp>
 #include <hookline/hooks/nan_guard.hpp>
 #include <hookline/support/detail/temporary_directory.hpp>
+#include <hookline/support/os/path.hpp>
 #include <hookline/training/detail/estimator_hooks.hpp>
 #include <hookline/training/detail/model_directory.hpp>
 #include <hookline/training/detail/predictions.hpp>
@@ -179,10 +180,10 @@ class estimator {
   auto evaluate_model(const state_type& model, auto& batches, count steps, const detail::model_source& source,
                       const std::string& run) const {
     const auto means = hookline::evaluate(model, batches, measure(), steps);
-    event_file_writer writer{config_.summary_directory() / run};
+    event_file_writer writer{config_.summary_directory() / detail::as_path(run)};
     if (!source.was_named) writer.start_at(source.step);  // Replaces an earlier evaluation of this step.
     detail::write_and_log(writer, run, means, source.step);
-    writer.text("checkpoint_path", source.path.native(), source.step);
+    writer.text("checkpoint_path", detail::path_text(source.path), source.step);
     writer.close();
     return evaluation<std::remove_const_t<decltype(means)>>{means, source.step};
   }

@@ -9,6 +9,7 @@
 #include <hookline/support/detail/atomic_file.hpp>
 #include <hookline/support/detail/retry.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -78,7 +79,7 @@ class checkpoint_writer {
     for (auto left = steps.size(); left > 0 && steps[left - 1] >= step; --left) {
       if (const auto found = steps[left - 1]; !set_aside_if_damaged(found) && found > step) {
         fail("cannot save step {}: '{}' already holds step {}; resume from it, or use another directory", step,
-             directory().native(), found);
+             path_text(directory()), found);
       }
     }
     find_newest(std::move(steps));
@@ -116,7 +117,7 @@ class checkpoint_writer {
     std::vector<std::int64_t> steps;
     for (const auto& name : names_in(directory())) {
       const auto unfinished = atomic_file::target_of_leftover(name);
-      if (unfinished && step_in(*unfinished)) discard_file(directory() / name);
+      if (unfinished && step_in(*unfinished)) discard_file(directory() / as_path(name));
       if (const auto step = step_in(name)) steps.push_back(*step);
     }
     may_have_leftovers_ = false;
@@ -175,13 +176,13 @@ class checkpoint_writer {
     } else if (const auto count = settle_unmarked(checkpoints_, options_); count > 0) {
       log_info(
           "{} checkpoints in '{}' are of an earlier release, and may have been saved for good; they are not pruned",
-          count, directory().native());
+          count, path_text(directory()));
     }
     for (const auto step : steps_to_prune(checkpoints_, options_, rollback_depth)) {
       if (step == newest_->step) continue;
       require_held();
       const auto path = checkpoint_path(directory(), step);
-      if (const auto cause = remove_file(path)) log_warning("cannot delete '{}': {}", path.native(), cause.message());
+      if (const auto cause = remove_file(path)) log_warning("cannot delete '{}': {}", path_text(path), cause.message());
     }
   }
 

@@ -6,6 +6,7 @@
 #include <hookline/support/detail/wait.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/support/os/file_lock.hpp>
+#include <hookline/support/os/path.hpp>
 
 #include <algorithm>
 #include <condition_variable>
@@ -119,7 +120,7 @@ class directory_lock {
       if (!is_busy && (!holder || found == life::ended || seen.has_stopped(holder->lease)) && claim(holder)) {
         if (cause) {
           log_warning("'{}' cannot be locked ({}): only the note in its lock file keeps a second trainer out",
-                      directory.native(), cause.message());
+                      path_text(directory), cause.message());
         }
         return;
       }
@@ -134,11 +135,11 @@ class directory_lock {
         const auto who = holder ? fmt::format("process {} on {}", holder->process, holder->host) : "an unknown process";
         const bool is_overdue = waited >= 15 * std::max(lease, holder ? holder->lease : lease);
         if (has_beaten || (is_busy && found == life::alive) || is_overdue) {
-          fail("'{}' is in use by another trainer, which holds its lock: {}", directory.native(), who);
+          fail("'{}' is in use by another trainer, which holds its lock: {}", path_text(directory), who);
         }
         if (!std::exchange(has_said, true)) {
           log_info("'{}' was locked by {}, which shows no sign of life; waiting for the lock to lapse",
-                   directory.native(), who);
+                   path_text(directory), who);
         }
       }
       lock_.reset();

@@ -12,7 +12,6 @@
 #include <filesystem>
 #include <optional>
 #include <string_view>
-#include <system_error>
 #include <vector>
 
 namespace hookline::detail {
@@ -48,12 +47,11 @@ inline constexpr std::string_view damaged_suffix = ".damaged";
 
 /// Renames a checkpoint to a name with this suffix that is not listed, not pruned and not yet in use, and returns it.
 inline std::string set_aside_as(const std::filesystem::path& path, std::string_view suffix) {
-  auto aside = fmt::format("{}{}", path.native(), suffix);
-  std::error_code ignored;
-  for (int copy = 2; std::filesystem::exists(aside, ignored); ++copy) {
-    aside = fmt::format("{}{}.{}", path.native(), suffix, copy);
+  auto aside = fmt::format("{}{}", path_text(path), suffix);
+  for (int copy = 2; is_present(as_path(aside)); ++copy) {
+    aside = fmt::format("{}{}.{}", path_text(path), suffix, copy);
   }
-  if (const auto cause = rename_file(path, aside)) fail_io("set aside", path, cause);
+  if (const auto cause = rename_file(path, as_path(aside))) fail_io("set aside", path, cause);
   return aside;
 }
 

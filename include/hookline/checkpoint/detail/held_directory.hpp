@@ -42,15 +42,16 @@ class held_directory {
   bool hold(std::optional<std::int64_t> newest) {
     if (is_held()) return false;
     if (const auto moved = lock_->present_directory(); !moved.empty() && lock_->holds(moved)) {
-      log_warning("'{}' was moved; this run's checkpoints follow it to '{}'", path().native(), moved.native());
+      log_warning("'{}' was moved; this run's checkpoints follow it to '{}'", path_text(path()), path_text(moved));
       path_ = &later_.emplace_front(moved);
     } else if (lacks_only_its_lock(newest)) {
       lock_ = std::make_unique<directory_lock>(path(), seconds{0}, lease_);
-      log_warning("the lock file of '{}' was deleted, and has been made again", path().native());
+      log_warning("the lock file of '{}' was deleted, and has been made again", path_text(path()));
     } else {
       const auto other = make_other_directory();
       lock_ = std::make_unique<directory_lock>(other, seconds{0}, lease_);
-      log_warning("'{}' was deleted or taken over; this run's checkpoints go to '{}'", path().native(), other.native());
+      log_warning("'{}' was deleted or taken over; this run's checkpoints go to '{}'", path_text(path()),
+                  path_text(other));
       path_ = &later_.emplace_front(other);
     }
     return true;
@@ -59,15 +60,14 @@ class held_directory {
   void release() noexcept {
     lock_.reset();
     if (path() == first_) return;
-    log_warning("this run's checkpoints are in '{}', not in '{}'; to go on, name that directory", path().native(),
-                first_.native());
+    log_warning("this run's checkpoints are in '{}', not in '{}'; to go on, name that directory", path_text(path()),
+                path_text(first_));
   }
 
  private:
   /// Any other job would have made a lock file.
   [[nodiscard]] bool lacks_only_its_lock(std::optional<std::int64_t> newest) const {
-    std::error_code ignored;
-    if (!newest || !std::filesystem::is_directory(path(), ignored)) return false;
+    if (!newest || !is_folder(path())) return false;
     std::optional<std::int64_t> highest;
     for (const auto& name : names_in(path())) {
       if (name == directory_lock::file_name) return false;
@@ -84,14 +84,13 @@ class held_directory {
       // If nothing was deleted, a missing parent is a file system that is away for a while.
       if (lock_->is_deleted()) make_durable_directories(base.parent_path());
       for (int copy = 1;; ++copy) {
-        std::filesystem::path other =
-            fmt::format("{}.rescued{}", base.native(), copy == 1 ? "" : fmt::format(".{}", copy));
-        std::error_code cause;
-        if (std::filesystem::create_directory(other, cause)) {
+        auto other = as_path(fmt::format("{}.rescued{}", path_text(base), copy == 1 ? "" : fmt::format(".{}", copy)));
+        const auto cause = make_directory(other);
+        if (!cause) {
           sync_directory(base.parent_path());
           return other;
         }
-        if (cause && cause != std::errc::file_exists) fail_io("create the directory", other, cause);
+        if (cause != std::errc::file_exists) fail_io("create the directory", other, cause);
       }
     } catch (const io_error& failure) {
       if (may_pass(failure) || is_gone(failure)) throw;

@@ -15,7 +15,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -33,11 +32,11 @@ namespace hookline::detail {
     std::erase_if(found, [&](const std::string& name) { return name.starts_with('.') || !name.ends_with(ending); });
     if (found.empty()) continue;
     // A shard is called model-00001-of-00004.safetensors, and is no model by itself.
-    if (found.size() == 1 && found.front().find("-of-0") == std::string::npos) return folder / found.front();
-    fail("no one file in '{}' is known to be the model; name the file, or the index of the shards:{}", folder.native(),
-         as_lines(found));
+    if (found.size() == 1 && found.front().find("-of-0") == std::string::npos) return folder / as_path(found.front());
+    fail("no one file in '{}' is known to be the model; name the file, or the index of the shards:{}",
+         path_text(folder), as_lines(found));
   }
-  fail("there is no checkpoint in '{}', and no model in safetensors", folder.native());
+  fail("there is no checkpoint in '{}', and no model in safetensors", path_text(folder));
 }
 
 /// The verified files that `load_state` and `warm_start` read: one file, or all the shards that an index names.
@@ -45,7 +44,7 @@ class model_files {
  public:
   /// A directory stands for its newest checkpoint, or else for the model in it.
   explicit model_files(std::filesystem::path source) : path_{std::move(source)} {
-    if (std::error_code ignored; std::filesystem::is_directory(path_, ignored)) {
+    if (is_folder(path_)) {
       if (open_checkpoint()) return;
       path_ = model_in(path_);
     }
@@ -74,8 +73,8 @@ class model_files {
   /// Frees the memory behind bytes that have been read, so that a load holds little more than the model. Our own file
   /// was read in whole for its checksum, and small entries are not worth a call.
   void release(std::span<const std::byte> bytes) const {
-    constexpr std::size_t small = 64 << 10;
-    if (bytes.size() < small || is_ours()) return;
+    constexpr std::size_t least = 64 << 10;
+    if (bytes.size() < least || is_ours()) return;
     for (const auto& each : files_) each.release(bytes);
   }
 
@@ -94,10 +93,10 @@ class model_files {
     is_sharded_ = true;
     std::vector<std::string> unlisted;
     for (const auto& [shard, names] : read_shard_index(path_)) {
-      const auto& contents = files_.emplace_back(directory_of(path_) / shard);
+      const auto& contents = files_.emplace_back(directory_of(path_) / as_path(shard));
       for (const auto& name : names) {
         if (contents.find(name) != nullptr) continue;
-        fail_index(path_.native(), "it puts '{:.200}' in '{}', which lacks it", printable(name), printable(shard));
+        fail_index(path_text(path_), "it puts '{:.200}' in '{}', which lacks it", printable(name), printable(shard));
       }
       for (const auto& entry : contents.entries()) {
         if (std::binary_search(names.begin(), names.end(), entry.name)) {
@@ -108,7 +107,7 @@ class model_files {
       }
     }
     if (!unlisted.empty())
-      log_warning("'{}' does not list these, so they are left out:{}", path_.native(), as_lines(unlisted));
+      log_warning("'{}' does not list these, so they are left out:{}", path_text(path_), as_lines(unlisted));
     for (const auto& each : files_) {
       each.verify();
       each.release();

@@ -5,6 +5,7 @@
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/state/state.hpp>
 #include <hookline/support/detail/retry.hpp>
+#include <hookline/support/os/path.hpp>
 
 #include <cstdint>
 #include <filesystem>
@@ -32,7 +33,7 @@ inline void require_no_damage(const std::filesystem::path& directory, std::vecto
   if (damage.empty()) return;
   fail<damaged_error>(
       "every checkpoint in '{}' is damaged; to start afresh, move them away or use another directory:{}",
-      directory.native(), as_lines(damage));
+      path_text(directory), as_lines(damage));
 }
 
 /// The newest of these checkpoints that verifies.

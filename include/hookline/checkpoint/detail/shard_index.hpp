@@ -81,12 +81,12 @@ class index_parser {
   [[nodiscard]] std::vector<std::string>& names_in_shard(std::string_view given) {
     if (const auto known = index_.find(std::string{given}); known != index_.end()) return known->second;
     if (given.size() > max_path) fail_index(file_, "a shard's name has more than {} bytes", max_path);
-    const std::filesystem::path path{given};
+    const auto path = as_path(given);
     if (!path.has_filename() || path.has_root_path() || given.find('\0') != std::string_view::npos ||
         std::find(path.begin(), path.end(), "..") != path.end()) {
       fail_index(file_, "it names the shard '{}', which is not a file within its own folder", printable(given));
     }
-    auto& names = index_[path.lexically_normal().string()];
+    auto& names = index_[path_text(path.lexically_normal())];
     if (index_.size() > max_shards) fail_index(file_, "it names more than {} shards", max_shards);
     return names;
   }
@@ -100,13 +100,13 @@ class index_parser {
 
 [[nodiscard]] inline shard_index read_shard_index(const std::filesystem::path& path) {
   const auto source = file::open_to_read(path);
-  if (!source.is_regular()) fail("cannot read '{}': it is not a regular file", path.native());
+  if (!source.is_regular()) fail("cannot read '{}': it is not a regular file", path_text(path));
   const auto size = source.size();
   if (size > max_header_bytes)
-    fail_index(path.native(), "it has {} bytes, and the limit is {}", size, max_header_bytes);
+    fail_index(path_text(path), "it has {} bytes, and the limit is {}", size, max_header_bytes);
   std::string json(size, '\0');
   json.resize(source.read_at(0, std::as_writable_bytes(std::span{json})));
-  return index_parser{path.native()}.parse(json);
+  return index_parser{path_text(path)}.parse(json);
 }
 
 }  // namespace hookline::detail

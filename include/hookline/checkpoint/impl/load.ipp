@@ -4,6 +4,7 @@
 #include <hookline/checkpoint/detail/ties.hpp>
 #include <hookline/checkpoint/load.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 #include <hookline/tensor/detail/convert.hpp>
 
 #include <cstddef>
@@ -14,7 +15,7 @@ namespace hookline {
 
 HOOKLINE_INLINE void load_state(const std::filesystem::path& path, state_argument target) {
   detail::model_files files{path};
-  const auto source = fmt::format("'{}'", files.path().native());
+  const auto source = fmt::format("'{}'", detail::path_text(files.path()));
   auto saved = files.take_entries();
   const auto live = entries_of(state_ref{target});
   if (!files.aliases().empty()) {

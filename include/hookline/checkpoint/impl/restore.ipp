@@ -7,6 +7,7 @@
 #include <hookline/checkpoint/restore.hpp>
 #include <hookline/state/detail/path.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -34,7 +35,7 @@ inline constexpr std::string_view session_prefix = "hookline/session/";
 }
 
 inline void require_resumable(const restored& found, const tensor_file& contents, const restore_options& options) {
-  const auto& file = found.path.native();
+  const auto file = path_text(found.path);
   if (!contents.has_checksums()) {
     fail<mismatch_error>(
         "'{}': expected a hookline checkpoint, found another tool's file; use load_state or warm_start", file);
@@ -94,7 +95,7 @@ inline void log_differences(const restored& found, const restore_options& option
   const auto own_view =
       found.metadata.replicas == 1 ? std::vector<state_entry>{} : as_seen_by_rank(contents.entries(), rank);
   const auto& saved = found.metadata.replicas == 1 ? contents.entries() : own_view;
-  const auto source = fmt::format("'{}'", found.path.native());
+  const auto source = fmt::format("'{}'", path_text(found.path));
   restore_rules rules{.resize = options.resize, .keep_per_replica = rank == no_rank};
 
   const auto* start = options.start != nullptr ? contents.find(launch_start::prefix) : nullptr;
@@ -143,7 +144,7 @@ HOOKLINE_INLINE restored restore_checkpoint(const std::filesystem::path& path, s
   const auto metadata = checkpoint_metadata_of(contents.metadata());
   if (!metadata.step)
     detail::fail<mismatch_error>("'{}' holds no step, so it is no checkpoint; use load_state or warm_start",
-                                 path.native());
+                                 detail::path_text(path));
   return detail::restore_verified({.step = *metadata.step, .path = path, .metadata = metadata}, contents, target,
                                   options);
 }

@@ -6,6 +6,7 @@
 #include <hookline/checkpoint/store.hpp>
 #include <hookline/support/detail/retry.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 #include <hookline/support/os/process.hpp>
 #include <hookline/tensor/scan.hpp>
 
@@ -36,7 +37,7 @@ class checkpoint_store::impl {
 
   void save(entry_lister list, save_request request) {
     if (is_closed_ || is_forked()) {
-      detail::fail("cannot save to '{}': it was closed, or this is a forked child", directory().native());
+      detail::fail("cannot save to '{}': it was closed, or this is a forked child", detail::path_text(directory()));
     }
     queue_.wait_unless_failing();
     list(entries_, request.settings);

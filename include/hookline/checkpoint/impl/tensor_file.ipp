@@ -24,7 +24,7 @@ namespace detail {
 /// Reads in a file's length field and header.
 [[nodiscard]] inline std::string_view fetch_head(const mapped_file& mapped) {
   mapped.fetch(mapped.bytes().substr(0, length_field));
-  const auto head = head_of(mapped.bytes(), mapped.path().native());
+  const auto head = head_of(mapped.bytes(), path_text(mapped.path()));
   mapped.fetch(head);
   return head;
 }
@@ -62,14 +62,14 @@ inline void require_true_or_false(const mapped_file& mapped, const state_entry& 
   const std::string_view bytes{static_cast<const char*>(entry.view.data), entry.view.size()};
   mapped.fetch(bytes);
   if (std::any_of(bytes.begin(), bytes.end(), [](char byte) { return byte != 0 && byte != 1; })) {
-    fail_damaged(mapped.path().native(), "'{}' is not all true or false", printable(entry.name));
+    fail_damaged(path_text(mapped.path()), "'{}' is not all true or false", printable(entry.name));
   }
 }
 
 HOOKLINE_INLINE text_map read_metadata(const std::filesystem::path& path) {
   // Pruning reads many headers, and reading a small one is far quicker than mapping it.
   const auto source = file::open_to_read(path);
-  if (!source.is_regular()) fail("cannot read '{}': it is not a regular file", path.native());
+  if (!source.is_regular()) fail("cannot read '{}': it is not a regular file", path_text(path));
   const auto size = source.size();
   std::uint64_t length = 0;
   static_cast<void>(source.read_at(0, std::as_writable_bytes(std::span{&length, 1})));
@@ -77,8 +77,8 @@ HOOKLINE_INLINE text_map read_metadata(const std::filesystem::path& path) {
       std::min<std::uint64_t>(size, length_field + (length <= max_header_bytes ? length : lfs_pointer_start.size())),
       '\0');
   bytes.resize(source.read_at(0, std::as_writable_bytes(std::span{bytes})));
-  const auto head = head_of(bytes, path.native());
-  return decode_head(head, size - head.size(), path.native(), true).metadata;
+  const auto head = head_of(bytes, path_text(path));
+  return decode_head(head, size - head.size(), path_text(path), true).metadata;
 }
 
 }  // namespace detail
@@ -96,7 +96,7 @@ HOOKLINE_INLINE tensor_file::tensor_file(std::filesystem::path path)
   auto& [mapped, data, header] = *contents_;
   const auto head = detail::fetch_head(mapped);
   data = mapped.bytes().substr(head.size());
-  header = detail::decode_head(head, data.size(), mapped.path().native());
+  header = detail::decode_head(head, data.size(), detail::path_text(mapped.path()));
   const auto ranges = std::move(header.ranges);
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     header.entries[i].view.data = data.data() + ranges[i].begin;
@@ -128,7 +128,7 @@ HOOKLINE_INLINE void tensor_file::verify() const {
     for (const auto& entry : header.entries) detail::require_true_or_false(mapped, entry);
     detail::preload(mapped, data);
   } else if (detail::crc_text(detail::fetch_crc(mapped, data)) != header.metadata.at(detail::metadata_key::data_crc)) {
-    detail::fail_damaged(path().native(), "the checksum of its data does not match");
+    detail::fail_damaged(detail::path_text(path()), "the checksum of its data does not match");
   }
 }
 

@@ -6,6 +6,7 @@
 #include <hookline/checkpoint/warm_start.hpp>
 #include <hookline/state/detail/path.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 #include <hookline/tensor/detail/convert.hpp>
 
 #include <algorithm>
@@ -62,7 +63,7 @@ inline void log_report(const warm_start_report& report, std::string_view file) {
 HOOKLINE_INLINE warm_start_report warm_start(const std::filesystem::path& source, state_argument target,
                                              const warm_start_options& options) {
   detail::model_files files{source};
-  const auto& file = files.path().native();
+  const auto file = detail::path_text(files.path());
   auto saved = files.take_entries();
   saved.insert(saved.end(), files.aliases().begin(), files.aliases().end());
   warm_start_report report;

@@ -4,6 +4,7 @@
 #include <hookline/debug/detail/debug_prompt.hpp>
 #include <hookline/debug/detail/dump_file.hpp>
 #include <hookline/support/error.hpp>
+#include <hookline/support/os/path.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -11,7 +12,6 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -42,9 +42,9 @@ class dump_navigator {
 
   void list(const std::filesystem::path& path) {
     dumps_.clear();
-    if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) return dumps_.push_back({0, path});
+    if (is_file(path)) return dumps_.push_back({0, path});
     for (const auto id : list_dumps(path)) dumps_.push_back({id.step, path / id.file_name()});
-    if (dumps_.empty()) fail("there are no dumps, such as step-1.safetensors, in '{}'", path.native());
+    if (dumps_.empty()) fail("there are no dumps, such as step-1.safetensors, in '{}'", path_text(path));
   }
 
   /// A dump that cannot be read counts as an empty one, and the situation says why.
@@ -59,7 +59,7 @@ class dump_navigator {
       situation_ += fmt::format("{}\n", unreadable.what());
       return false;
     }
-    situation_ += fmt::format("step {}, with {} tensors, in {}\n", seen_.step, seen_.tensors.size(), path.native());
+    situation_ += fmt::format("step {}, with {} tensors, in {}\n", seen_.step, seen_.tensors.size(), path_text(path));
     if (!seen_.error.empty()) situation_ += fmt::format("An error was thrown: {}\n", seen_.error);
     return true;
   }

@@ -6,6 +6,7 @@
 #include <hookline/state/detail/path.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 #include <hookline/tensor/scan.hpp>
 
 #include <cstdint>
@@ -45,7 +46,7 @@ struct good_checkpoint {
       log_warning("{}; looking for an older checkpoint", unreadable.what());
     }
   }
-  if (!best) fail("'{}' has no sound checkpoint from before step {} to replay from", directory.native(), before_step);
+  if (!best) fail("'{}' has no sound checkpoint from before step {} to replay from", path_text(directory), before_step);
   return std::move(*best);
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <hookline/debug/detail/step_tensors.hpp>
+#include <hookline/support/detail/regex.hpp>
 #include <hookline/support/error.hpp>
-#include <hookline/support/os/regex.hpp>
 #include <hookline/support/text.hpp>
 
 #include <cstddef>
@@ -21,16 +21,16 @@ class name_pattern {
   }
 
  private:
-  [[nodiscard]] static posix_regex compile(std::string_view text) {
+  [[nodiscard]] static regex compile(std::string_view text) {
     require_cheap(text);
     try {
-      return posix_regex{text};
+      return regex{text};
     } catch (const error& invalid) {
       refuse(text, invalid.what());
     }
   }
 
-  /// Counted repeats, back-references and heaps of repeats or anchors can cost regcomp minutes and gigabytes.
+  /// The limits keep matching quick, and groups shallow. What other dialects mean by `\d` or `{2}` is refused.
   static void require_cheap(std::string_view text) {
     constexpr std::size_t longest = 1000;
     constexpr std::size_t most_operators = 12;
@@ -54,7 +54,7 @@ class name_pattern {
     fail("'{}' is not a pattern: {}. Patterns are regular expressions, such as hidden|.*bias", printable(text), cause);
   }
 
-  posix_regex regex_;
+  regex regex_;
 };
 
 }  // namespace hookline::detail

@@ -5,6 +5,7 @@
 #include <hookline/debug/detail/tensor_collector.hpp>
 #include <hookline/debug/dumping_debugger.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 
 #include <cstdint>
 #include <filesystem>
@@ -31,7 +32,7 @@ HOOKLINE_INLINE void dumping_debugger::begin(session_control& /*session*/) {
   used_bytes_ = 0;
   for (const auto id : detail::list_dumps(directory_)) {
     std::error_code gone;
-    const auto size = std::filesystem::file_size(directory_ / id.file_name(), gone);
+    const auto size = detail::size_at(directory_ / id.file_name(), gone);
     if (!gone) used_bytes_ += static_cast<std::int64_t>(size);
   }
 }
@@ -62,7 +63,7 @@ HOOKLINE_INLINE void dumping_debugger::dump(const session_control& session, std:
   const auto size = contents.file_size();
   if (size > max_bytes_ - used_bytes_) {
     return give_up(seen.step, fmt::format("it needs {} bytes, and the dumps in '{}' have {} of the {} in max_bytes",
-                                          size, directory_.native(), used_bytes_, max_bytes_));
+                                          size, detail::path_text(directory_), used_bytes_, max_bytes_));
   }
   try {
     contents.write_into(directory_);

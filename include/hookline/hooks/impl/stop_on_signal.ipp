@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/hooks/stop_on_signal.hpp>
+#include <hookline/support/os/signal.hpp>
 #include <hookline/support/signal_watch.hpp>
 
 #include <csignal>
@@ -24,13 +25,13 @@ HOOKLINE_INLINE void stop_on_signal::begin(session_control& session) const {
   if (!signals_.empty()) return;
 
   for (const int signal : {SIGINT, SIGTERM}) stop_on(signal);
-  for (const int signal : {SIGHUP, SIGPIPE, SIGXCPU}) {
+  for (const int signal : detail::other_ending_signals) {
     if (signal_watch::is_unclaimed(signal)) stop_on(signal);
   }
   // A write past the limit on a file's size then fails as on a full disk.
-  if (signal_watch::is_unclaimed(SIGXFSZ)) watches->emplace_front(SIGXFSZ, [] {});
-  if (signal_watch::is_unclaimed(SIGUSR1))
-    watches->emplace_front(SIGUSR1, [&session] { session.request_extra_save(); });
+  if (signal_watch::is_unclaimed(detail::file_size_signal)) watches->emplace_front(detail::file_size_signal, [] {});
+  if (signal_watch::is_unclaimed(detail::user_signal))
+    watches->emplace_front(detail::user_signal, [&session] { session.request_extra_save(); });
 }
 
 }  // namespace hookline

@@ -11,6 +11,7 @@
 #include <hookline/session/consensus.hpp>
 #include <hookline/session/errors.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 
 #include <bit>
 #include <cstdint>
@@ -92,7 +93,7 @@ class agreement final : public consensus {
     static_cast<void>(
         communicator_.all_reduce(collective_header{signature}, [this] { return "is starting\nhas " + rules_; }));
     const auto received = broadcast(
-        communicator_, 0, fmt::format("{}\n{}\n{}\n{}", own.step, own.is_branch, has_all, own.checkpoint.native()));
+        communicator_, 0, fmt::format("{}\n{}\n{}\n{}", own.step, own.is_branch, has_all, path_text(own.checkpoint)));
     std::string_view rest = received;
     const auto step = parse_number<std::int64_t>(take_line(rest)).value_or(0);
     const bool is_branch = take_line(rest) == "true";
@@ -111,7 +112,8 @@ class agreement final : public consensus {
     reducer_->start(*run_, step);
     if (!is_chief && rest.empty() && run_->options.initialise) run_->options.initialise();
     if (!is_chief) state.restore_into(state_ref{parts}, resize || !rest.empty());
-    return {step, rest, is_branch, !rest.empty() && communicator_.size() > 1 ? !state.has_own : own.had_other_replicas};
+    return {step, as_path(rest), is_branch,
+            !rest.empty() && communicator_.size() > 1 ? !state.has_own : own.had_other_replicas};
   }
 
   void begin_step() override {

@@ -38,21 +38,21 @@ template <class T>
 struct tensor_runs {
   static constexpr std::size_t large_bytes = 256 << 10;
 
-  std::vector<std::span<T>> small;
-  std::vector<std::span<T>> large;
+  std::vector<std::span<T>> small_runs;
+  std::vector<std::span<T>> large_runs;
   std::size_t size = 0;
 
   void clear() noexcept {
-    small.clear();
-    large.clear();
+    small_runs.clear();
+    large_runs.clear();
     size = 0;
   }
   void add(T* first, std::size_t count) {
-    if (count != 0) (count * sizeof(T) < large_bytes ? small : large).emplace_back(first, count);
+    if (count != 0) (count * sizeof(T) < large_bytes ? small_runs : large_runs).emplace_back(first, count);
     size += count;
   }
-  void copy_to(T* target) const noexcept { pack<T>(large, pack<T>(small, target)); }
-  void copy_from(const T* source) const noexcept { unpack<T>(unpack<T>(source, small), large); }
+  void copy_to(T* target) const noexcept { pack<T>(large_runs, pack<T>(small_runs, target)); }
+  void copy_from(const T* source) const noexcept { unpack<T>(unpack<T>(source, small_runs), large_runs); }
 };
 
 /// Any gradients as runs of floats and doubles that may be overwritten. A tensor that has gaps, is on a device or holds

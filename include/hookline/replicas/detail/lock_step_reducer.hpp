@@ -132,7 +132,7 @@ class lock_step_reducer final : public reducer {
       if (faulty_rank == communicator_.rank()) refuse_gradient(given, communicator_.rank());
       return !faulty_rank;
     };
-    for (runs<T> rest = tensors.small; !rest.empty();) {
+    for (runs<T> rest = tensors.small_runs; !rest.empty();) {
       std::size_t taken = 0;
       std::size_t size = 0;
       while (taken < rest.size() && size + rest[taken].size() <= segment) size += rest[taken++].size();
@@ -143,7 +143,7 @@ class lock_step_reducer final : public reducer {
       unpack(packed.data(), rest.first(taken));
       rest = rest.subspan(taken);
     }
-    for (const auto run : tensors.large) {
+    for (const auto run : tensors.large_runs) {
       for (std::size_t at = 0; at < run.size(); at += segment) {
         if (!average_segment(run.subspan(at, std::min(segment, run.size() - at)))) return false;
       }

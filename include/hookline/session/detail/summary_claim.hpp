@@ -10,7 +10,6 @@
 #include <filesystem>
 #include <span>
 #include <string>
-#include <system_error>
 
 namespace hookline::detail {
 
@@ -18,10 +17,10 @@ namespace hookline::detail {
 /// file there. A later one that starts afresh gets the name of a folder of its own, and the same name at each resume.
 [[nodiscard]] inline std::string claim_summaries(const std::filesystem::path& summaries,
                                                  const std::filesystem::path& checkpoints, bool resumes) {
-  std::error_code ignored;
-  const auto own = std::filesystem::canonical(checkpoints, ignored);
-  if (summaries.empty() || std::filesystem::equivalent(summaries, own, ignored)) return {};
-  auto run = fmt::format("{:.64}-{:08x}", own.filename().native(), crc32c(std::as_bytes(std::span{own.native()})));
+  const auto own = is_present(checkpoints) ? real_path(checkpoints) : std::filesystem::path{};
+  if (summaries.empty() || is_same_place(summaries, own)) return {};
+  const auto own_text = path_text(own);
+  auto run = fmt::format("{:.64}-{:08x}", path_text(own.filename()), crc32c(std::as_bytes(std::span{own_text})));
   const std::string owner = ".hookline.owner.";
   const std::string guest = ".hookline.guest.";
   try {
@@ -31,7 +30,7 @@ namespace hookline::detail {
     if (std::ranges::count(names, guest + run) > 0) return run;
     const auto is_marker = [&](const std::string& name) { return name.starts_with(owner); };
     const bool is_taken = !resumes && (std::ranges::any_of(names, is_marker) || latest_step(summaries));
-    file::create_new(summaries / ((is_taken ? guest : owner) + run)).close();
+    file::create_new(summaries / as_path((is_taken ? guest : owner) + run)).close();
     return is_taken ? run : "";
   } catch (const io_error&) {
     return {};  // The writer will meet the same failure, and report it.

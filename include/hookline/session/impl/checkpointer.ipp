@@ -44,7 +44,7 @@ HOOKLINE_INLINE std::filesystem::path checkpointer::resolve(const std::filesyste
 }
 
 HOOKLINE_INLINE void checkpointer::open(std::function<void()> on_failure) {
-  if (is_open()) detail::fail("the checkpointer of '{}' is in use by another session", directory_.native());
+  if (is_open()) detail::fail("the checkpointer of '{}' is in use by another session", detail::path_text(directory_));
   saved_step_.reset();
   auto options = options_;
   options.on_failure = [own = options_.on_failure, given = std::move(on_failure)] {
@@ -63,7 +63,7 @@ HOOKLINE_INLINE std::optional<restored> checkpointer::restore(state_ref target,
     options.set_damaged_aside = holds_lock;
     std::optional<restored> found;
     detail::retry(options_.retry_final_for, [&] { found = restore_latest(directory, target, options); });
-    if (found) detail::log_info("resuming at step {} from '{}'", found->step, found->path.native());
+    if (found) detail::log_info("resuming at step {} from '{}'", found->step, detail::path_text(found->path));
     return found;
   };
   const auto other = resolve(other_directory);
@@ -75,9 +75,7 @@ HOOKLINE_INLINE std::optional<restored> checkpointer::restore(state_ref target,
   saved_step_.reset();
   if (other.empty()) return std::nullopt;
   // Its own directory's name may have passed to another job, whose checkpoints are not this run's.
-  std::error_code ignored;
-  if (is_open() &&
-      (other_directory == directory_ || std::filesystem::equivalent(other, resolve(directory_), ignored))) {
+  if (is_open() && (other_directory == directory_ || detail::is_same_place(other, resolve(directory_)))) {
     return std::nullopt;
   }
   return restore_from(other, false);

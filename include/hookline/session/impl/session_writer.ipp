@@ -4,6 +4,7 @@
 #include <hookline/session/session_writer.hpp>
 #include <hookline/summary/detail/failure_kind.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 #include <hookline/support/os/process.hpp>
 
 #include <atomic>
@@ -16,7 +17,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 
 namespace hookline {
@@ -68,7 +68,7 @@ HOOKLINE_INLINE void session_writer::write_aside(std::span<session_writer* const
     std::filesystem::path place;
     writer->guard([&] { place = writer->inner_->write_aside(name, always); });
     if (place.empty() || (always && writer != writers.front())) continue;
-    detail::log_info("{}, so this launch's summaries go to '{}'", reason, place.native());
+    detail::log_info("{}, so this launch's summaries go to '{}'", reason, detail::path_text(place));
     always = writer == writers.front();
   }
 }
@@ -79,9 +79,7 @@ HOOKLINE_INLINE void session_writer::begin_all(std::span<session_writer* const> 
   if (own.is_chief_ && !run.saves && !run.checkpoints.empty()) {
     static std::atomic<int> launches = 0;
     const auto name = fmt::format("unsaved-{:.0f}-{}-{}", detail::wall_time_now(), detail::process_id(), ++launches);
-    std::error_code missing;
-    write_aside(writers, name, std::filesystem::equivalent(own.directory(), run.checkpoints, missing),
-                "nothing is saved");
+    write_aside(writers, name, detail::is_same_place(own.directory(), run.checkpoints), "nothing is saved");
   } else if (run.saves && own.is_on() && own.inner_->writes_event_files()) {
     const auto name = detail::claim_summaries(own.directory(), run.checkpoints, run.resumes);
     if (!name.empty()) write_aside(writers, name, true, "the summary directory is another run's");

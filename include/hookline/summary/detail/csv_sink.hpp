@@ -21,7 +21,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -95,10 +94,7 @@ class csv_sink final : public event_sink {
     }
   }
 
-  [[nodiscard]] bool is_used() const override {
-    std::error_code unreachable;
-    return std::filesystem::is_regular_file(given_path_, unreachable);
-  }
+  [[nodiscard]] bool is_used() const override { return is_file(given_path_); }
 
   [[nodiscard]] std::shared_ptr<event_sink> aside(std::string_view name) const override {
     return std::make_shared<csv_sink>(sibling(name));
@@ -114,13 +110,13 @@ class csv_sink final : public event_sink {
 
   [[nodiscard]] std::filesystem::path sibling(std::string_view name) const {
     return given_path_.parent_path() /
-           fmt::format("{}-{}{}", given_path_.stem().native(), name, given_path_.extension().native());
+           as_path(fmt::format("{}-{}{}", path_text(given_path_.stem()), name, path_text(given_path_.extension())));
   }
 
   [[nodiscard]] std::filesystem::path unused_sibling(std::string_view word) const {
     for (int number = 1;; ++number) {
       auto path = sibling(fmt::format("{}-{}", word, number));
-      if (std::error_code unreachable; !std::filesystem::exists(path, unreachable)) return path;
+      if (!is_present(path)) return path;
     }
   }
 
@@ -178,7 +174,7 @@ class csv_sink final : public event_sink {
     } catch (const error& refusal) {
       if (!is_known_) throw;
       path_ = unused_sibling("continued");
-      log_warning("{}; this launch's rows go to '{}'", refusal.what(), path_.native());
+      log_warning("{}; this launch's rows go to '{}'", refusal.what(), path_text(path_));
       file_ = file{path_, open_mode::append};
       return adopt();
     }
@@ -244,7 +240,8 @@ class csv_sink final : public event_sink {
   void keep_earlier_table() {
     const auto path = unused_sibling("earlier");
     copy_rows_before(std::nullopt, path);
-    log_info("this run starts '{}' afresh, so the rows that it held are kept in '{}'", path_.native(), path.native());
+    log_info("this run starts '{}' afresh, so the rows that it held are kept in '{}'", path_text(path_),
+             path_text(path));
   }
 
   void rewrite_rows_before(std::optional<std::int64_t> limit) {

@@ -59,7 +59,7 @@ class csv_table {
   void read(const file& source, function_ref<void(const table_line&)> visit) {
     constexpr std::size_t piece = std::size_t{1} << 16U;
     *this = {};
-    path_ = source.path().native();
+    path_ = path_text(source.path());
     std::string unread = read_text(source, 0, piece);
     if (unread.starts_with("\xFF\xFE") || unread.starts_with("\xFE\xFF")) {
       fail("'{}' is in UTF-16; save it as CSV in UTF-8", path_);

@@ -17,6 +17,7 @@
 #include <hookline/support/detail/thread.hpp>
 #include <hookline/support/detail/wait.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 
 #include <algorithm>
 #include <condition_variable>
@@ -179,7 +180,7 @@ class event_queue : public std::enable_shared_from_this<event_queue> {
   void start_thread(const std::shared_ptr<event_sink>& sink) {
     if (thread_.joinable()) thread_.join();
     const auto destination = sink->destination();
-    name_ = destination.empty() ? "a sink" : fmt::format("'{}'", destination.native());
+    name_ = destination.empty() ? "a sink" : fmt::format("'{}'", path_text(destination));
     sink_ = sink;
     feeder_.emplace(sink);
     has_written_ = false;

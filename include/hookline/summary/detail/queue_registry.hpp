@@ -3,6 +3,7 @@
 #include <hookline/summary/detail/event_queue.hpp>
 #include <hookline/summary/sink.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 #include <hookline/support/os/process.hpp>
 
 #include <cstdlib>
@@ -53,9 +54,7 @@ class queue_registry {
   [[nodiscard]] static std::string key_of(const event_sink& sink) {
     const auto path = sink.destination();
     if (path.empty()) return fmt::format("{}", static_cast<const void*>(&sink));
-    std::error_code unreachable;  // The first write says why.
-    const auto canonical = std::filesystem::weakly_canonical(path, unreachable);
-    return ((unreachable ? path : canonical) / "").string();
+    return path_text(real_path(path) / "");
   }
 
   [[maybe_unused]] const queue_registry* inherited_;  // Kept within reach, so that no tool takes it for a leak.

@@ -14,15 +14,12 @@
 #include <optional>
 #include <span>
 #include <string_view>
-#include <system_error>
 #include <utility>
 
 namespace hookline::detail {
 
 [[nodiscard]] inline bool is_event_file(const std::filesystem::path& directory, std::string_view name) {
-  std::error_code vanished;
-  return name.find("tfevents") != std::string_view::npos &&
-         std::filesystem::is_regular_file(directory / name, vanished);
+  return name.find("tfevents") != std::string_view::npos && is_file(directory / as_path(name));
 }
 
 /// Reads one file's records through a buffer, and verifies both checksums of each.

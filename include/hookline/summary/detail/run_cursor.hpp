@@ -24,7 +24,7 @@ class run_cursor {
  public:
   run_cursor(const std::filesystem::path& path, read_options options) : path_{path}, options_{options} {
     std::error_code cause;
-    is_run_ = std::filesystem::is_directory(path, cause);
+    is_run_ = is_directory(status_at(path, cause));
     if (cause) fail_io("read", path, cause);
   }
 
@@ -32,14 +32,14 @@ class run_cursor {
 
   // run_reader gives the contracts of these.
   [[nodiscard]] read_status status() const noexcept { return status_; }
-  [[nodiscard]] std::filesystem::path file() const { return is_run_ ? path_ / name_ : path_; }
+  [[nodiscard]] std::filesystem::path file() const { return is_run_ ? path_ / as_path(name_) : path_; }
   [[nodiscard]] std::uint64_t offset() const noexcept { return records_.offset(); }
   [[nodiscard]] std::int64_t skipped() const noexcept { return skipped_; }
 
   void check() const {
     if (status_ != read_status::corrupt) return;
-    if (offset() == 0) refuse_lfs_pointer({records_.unread().data(), records_.unread().size()}, file().native());
-    fail("the event file '{}' is corrupt at byte {}: {}", file().native(), offset(), damage_);
+    if (offset() == 0) refuse_lfs_pointer({records_.unread().data(), records_.unread().size()}, path_text(file()));
+    fail("the event file '{}' is corrupt at byte {}: {}", path_text(file()), offset(), damage_);
   }
 
   [[nodiscard]] bool is_run() const noexcept { return is_run_; }

@@ -6,6 +6,7 @@
 #include <hookline/summary/sink.hpp>
 #include <hookline/support/detail/function_ref.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 #include <hookline/support/os/process.hpp>
 
 #include <cstddef>
@@ -125,7 +126,7 @@ class sink_feeder {
       if (!is_copying_) {
         log_warning(
             "the summaries that '{}' took since its last sync may not be on the disk, and are too many to write again",
-            sink_->destination().native());
+            path_text(sink_->destination()));
       }
       throw;
     }

@@ -16,7 +16,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -97,7 +96,7 @@ class tag_history {
     if (!std::includes(files.begin(), files.end(), listed.files.begin(), listed.files.end())) listed = {};
     for (const auto& name : files) {
       if (!std::binary_search(listed.files.begin(), listed.files.end(), name)) {
-        read_events_of(directory_ / name);
+        read_events_of(directory_ / as_path(name));
         continue;
       }
       for (const auto& use : std::exchange(listed.tags, {})) uses_.try_emplace(use.tag, use);
@@ -105,7 +104,7 @@ class tag_history {
   }
 
   [[nodiscard]] listing read_list() const {
-    if (std::error_code absent; !std::filesystem::is_regular_file(list_path(), absent)) return {};
+    if (!is_file(list_path())) return {};
     listing listed;
     try {
       record_reader records{list_path()};
@@ -163,9 +162,10 @@ class tag_history {
       log_warning(
           "the hyperparameters of '{}' have changed: {}. A TensorBoard that is running shows the old ones until "
           "it is restarted",
-          directory_.native(), printable(changes));
+          path_text(directory_), printable(changes));
     } catch (const error& failure) {
-      log_warning("TensorBoard will show the earlier hyperparameters of '{}': {}", directory_.native(), failure.what());
+      log_warning("TensorBoard will show the earlier hyperparameters of '{}': {}", path_text(directory_),
+                  failure.what());
       return;
     }
     shown = given;

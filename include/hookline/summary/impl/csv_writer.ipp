@@ -2,18 +2,17 @@
 
 #include <hookline/summary/csv_writer.hpp>
 #include <hookline/summary/detail/csv_sink.hpp>
+#include <hookline/support/os/path.hpp>
 
 #include <filesystem>
 #include <memory>
-#include <system_error>
 
 namespace hookline {
 
 namespace detail {
 
 [[nodiscard]] inline std::filesystem::path table_path(const std::filesystem::path& path) {
-  std::error_code missing;
-  return !path.has_filename() || std::filesystem::is_directory(path, missing) ? path / "scalars.csv" : path;
+  return !path.has_filename() || is_folder(path) ? path / "scalars.csv" : path;
 }
 
 }  // namespace detail

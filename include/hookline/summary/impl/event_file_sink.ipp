@@ -37,7 +37,7 @@ namespace detail {
 
 /// Whether a file, which need not be open, is known to have been deleted or moved from its path.
 [[nodiscard]] inline bool is_gone(const file& written, const std::filesystem::path& path) {
-  if (std::error_code unreachable; !std::filesystem::exists(path, unreachable) && !unreachable) return true;
+  if (is_missing(path)) return true;
   try {
     return written.is_open() && written.is_deleted();
   } catch (const io_error&) {
@@ -70,9 +70,10 @@ namespace detail {
 
 HOOKLINE_INLINE event_file_sink::event_file_sink(const std::filesystem::path& directory, std::string filename_suffix)
     : directory_{detail::pinned(directory)}, present_directory_{directory_}, suffix_{std::move(filename_suffix)} {
-  if (suffix_.find('/') != std::string::npos || suffix_.find('\0') != std::string::npos) {
+  if (detail::as_path(suffix_).has_parent_path() || suffix_.find('\0') != std::string::npos) {
     detail::fail("the filename_suffix '{}' cannot be part of a file's name", suffix_);
   }
+  detail::require_usable(directory_ / detail::as_path("events" + suffix_));
 }
 
 HOOKLINE_INLINE event_file_sink::~event_file_sink() = default;
@@ -159,7 +160,7 @@ HOOKLINE_INLINE bool event_file_sink::is_used() const {
 }
 
 HOOKLINE_INLINE std::shared_ptr<event_sink> event_file_sink::aside(std::string_view name) const {
-  return std::make_shared<event_file_sink>(directory_ / name, suffix_);
+  return std::make_shared<event_file_sink>(directory_ / detail::as_path(name), suffix_);
 }
 
 HOOKLINE_INLINE std::filesystem::path event_file_sink::directory() const { return directory_; }
@@ -171,7 +172,7 @@ HOOKLINE_INLINE bool event_file_sink::continues_unmarked_run() const {
     for (const auto& name : detail::names_in(directory_)) {
       if (has_start || !detail::is_event_file(directory_, name)) continue;
       ++files;
-      has_start = detail::opens_with_start(directory_ / name);
+      has_start = detail::opens_with_start(directory_ / detail::as_path(name));
     }
   } catch (const error&) {
     return true;
@@ -182,12 +183,14 @@ HOOKLINE_INLINE bool event_file_sink::continues_unmarked_run() const {
 HOOKLINE_INLINE void event_file_sink::create() {
   if (has_later_job()) {
     const auto taken = (present_directory_ / "").parent_path();
-    present_directory_ = fmt::format("{}-displaced-{}", taken.native(), detail::process_id());
-    detail::log_warning("another job now writes to '{}', so this one's summaries go to '{}'", taken.native(),
-                        present_directory_.native());
+    present_directory_ =
+        detail::as_path(fmt::format("{}-displaced-{}", detail::path_text(taken), detail::process_id()));
+    detail::log_warning("another job now writes to '{}', so this one's summaries go to '{}'", detail::path_text(taken),
+                        detail::path_text(present_directory_));
   }
   detail::make_directories(present_directory_);
-  file_ = detail::file::create_new(present_directory_ / detail::next_event_file_name(present_directory_, suffix_));
+  file_ = detail::file::create_new(present_directory_ /
+                                   detail::as_path(detail::next_event_file_name(present_directory_, suffix_)));
   path_ = file_.path();
   has_durable_name_ = false;
 }
@@ -197,7 +200,7 @@ HOOKLINE_INLINE bool event_file_sink::has_later_job() const {
   if (lost_path_.empty()) return false;
   constexpr std::size_t stamp_end = sizeof "events.out.tfevents.1234567890" - 1;
   const auto own_mark = fmt::format(".{}.{}", detail::host_name(), detail::process_id());
-  const auto lost_stamp = lost_path_.filename().native().substr(0, stamp_end);
+  const auto lost_stamp = detail::path_text(lost_path_.filename()).substr(0, stamp_end);
   const auto names = detail::names_in(present_directory_);
   return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
     return name >= lost_stamp && name.find(own_mark) == std::string::npos &&
@@ -219,7 +222,7 @@ HOOKLINE_INLINE void event_file_sink::cut_replaced_ends() {
     std::error_code cause;
     if (end.offset == 0) {
       cause = detail::remove_file(end.path);
-    } else if (std::filesystem::file_size(end.path, cause) > end.offset && !cause) {
+    } else if (detail::size_at(end.path, cause) > end.offset && !cause) {
       try {
         detail::file{end.path, detail::open_mode::append}.truncate(end.offset);
       } catch (const io_error& failure) {
@@ -228,7 +231,7 @@ HOOKLINE_INLINE void event_file_sink::cut_replaced_ends() {
     }
     if (cause == std::errc::not_supported || cause == std::errc::function_not_supported ||
         cause == std::errc::operation_not_permitted) {
-      detail::log_warning("cannot shorten '{}' ({}), so its last steps may show twice", end.path.native(),
+      detail::log_warning("cannot shorten '{}' ({}), so its last steps may show twice", detail::path_text(end.path),
                           cause.message());
     } else if (cause && cause != std::errc::no_such_file_or_directory) {
       detail::fail_io("shorten", end.path, cause);

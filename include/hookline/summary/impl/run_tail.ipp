@@ -26,7 +26,7 @@ class run_tail::source {
     std::erase_if(names_, [](const std::string& name) { return name.find("tfevents") == std::string::npos; });
     std::sort(names_.begin(), names_.end());
     std::error_code unknown;
-    if (!names_.empty()) last_size_ = std::filesystem::file_size(directory_ / names_.back(), unknown);
+    if (!names_.empty()) last_size_ = detail::size_at(directory_ / detail::as_path(names_.back()), unknown);
     open(names_.size());
   }
 
@@ -68,9 +68,8 @@ class run_tail::source {
     place_ = place;
     offset_ = 0;
     finder_.reset();
-    std::error_code vanished;
-    if (place == names_.size() || !std::filesystem::is_regular_file(directory_ / names_[place], vanished)) return;
-    finder_.emplace(directory_ / names_[place],
+    if (place == names_.size() || !detail::is_file(directory_ / detail::as_path(names_[place]))) return;
+    finder_.emplace(directory_ / detail::as_path(names_[place]),
                     place + 1 == names_.size() ? last_size_ : std::numeric_limits<std::uint64_t>::max());
   }
 

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <hookline/support/config.hpp>
+#include <hookline/support/os/memory.hpp>
 
 #include <cstddef>
-#include <cstdlib>
 #include <memory>
 
 namespace hookline::detail {
@@ -20,7 +19,7 @@ class byte_buffer {
 
  private:
   struct release {
-    void operator()(std::byte* bytes) const noexcept { std::free(bytes); }
+    void operator()(std::byte* bytes) const noexcept { free_aligned(bytes); }
   };
 
   std::unique_ptr<std::byte, release> bytes_;

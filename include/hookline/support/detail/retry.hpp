@@ -4,9 +4,11 @@
 #include <hookline/support/detail/wait.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/file.hpp>
 
 #include <algorithm>
 #include <optional>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -20,15 +22,15 @@ inline constexpr seconds shortest_pause{0.002};
 }
 
 /// Whether the file was deleted, on this machine or on another.
-[[nodiscard]] inline bool is_gone(const io_error& failure) {
-  return failure.code().value() == ENOENT || failure.code().value() == ESTALE;
-}
+[[nodiscard]] inline bool is_gone(const io_error& failure) { return means_deleted(failure.code()); }
 
 /// Whether the fault may be the disk's or the network's, and not that of the path or its permissions.
 [[nodiscard]] inline bool may_pass(const io_error& failure) {
-  for (const int lasting :
-       {ENOENT, ENOTDIR, EISDIR, EEXIST, ELOOP, ENAMETOOLONG, EACCES, EPERM, EROFS, EINVAL, ENOTSUP}) {
-    if (failure.code().value() == lasting) return false;
+  using enum std::errc;
+  for (const auto lasting : {no_such_file_or_directory, not_a_directory, is_a_directory, file_exists,
+                             too_many_symbolic_link_levels, filename_too_long, permission_denied,
+                             operation_not_permitted, read_only_file_system, invalid_argument, not_supported}) {
+    if (failure.code() == lasting) return false;
   }
   return true;
 }

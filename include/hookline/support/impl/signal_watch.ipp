@@ -23,19 +23,23 @@ struct signal_watches {
     bool was_unclaimed;
   };
 
-  std::mutex mutex;
   std::array<of_one_signal, signal_limit> signals;
   std::atomic<int> handlers_running;
 };
 
 HOOKLINE_PROCESS_WIDE inline constinit signal_watches the_signal_watches{};
 
+HOOKLINE_PROCESS_WIDE inline std::mutex& signal_watches_mutex() {
+  static auto& mutex = *new std::mutex;  // Never destroyed: a static session ends its watches from its destructor.
+  return mutex;
+}
+
 }  // namespace detail
 
 HOOKLINE_INLINE signal_watch::signal_watch(int signal, std::function<void()> notify)
     : signal_{signal}, process_{detail::process_id()}, notify_{std::move(notify)} {
   auto& process = detail::the_signal_watches;
-  const std::lock_guard lock{process.mutex};
+  const std::lock_guard lock{detail::signal_watches_mutex()};
   if (signal <= 0 || signal >= detail::signal_limit) detail::fail("{} is not a signal", signal);
   auto& watched = process.signals[static_cast<std::size_t>(signal)];
   next_ = watched.first.load();
@@ -54,7 +58,7 @@ HOOKLINE_INLINE signal_watch::signal_watch(int signal, std::function<void()> not
 
 HOOKLINE_INLINE signal_watch::~signal_watch() {
   auto& process = detail::the_signal_watches;
-  const std::lock_guard lock{process.mutex};
+  const std::lock_guard lock{detail::signal_watches_mutex()};
   auto* link = &process.signals[static_cast<std::size_t>(signal_)].first;
   if (*link == this && next_ == nullptr) uncatch_();
   while (*link != this) link = &link->load()->next_;
@@ -80,7 +84,7 @@ HOOKLINE_INLINE void signal_watch::handle(int signal) {
 HOOKLINE_INLINE bool signal_watch::is_unclaimed(int signal) {
   if (signal <= 0 || signal >= detail::signal_limit) return false;
   auto& process = detail::the_signal_watches;
-  const std::lock_guard lock{process.mutex};
+  const std::lock_guard lock{detail::signal_watches_mutex()};
   const auto& watched = process.signals[static_cast<std::size_t>(signal)];
   return watched.first != nullptr ? watched.was_unclaimed : detail::is_left_to_default(signal);
 }

@@ -12,6 +12,10 @@ namespace hookline::detail {
 /// The path made absolute, so that a later change of the working directory does not move it.
 [[nodiscard]] std::filesystem::path pinned(const std::filesystem::path& path);
 
+/// Returns why it could not, which is `file_exists` if anything has that name.
+[[nodiscard]] std::error_code make_directory(const std::filesystem::path& directory);
+
+/// Creates the directory and those above it, where they are missing.
 void make_directories(const std::filesystem::path& directory);
 
 /// The directory that holds a path, which is "." for a bare name.
@@ -29,10 +33,11 @@ void require_writable(const std::filesystem::path& directory);
 /// Makes an empty directory with a new name, in the system's place for temporary files.
 [[nodiscard]] std::filesystem::path make_temporary_directory();
 
-/// The names in a directory, in no particular order. One that does not exist has none.
+/// The names in a directory, as `path_text` gives them, in no particular order. One that does not exist has none.
 [[nodiscard]] std::vector<std::string> names_in(const std::filesystem::path& directory);
 
-/// Replaces any file at the target, in one step. Returns why it could not.
+/// Replaces any file at the target, in one step. Returns why it could not. On Windows, a target that is open takes two
+/// steps unless the file system is NTFS.
 [[nodiscard]] std::error_code rename_file(const std::filesystem::path& from, const std::filesystem::path& to) noexcept;
 
 /// Returns why it could not. A file that is gone already is no failure.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/support/error.hpp>
+#include <hookline/support/os/path.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -18,23 +19,19 @@ namespace hookline::detail {
 /// The same, for the system call that has just failed.
 [[noreturn]] void fail_io(std::string_view action, const std::filesystem::path& path);
 
-/// Refuses a path whose first part is `~`, which only a shell expands. Whatever opens, lists, creates or pins a path
-/// calls this.
-void require_expanded(const std::filesystem::path& path);
-
-/// Fills whichever of descriptors 0 to 2 are closed, so that no file takes their place and receives the log. Reading
-/// and writing them still fails, and they are closed again in a program that this one starts.
-void reserve_standard_descriptors() noexcept;
+/// Whether the cause is that the file was deleted, on this machine or on another.
+[[nodiscard]] bool means_deleted(std::error_code cause) noexcept;
 
 enum class open_mode : std::uint8_t {
   read,        ///< It does not wait if the file is a pipe.
   create_new,  ///< To write. It is an error if the file exists.
   overwrite,   ///< To write, from nothing.
   append,      ///< To read, and to write at the end. It creates a file that is missing.
-  directory,   ///< Only to sync.
+  directory,   ///< Only to sync, on POSIX.
 };
 
-/// An open descriptor. Every operation finishes its whole job or throws an io_error that names the path.
+/// An open file, which others may still read, write, rename or delete. Every operation finishes its whole job or
+/// throws an io_error that names the path.
 class file {
  public:
   file() = default;
@@ -47,7 +44,7 @@ class file {
   [[nodiscard]] static file create_new(std::filesystem::path path);
 
   [[nodiscard]] bool is_open() const noexcept { return descriptor_ >= 0; }
-  /// For the other headers of this folder.
+  /// For the other headers of this folder. On Windows it is the handle.
   [[nodiscard]] int descriptor() const noexcept { return descriptor_; }
   [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
 
@@ -66,11 +63,12 @@ class file {
   /// Sets the time of the last change to the present, where the file system allows it.
   void touch() noexcept;
 
-  /// Does nothing on a file system that has no permissions.
+  /// Does nothing on a file system that has no permissions, or on Windows, where a file gets its directory's.
   void set_permissions(std::filesystem::perms permissions) noexcept;
 
   void truncate(std::uint64_t size);
 
+  /// Writes at the end.
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text);
 

@@ -9,8 +9,9 @@
 
 namespace hookline::detail {
 
-/// An exclusive lock on a file, of both kinds: `flock`, and the `fcntl` lock that some cluster file systems alone share
-/// between nodes. The kernel releases it when the process dies, and a forked child does not hold it.
+/// An exclusive lock on a file, which stops nobody from reading or writing it. On POSIX it is of both kinds: `flock`,
+/// and the `fcntl` lock that some cluster file systems alone share between nodes. The kernel releases it when the
+/// process dies, and a child process does not hold it.
 class file_lock {
  public:
   /// Opens the file, and creates it if it is missing. It does not take the lock.

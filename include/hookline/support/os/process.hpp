@@ -24,9 +24,6 @@ namespace hookline::detail {
 /// A word that tells a process from others that have had its number, or nothing if it has ended.
 [[nodiscard]] std::string process_start(std::int64_t process);
 
-/// The text of a file in /proc, or nothing if it cannot be read.
-[[nodiscard]] std::string kernel_text(const char* path);
-
 /// The hardware threads that this process may run on.
 [[nodiscard]] std::size_t available_threads() noexcept;
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <hookline/support/os/path.hpp>
 #include <hookline/training/monitored_training_session.hpp>
 
 #include <filesystem>
-#include <system_error>
 
 namespace hookline {
 
@@ -30,9 +30,8 @@ HOOKLINE_INLINE session_options session_options_of(const training_options& optio
 }
 
 HOOKLINE_INLINE std::filesystem::path table_place_of(const training_options& options) {
-  std::error_code missing;
   const auto& named = options.summary_dir;
-  if (named.extension() == ".csv" || std::filesystem::is_regular_file(named, missing)) return named;
+  if (named.extension() == ".csv" || is_file(named)) return named;
   return options.summary_directory().empty() ? named : options.summary_directory() / "";
 }
 

@@ -18,8 +18,8 @@ HOOKLINE_INLINE contribution::contribution(flat_gradients& flat, std::span<doubl
 
 HOOKLINE_INLINE void contribution::multiply_gradients(double factor) const {
   const auto multiply_all = [factor](const auto& tensors) {
-    for (const auto run : tensors.small) multiply(run, factor);
-    for (const auto run : tensors.large) multiply(run, factor);
+    for (const auto run : tensors.small_runs) multiply(run, factor);
+    for (const auto run : tensors.large_runs) multiply(run, factor);
   };
   multiply_all(gradients.floats);
   multiply_all(gradients.doubles);

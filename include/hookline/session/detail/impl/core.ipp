@@ -3,6 +3,7 @@
 #include <hookline/session/detail/core.hpp>
 #include <hookline/session/detail/error_handling.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 
 #include <array>
 #include <cstddef>
@@ -406,7 +407,7 @@ HOOKLINE_INLINE consensus::origin core::find_origin(bool replaces_live_state) {
     return {found->step, found->path, checkpoints.files().is_open() && !checkpoints.files().saved_step(),
             found->metadata.replicas != consensus_->id().count};
   }
-  if (needs_checkpoint) fail("cannot recover: '{}' no longer holds a checkpoint", directory.native());
+  if (needs_checkpoint) fail("cannot recover: '{}' no longer holds a checkpoint", path_text(directory));
   was_restored_ = false;
   status.set_global_step(options.initial_step.at_least(0, "initial_step"));
   if (options.initialise) options.initialise();
@@ -479,7 +480,7 @@ HOOKLINE_INLINE bool core::save(std::vector<score> scores, bool is_extra) {
     for (auto* summaries : writers_) summaries->sync();
   };
   const auto log_checkpoint = [this, step = status.global_step()](const std::filesystem::path& path) {
-    writer.log_checkpoint(path.native(), step);
+    writer.log_checkpoint(path_text(path), step);
   };
   checkpoints.begin_save({.scores = std::move(scores),
                           .before_publish = sync_summaries,

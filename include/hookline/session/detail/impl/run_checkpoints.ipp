@@ -6,6 +6,7 @@
 #include <hookline/session/errors.hpp>
 #include <hookline/support/detail/retry.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -15,15 +16,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 
 namespace hookline::detail {
 
 inline void refuse_file(const std::filesystem::path& directory) {
-  if (std::error_code ignored; std::filesystem::is_regular_file(directory, ignored)) {
+  if (is_file(directory)) {
     fail("'{}' is a file, and checkpoints need a directory; to go on from one checkpoint, give it as start_from",
-         directory.native());
+         path_text(directory));
   }
 }
 
@@ -39,7 +39,7 @@ HOOKLINE_INLINE void run_checkpoints::save_with(std::shared_ptr<checkpointer> gi
     fail(
         "a session saves to one directory, and a second saver names '{}'; the preset has a saver of its own, unless "
         "save_checkpoint is never",
-        given->directory().native());
+        path_text(given->directory()));
   }
   given->open([this] { status_.wake(); });
   checkpointer_ = std::move(given);
@@ -63,15 +63,15 @@ HOOKLINE_INLINE std::optional<restored> run_checkpoints::restore(replica_id repl
   if (auto found = checkpointer_->restore(saved_.parts(), directory, how)) return found;
 
   if (const auto& source = options_.start_from; !source.empty()) {
-    auto found = std::filesystem::is_directory(source) ? restore_latest(source, saved_.parts(), how)
-                                                       : restore_checkpoint(source, saved_.parts(), how);
-    if (!found) fail("start_from is '{}', which holds no checkpoint", source.native());
-    log_info("resuming at step {} from '{}'", found->step, found->path.native());
+    auto found = is_folder(source) ? restore_latest(source, saved_.parts(), how)
+                                   : restore_checkpoint(source, saved_.parts(), how);
+    if (!found) fail("start_from is '{}', which holds no checkpoint", path_text(source));
+    log_info("resuming at step {} from '{}'", found->step, path_text(found->path));
     return found;
   }
   const bool is_only_read = !directory.empty() && directory != checkpointer_->directory();
-  if (is_only_read && options_.is_chief && !replaces_live_state && !std::filesystem::exists(directory)) {
-    fail("checkpoint_dir is only restored from in this run, and '{}' does not exist", directory.native());
+  if (is_only_read && options_.is_chief && !replaces_live_state && is_missing(directory)) {
+    fail("checkpoint_dir is only restored from in this run, and '{}' does not exist", path_text(directory));
   }
   return std::nullopt;
 }
@@ -87,7 +87,7 @@ HOOKLINE_INLINE bool run_checkpoints::wait_for(std::int64_t step) {
     if (status_.is_stopping()) return false;
     if (time.now() >= deadline) {
       fail("waited {} s (max_wait) for the chief, and '{}' has no checkpoint of step {} or later",
-           options_.max_wait.count(), options_.checkpoint_dir.native(), step);
+           options_.max_wait.count(), path_text(options_.checkpoint_dir), step);
     }
     time.sleep_for(std::min(poll, deadline - time.now()));
   }
@@ -134,7 +134,7 @@ HOOKLINE_INLINE void run_checkpoints::begin_save(save_request request, std::stri
 HOOKLINE_INLINE std::string run_checkpoints::describe() const {
   if (!checkpointer_->is_open()) return "saves no checkpoints";
   return fmt::format("saves {}to '{}'", saves_only_scored_ ? "only its best checkpoints " : "",
-                     checkpointer_->directory().native());
+                     path_text(checkpointer_->directory()));
 }
 
 HOOKLINE_INLINE void run_checkpoints::log_interruption() const {
@@ -142,7 +142,7 @@ HOOKLINE_INLINE void run_checkpoints::log_interruption() const {
   const auto held = checkpointer_->held_directory();
   const bool is_in_place = held == checkpointer_->resolve(checkpointer_->directory());
   log_info("interrupted ({}): step {} is saved, and a rerun {}goes on from there", name_of(status_.reason()),
-           status_.global_step(), is_in_place ? "" : fmt::format("in '{}' ", held.native()));
+           status_.global_step(), is_in_place ? "" : fmt::format("in '{}' ", path_text(held)));
 }
 
 }  // namespace hookline::detail

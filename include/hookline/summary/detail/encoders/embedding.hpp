@@ -89,13 +89,16 @@ inline void replace_file(const std::filesystem::path& path, std::string_view con
   replacement.publish();
 }
 
-HOOKLINE_PROCESS_WIDE inline constinit std::mutex projector_mutex;
+HOOKLINE_PROCESS_WIDE inline std::mutex& projector_mutex() {
+  static std::mutex mutex;
+  return mutex;
+}
 
 /// Adds a line to the configuration, in place of any that starts the same way.
 inline void configure_projector(const std::filesystem::path& directory, std::string_view start, std::string_view rest) {
   const auto path = directory / "projector_config.pbtxt";
   std::string config;
-  if (std::error_code unreachable; std::filesystem::exists(path, unreachable)) {
+  if (is_present(path)) {
     const auto existing = file::open_to_read(path);
     config.resize(existing.size());
     config.resize(existing.read_at(0, std::as_writable_bytes(std::span{config})));
@@ -132,7 +135,7 @@ inline void write_projector_files(const std::filesystem::path& directory, std::s
   }
 
   const auto coordinates = points_table(tag, points);  // The slow part comes after every refusal.
-  const std::lock_guard lock{projector_mutex};
+  const std::lock_guard lock{projector_mutex()};
   make_directories(directory / "embeddings");
   replace_file(directory / (stem + ".tsv"), coordinates);
   if (!labels.empty()) replace_file(directory / (stem + "-labels.tsv"), labels);

@@ -17,14 +17,15 @@ namespace hookline::detail {
 
 HOOKLINE_INLINE atomic_file::atomic_file(std::filesystem::path target) : target_{std::move(target)} {
   std::error_code cause;
-  const auto found = std::filesystem::status(target_, cause);
+  const auto found = status_at(target_, cause);
   if (!status_known(found)) fail_io("create", target_, cause);
   replaces_ = exists(found);
-  if (replaces_ && !is_regular_file(found)) fail("cannot replace '{}': it is not a regular file", target_.native());
-  const auto name = target_.filename().native().substr(0, 200);
+  if (replaces_ && !is_regular_file(found)) fail("cannot replace '{}': it is not a regular file", path_text(target_));
+  const auto name = path_text(target_.filename()).substr(0, 200);
   for (int attempt = 0; !file_.is_open(); ++attempt) {
     try {
-      file_ = file::create_new(directory_of(target_) / fmt::format(".{}.{}-{}.tmp", name, process_id(), attempt));
+      file_ =
+          file::create_new(directory_of(target_) / as_path(fmt::format(".{}.{}-{}.tmp", name, process_id(), attempt)));
     } catch (const io_error& failure) {
       if (failure.code() != std::errc::file_exists) fail_io("create", target_, failure.code());
     }

@@ -20,7 +20,7 @@ HOOKLINE_INLINE void byte_buffer::reserve(std::size_t size) {
   const std::size_t alignment = size >= 8 * huge_page ? huge_page : size >= 65536 ? 4096 : 64;
   bytes_.reset();
   capacity_ = (size + (size / 64) + alignment) / alignment * alignment;
-  bytes_.reset(static_cast<std::byte*>(std::aligned_alloc(alignment, capacity_)));
+  bytes_.reset(static_cast<std::byte*>(allocate_aligned(alignment, capacity_)));
   if (!bytes_) throw std::bad_alloc{};
   if (alignment == huge_page) prefer_huge_pages(data(), capacity_);
 }

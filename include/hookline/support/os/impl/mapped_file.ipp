@@ -1,13 +1,14 @@
 #pragma once
 
-#include <hookline/support/os/file.hpp>
 #include <hookline/support/os/mapped_file.hpp>
 
-#include <sys/mman.h>
-#include <unistd.h>
+#ifdef _WIN32
+#include <hookline/support/os/impl/windows/mapped_file.ipp>
+#else
+#include <hookline/support/os/impl/posix/mapped_file.ipp>
+#endif
 
 #include <algorithm>
-#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -20,33 +21,17 @@
 namespace hookline::detail {
 
 HOOKLINE_INLINE mapped_file::mapped_file(std::filesystem::path path) : file_{std::move(path), open_mode::read} {
-  if (!file_.is_regular()) fail("cannot read '{}': it is not a regular file", file_.path().native());
-  const auto size = static_cast<std::size_t>(file_.size());
-  if (size == 0) return;
-  void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file_.descriptor(), 0);
-  if (start == MAP_FAILED) fail_io("map", file_.path());
-  bytes_ = {static_cast<const char*>(start), size};
+  if (!file_.is_regular()) fail("cannot read '{}': it is not a regular file", path_text(file_.path()));
+  if (const auto size = static_cast<std::size_t>(file_.size()); size > 0) bytes_ = map_to_read(file_, size);
 }
 
 HOOKLINE_INLINE mapped_file::~mapped_file() {
-  if (!bytes_.empty()) ::munmap(const_cast<char*>(bytes_.data()), bytes_.size());
-}
-
-HOOKLINE_INLINE void mapped_file::fetch(std::string_view part) const {
-  if (part.empty()) return;
-  constexpr int populate_read = 22;  // MADV_POPULATE_READ, which older headers lack and Linux refuses before 5.14.
-  const auto lead = static_cast<std::size_t>(part.data() - bytes_.data()) % static_cast<std::size_t>(::getpagesize());
-  if (::madvise(const_cast<char*>(part.data()) - lead, lead + part.size(), populate_read) == 0) return;
-  const bool is_unreadable = errno == EFAULT || errno == EIO;
-  read_through(part);  // This also finds the cause, which madvise does not give.
-  if (is_unreadable) fail_io("read", path(), std::make_error_code(std::errc::io_error));
+  if (!bytes_.empty()) unmap(bytes_);
 }
 
 HOOKLINE_INLINE void mapped_file::release(std::string_view part) const noexcept {
   const auto offset = reinterpret_cast<std::uintptr_t>(part.data()) - reinterpret_cast<std::uintptr_t>(bytes_.data());
-  if (offset >= bytes_.size() || part.size() > bytes_.size() - offset) return;
-  const auto lead = offset % static_cast<std::size_t>(::getpagesize());
-  ::madvise(const_cast<char*>(part.data()) - lead, lead + part.size(), MADV_DONTNEED);
+  if (offset < bytes_.size() && part.size() <= bytes_.size() - offset) drop_pages(part);
 }
 
 /// Brings the part into the kernel's cache with plain reads, which can report a failure.

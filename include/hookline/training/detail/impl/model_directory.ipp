@@ -8,6 +8,7 @@
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/support/detail/parse_number.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/path.hpp>
 #include <hookline/training/detail/model_directory.hpp>
 
 #include <algorithm>
@@ -30,7 +31,7 @@ inline constexpr const char* final_weights_owner = "hookline.after_checkpoint";
 /// The step of the final weights, if there are some that were put back after this checkpoint.
 [[nodiscard]] inline std::optional<std::int64_t> final_weights_step(const std::filesystem::path& checkpoint) {
   const auto path = checkpoint.parent_path() / final_weights_name;
-  if (!std::filesystem::exists(path)) return std::nullopt;
+  if (is_missing(path)) return std::nullopt;
   auto texts = tensor_file{path}.metadata();
   if (texts[final_weights_owner] != identity_of(checkpoint)) return std::nullopt;
   return parse_number<std::int64_t>(texts[metadata_key::step]);
@@ -39,7 +40,7 @@ inline constexpr const char* final_weights_owner = "hookline.after_checkpoint";
 HOOKLINE_INLINE model_source load_newest(state_ref model, const std::filesystem::path& directory) {
   const launch_start start{model};
   const auto found = restore_latest(directory, model, {.shared_only = true, .start = &start});
-  if (!found) fail("there is no checkpoint in '{}': train first", directory.native());
+  if (!found) fail("there is no checkpoint in '{}': train first", path_text(directory));
   return {found->path, found->step};
 }
 
@@ -76,7 +77,7 @@ HOOKLINE_INLINE std::optional<run_result> stored_result(const std::filesystem::p
              entry.name.find(".weights") != std::string::npos;
     };
     if (std::ranges::any_of(contents.entries(), is_work_left)) return std::nullopt;
-    log_info("the run has already finished at step {}, in '{}'", step, directory.native());
+    log_info("the run has already finished at step {}, in '{}'", step, path_text(directory));
     return run_result{.reason = stop_reason::step_limit, .global_step = step, .weights_step = weights_step};
   } catch (const damaged_error&) {
     return std::nullopt;

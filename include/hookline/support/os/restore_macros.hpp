@@ -1,0 +1,4 @@
+// Ends what hide_macros.hpp began.
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

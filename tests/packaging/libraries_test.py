@@ -9,8 +9,10 @@ Any further arguments name the cases to run.
 import json
 import os
 import re
+import shlex
 import shutil
 import struct
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -19,6 +21,8 @@ from commands import run
 
 HERE = Path(__file__).resolve().parent
 CHECKOUT, VERSION, TOOLS = Path(sys.argv[1]).resolve(), sys.argv[2], Path(sys.argv[3])
+COMPILER = shlex.split(os.environ.get("CXX", "c++"))
+FOLDERS = {"boost", "fmt", "nlohmann", "protozero"}
 # Each library's file or folder, and a header that a program which uses it must have read.
 HEADERS = {
     "fmt": ("fmt", "fmt/format.h"),
@@ -37,7 +41,7 @@ def write(path, text):
 def copy_libraries(copies):
     """Lays each out as its repository is. No other part of Boost comes with Hana or CRC."""
     write(copies / "probe.cpp", "#include <protozero/varint.hpp>\n")
-    read = run(*os.environ.get("CXX", "c++").split(), "-M", copies / "probe.cpp")
+    read = run(*COMPILER, "-M", copies / "probe.cpp")
     with_protozero = Path(re.findall(r"(\S+)/protozero/varint.hpp", read)[0])
     for library, (name, _) in HEADERS.items():
         source = (with_protozero if library == "protozero" else TOOLS / "include") / name
@@ -45,6 +49,20 @@ def copy_libraries(copies):
         copy.parent.mkdir(parents=True)
         (shutil.copytree if source.is_dir() else shutil.copy)(source, copy)
     shutil.copy(HERE / "stand_ins/fmt/CMakeLists.txt", copies / "fmt")
+
+
+def hide_the_systems_libraries(mirrors):
+    """Gives later builds the compiler's own include path, less the four libraries."""
+    verbose = subprocess.run([*COMPILER, "-v", "-E", "-xc++", os.devnull], capture_output=True, text=True, check=True)
+    flags = ["-nostdinc", "-nostdinc++"]
+    for number, searched in enumerate(re.findall(r"^ (/\S+)$", verbose.stderr, re.MULTILINE)):
+        mirror = mirrors / str(number)
+        mirror.mkdir(parents=True)
+        for entry in Path(searched).iterdir():
+            if entry.name not in FOLDERS:
+                (mirror / entry.name).symlink_to(entry)
+        flags.append(f"-idirafter{mirror}")
+    os.environ["CXXFLAGS"] = " ".join(flags)
 
 
 def configure(build, *options, **how):
@@ -56,7 +74,7 @@ def assert_works_with_libraries_from(place, build):
     read = [(build / line.strip()).resolve() for line in run("ninja", "-C", build, "-t", "deps").splitlines()]
     for _, header in HEADERS.values():
         assert any(path.match(header) for path in read), f"{header} was not read"
-    theirs = [path for path in read if {"boost", "fmt", "nlohmann", "protozero"} & set(path.parts)]
+    theirs = [path for path in read if FOLDERS & set(path.parts)]
     assert not [path for path in theirs if not path.is_relative_to(place)], theirs
 
     run(build / "trainer", cwd=build)
@@ -184,6 +202,7 @@ CASES = (
 with tempfile.TemporaryDirectory() as folder:
     scratch = Path(folder).resolve()
     copy_libraries(scratch / "copies")
+    hide_the_systems_libraries(scratch / "system")
     for case in CASES:
         if case.__name__ in sys.argv[4:] or not sys.argv[4:]:
             (scratch / case.__name__).mkdir()

@@ -22,12 +22,15 @@
 #endif
 
 #include <fmt/core.h>
+// Hana and CRC also come apart from the rest of Boost, as they do from FetchContent.
+#if __has_include(<boost/version.hpp>)
 #include <boost/version.hpp>
+#endif
 
 // The versions of protozero and nlohmann/json are checked where they are included, which a user's file may never do.
 #if FMT_VERSION < 80101
 #error "hookline needs fmt 8.1.1 or later"
-#elif BOOST_VERSION < 107400
+#elif defined(BOOST_VERSION) && BOOST_VERSION < 107400
 #error "hookline needs Boost 1.74 or later"
 #elif defined(HOOKLINE_NVCC) && !FMT_USE_CONSTEXPR
 #error "hookline needs to be included before this version of fmt, which nvcc cannot compile otherwise"

@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ["HOOKLINE_BUILD"])
 TOOLS = Path(os.environ["HOOKLINE_TOOLS"])
 COMPILERS = ("g++", "clang++-19")
+NVCC = str(TOOLS / "cuda/bin/nvcc")
 SEPARATELY = "-DHOOKLINE_SEPARATE_COMPILATION"
 
 
@@ -25,11 +26,22 @@ def compiled(source: Path, compiler: str, *flags: str, library: Path = ROOT) -> 
 
     With SEPARATELY among the flags, it compiles and links hookline's implementation too.
     """
-    if SEPARATELY in flags:
-        flags = ("-x", "c++", str(ROOT / "include/hookline-implementation.cpp.in"), *flags)
-    program = BUILD / f"{source.stem}-{compiler}"
+    sources = [source, ROOT / "include/hookline-implementation.cpp.in"] if SEPARATELY in flags else [source]
+    language = ["-x", "cu"] if compiler == NVCC else ["-pthread", "-x", "c++"]
+    program = BUILD / f"{source.stem}-{Path(compiler).name}"
     includes = [f"-I{library / 'include'}", f"-I{ROOT / 'bench'}", f"-I{ROOT / 'tests'}"]
-    command = [compiler, "-std=c++20", "-O2", *includes, str(source), "-o", str(program), "-lfmt", "-pthread", *flags]
+    command = [
+        compiler,
+        "-std=c++20",
+        "-O2",
+        *includes,
+        *language,
+        *map(str, sources),
+        "-o",
+        str(program),
+        "-lfmt",
+        *flags,
+    ]
     subprocess.run(command, check=True)
     return program
 

@@ -17,7 +17,7 @@ class Hookline(ConanFile):  # type: ignore[misc]  # Conan has no annotations.
     package_type = "header-library"
     implements = ("auto_header_only",)
     settings: Any = ("os", "arch", "compiler", "build_type")  # Conan replaces these names with their values.
-    requires = ("boost/[>=1.74 <2]", "fmt/[>=9]", "nlohmann_json/[>=3.8 <4]", "protozero/[>=1.7 <2]")
+    requires = ("boost/[>=1.74 <2]", "fmt/[>=8.1.1]", "nlohmann_json/[>=3.8 <4]", "protozero/[>=1.7 <2]")
     exports_sources = ("hookline/*", "hookline-*.in")
     no_copy_source = True
 

@@ -9,7 +9,7 @@ install_data('../LICENSE', install_dir: datadir / 'doc/hookline')
 import('pkgconfig').generate(
   name: 'hookline',
   description: 'Hooks, exact-resume checkpoints and TensorBoard summaries for C++ training loops',
-  requires: 'fmt >= 9',
+  requires: 'fmt >= 8.1.1',
   extra_cflags: ['-pthread'] + platform_args,
   libraries: '-pthread',
   install_dir: datadir / 'pkgconfig',

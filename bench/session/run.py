@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from measure import COMPILERS, SEPARATELY, built, compiled, figures, heading, instructions, row
+from measure import COMPILERS, NVCC, SEPARATELY, built, compiled, figures, heading, instructions, row
 
 HERE = Path(__file__).parent
 
@@ -13,7 +13,7 @@ def instructions_a_step(program: Path, case: str) -> float:
     return round((long - short) / 1_000_000, 1)
 
 
-def count_instructions(program: Path) -> None:
+def count_instructions(program: Path) -> dict[str, float]:
     cases = "bare train own_loop with_summary with_lazy_output 4_hooks 32_hooks every_built_in virtual_hooks"
     cases += " looping_bare looping_train looping_own_loop"
     cost = {case: instructions_a_step(program, case) for case in cases.split()}
@@ -28,6 +28,7 @@ def count_instructions(program: Path) -> None:
     row("32 periodic hooks, over 4", cost["32_hooks"] - cost["4_hooks"], unit, at_most=0)
     row("every other periodic built-in hook, over none", cost["every_built_in"] - cost["train"], unit, at_most=0)
     row("peer: six virtual hooks and a clock", cost["virtual_hooks"] - cost["bare"], unit)
+    return cost
 
 
 def time_steps(program: Path) -> None:
@@ -60,12 +61,15 @@ def time_long_runs() -> None:
     row("a prefetched loader as slow as the step", hidden, "x step", at_most=1.1)
 
 
-for compiler in COMPILERS:
-    for mode, flags in {"header-only": [], "separate compilation": [SEPARATELY]}.items():
-        heading(f"The run loop, {compiler}, {mode}")
+for mode, flags in {"header-only": [], "separate compilation": [SEPARATELY]}.items():
+    costs = {}
+    for compiler in (*COMPILERS, NVCC):
+        heading(f"The run loop, {Path(compiler).name}, {mode}")
         quiet_step = compiled(HERE / "quiet_step.cpp", compiler, *flags)
-        count_instructions(quiet_step)
+        costs[compiler] = count_instructions(quiet_step)
         time_steps(quiet_step)
+    excess = max(costs[NVCC][case] - cost for case, cost in costs["g++"].items())
+    row("the most that any of these steps takes over g++'s", excess, "instructions", at_most=0)
 heading("Peer: ensmallen's SGD")
 time_ensmallen()
 heading("Long runs")

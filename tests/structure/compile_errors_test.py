@@ -171,4 +171,18 @@ with tempfile.TemporaryDirectory() as scratch:
 
 errors, printed = errors_of("#include <hookline/hookline.hpp>", "-std=c++17")
 assert len(errors) == 1 and "hookline needs C++20" in errors[0], printed
+
+# Each of these stands in for a library that is too old.
+for header, text, sentence in [
+    ("fmt/core.h", "#define FMT_VERSION 80100", "fmt 8.1.1 or later"),
+    ("boost/version.hpp", "#define BOOST_VERSION 107300", "Boost 1.74 or later"),
+]:
+    with tempfile.TemporaryDirectory() as scratch:
+        (Path(scratch) / header).parent.mkdir()
+        (Path(scratch) / header).write_text(text)
+        errors, printed = errors_of("#include <hookline/hookline.hpp>", f"-I{scratch}")
+        assert len(errors) == 1 and sentence in errors[0], printed
+
+errors, printed = errors_of("#include <hookline/hookline.hpp>", "-U__clang__", "-U__GNUC__", "-D__GNUC__=10")
+assert len(errors) == 1 and "hookline needs a newer compiler" in errors[0], printed
 print(len(programs) + 1, "mistakes refused")

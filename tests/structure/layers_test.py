@@ -106,6 +106,14 @@ def separate_compilation_leaves_out_the_heavy_headers():
         assert not heavy and not includes[header] & INTRINSICS, f"{header} includes {heavy or 'intrinsics'}"
 
 
+def keys_are_passed_on_as_text():
+    """session/keys.hpp says why. A type that is deduced, in a parameter or a specialisation, has been named already."""
+    for source, text in code.items():
+        for line in text.splitlines():
+            is_deduced = re.search(r"\(keys<Names...> /\*|^(struct|inline constexpr int) \w+<keys<", line)
+            assert is_deduced or not re.search(r"\bkeys<(, )?(Names?|Metric)\b(?!\.text)", line), f"{source}: {line}"
+
+
 def json_has_one_public_door():
     with_json = {source for source in sources if any(name.startswith("nlohmann/") for name in includes[source])}
     assert len(with_json) == 1, with_json
@@ -153,5 +161,6 @@ posix_and_windows_have_the_same_parts()
 nothing_else_assumes_posix()
 compiler_extensions_stay_behind_one_header()
 separate_compilation_leaves_out_the_heavy_headers()
+keys_are_passed_on_as_text()
 json_has_one_public_door()
 built_in_hooks_use_only_what_a_users_can()

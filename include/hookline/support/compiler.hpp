@@ -75,6 +75,17 @@
 #define HOOKLINE_UNROLL(times)
 #endif
 
+/// These go round an inline member that is defined outside its class with HOOKLINE_NOINLINE. nvcc copies `inline` to
+/// the declaration, and the host's compiler would warn of that.
+#if defined(HOOKLINE_GNU) && defined(HOOKLINE_NVCC)
+#define HOOKLINE_BEGIN_NOINLINE_MEMBERS \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wattributes\"")
+#define HOOKLINE_END_NOINLINE_MEMBERS _Pragma("GCC diagnostic pop")
+#else
+#define HOOKLINE_BEGIN_NOINLINE_MEMBERS
+#define HOOKLINE_END_NOINLINE_MEMBERS
+#endif
+
 /// Marks what must be one thing in the whole process, even across shared libraries built with hidden visibility.
 #if defined(HOOKLINE_GNU) && !defined(_WIN32)
 #define HOOKLINE_PROCESS_WIDE [[gnu::visibility("default")]]

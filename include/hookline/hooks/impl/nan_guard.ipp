@@ -45,6 +45,8 @@ HOOKLINE_INLINE non_finite_error basic_nan_guard::error_for(std::string_view key
   return {fmt::format("the output '{}' is not finite at step {}", key, step), std::string{key}, step};
 }
 
+HOOKLINE_BEGIN_NOINLINE_MEMBERS
+
 [[HOOKLINE_NOINLINE]] HOOKLINE_INLINE void basic_nan_guard::stop_for(session_control& session, std::string_view key,
                                                                      std::int64_t step) noexcept {
   session.fail(error_for(key, step).what(), stop_reason::non_finite);
@@ -55,6 +57,8 @@ HOOKLINE_INLINE non_finite_error basic_nan_guard::error_for(std::string_view key
   rolled_back_from_ = error_for(key, step);
   throw rollback{std::make_exception_ptr(*rolled_back_from_)};
 }
+
+HOOKLINE_END_NOINLINE_MEMBERS
 
 HOOKLINE_INLINE void basic_nan_guard::read_deferred(session_control& session) {
   if (const auto found = unread_.read()) respond(session, found->key, found->step);

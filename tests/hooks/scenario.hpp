@@ -29,7 +29,7 @@ inline std::exception_ptr error_named(const std::string& name) {
 inline std::string name_of(const std::exception_ptr& thrown) {
   if (hl::detail::holds<hl::non_finite_error>(thrown)) return "NanLoss";
   const auto message = hl::detail::message_of(thrown);
-  return message.starts_with("run was called after") ? "RunAfterStop" : message;
+  return message.starts_with("a step was begun after") ? "RunAfterStop" : message;
 }
 
 inline json number(float value) {

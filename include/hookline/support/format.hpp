@@ -4,7 +4,8 @@
 
 #include <hookline/support/config.hpp>
 
-#if FMT_VERSION >= 110000
+// fmt 8 formats a std::string only with the larger header, which must then come before the first use.
+#if FMT_VERSION >= 110000 || FMT_VERSION < 90000
 #include <fmt/format.h>
 #endif
 

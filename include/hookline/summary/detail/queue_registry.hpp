@@ -20,7 +20,9 @@ namespace hookline::detail {
 /// Gives all the writers of a directory, or of a sink without one, the same queue.
 class queue_registry {
  public:
-  explicit queue_registry(const queue_registry* inherited = nullptr) noexcept : inherited_{inherited} {}
+  explicit queue_registry(const queue_registry* inherited = nullptr) noexcept : inherited_{inherited} {
+    static_cast<void>(inherited_);  // g++ 11 refuses [[maybe_unused]] on a member.
+  }
 
   [[nodiscard]] std::shared_ptr<event_queue> queue_of(const event_sink& sink) {
     const auto key = key_of(sink);
@@ -57,7 +59,7 @@ class queue_registry {
     return path_text(real_path(path) / "");
   }
 
-  [[maybe_unused]] const queue_registry* inherited_;  // Kept within reach, so that no tool takes it for a leak.
+  const queue_registry* inherited_;  // Kept within reach, so that no tool takes it for a leak.
   std::mutex mutex_;
   std::vector<entry> entries_;
 };

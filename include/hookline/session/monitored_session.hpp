@@ -234,14 +234,23 @@ class monitored_session final : public session_context<State, Writer> {
   /// that what it captures can live in registers.
   template <class Step>
   [[HOOKLINE_NOINLINE]] run_result train_here(Step take_step) {
-    // Hooks are armed only at a boundary, so the first before_run calls can stand outside the inner loop.
-    constexpr std::size_t hoisted = plan::first_inlined(plan::before_run, 0);
-    return repeat([&]() HOOKLINE_ALWAYS_INLINE_LAMBDA {
-      core_.before_run_if_armed(0, hoisted);
-      for (auto reached = core_.status.global_step(); advance<hoisted>(take_step, reached);) {
-      }
-    });
+    return repeat(steps_to_boundary<Step>{*this, take_step});
   }
+
+  /// It is no lambda, since nvcc would not have that inlined.
+  template <class Step>
+  struct steps_to_boundary {
+    monitored_session& session;
+    Step& take_step;
+
+    [[HOOKLINE_ALWAYS_INLINE]] void operator()() const {
+      // Hooks are armed only at a boundary, so the first before_run calls can stand outside the inner loop.
+      constexpr std::size_t hoisted = plan::first_inlined(plan::before_run, 0);
+      session.core_.before_run_if_armed(0, hoisted);
+      for (auto reached = session.core_.status.global_step(); session.template advance<hoisted>(take_step, reached);) {
+      }
+    }
+  };
 
   template <class Step>
   [[HOOKLINE_ALWAYS_INLINE]] void run_one(Step& take_step) {

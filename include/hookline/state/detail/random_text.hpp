@@ -26,6 +26,8 @@ template <class T>
 
 #else
 
+#include <hookline/support/format.hpp>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -108,6 +110,20 @@ inline constexpr bool has_own_text =
               std::negative_binomial_distribution, std::piecewise_constant_distribution,
               std::piecewise_linear_distribution, std::poisson_distribution, std::student_t_distribution>;
 
+/// libc++ prints a distribution's numbers in hexadecimal, which libstdc++ cannot read.
+[[nodiscard]] inline std::string in_decimal(const std::string& printed) {
+  std::istringstream words{printed};
+  std::string decimal;
+  for (std::string word; words >> word;) {
+    std::istringstream in{word};
+    in.imbue(std::locale::classic());
+    long double number = 0;
+    if (word.find("0x") != std::string::npos && in >> number) word = fmt::format("{:.21e}", number);
+    (decimal += decimal.empty() ? "" : " ") += word;
+  }
+  return decimal;
+}
+
 /// Given what `operator<<` wrote, the text for a checkpoint.
 template <class T>
 [[nodiscard]] std::string to_saved_text(std::string printed) {
@@ -117,6 +133,8 @@ template <class T>
     printed.insert(std::min(end, printed.size()), ' ' + std::to_string(engine_layout<T>::plain_position));
   } else if constexpr (has_own_text<T>) {
     printed.insert(0, HOOKLINE_STANDARD_LIBRARY " ");
+  } else if constexpr (requires { typename T::param_type; }) {
+    return in_decimal(printed);
   }
   return printed;
 }

@@ -3,7 +3,6 @@
 #include <hookline/state/detail/save_visitor.hpp>
 
 #include <cstddef>
-#include <limits>
 #include <locale>
 #include <ostream>
 #include <random>
@@ -17,7 +16,6 @@ HOOKLINE_INLINE void save_printed(function_ref<void(std::ostream&)> print, std::
                                   state_writer& writer) {
   std::ostringstream text;
   text.imbue(std::locale::classic());
-  text.precision(std::numeric_limits<long double>::max_digits10);  // libc++ would round a distribution to 6 digits.
   print(text);
   const state_writer::scope inside{writer, mark::random};
   writer.add_text(translate(std::move(text).str()));

@@ -62,7 +62,7 @@ inline step_list steps_of(const curve& points) {
 inline std::int64_t event_files_in(const std::filesystem::path& run) {
   std::int64_t files = 0;
   for (const auto& item : std::filesystem::directory_iterator{run}) {
-    files += item.path().filename().native().starts_with("events.") ? 1 : 0;
+    files += item.path().filename().string().starts_with("events.") ? 1 : 0;
   }
   return files;
 }

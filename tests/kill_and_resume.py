@@ -1,5 +1,6 @@
 """Stops a training program at random moments and starts it again."""
 
+import os
 import random
 import re
 import signal as signals
@@ -13,11 +14,16 @@ def heed_ctrl_c():
     signals.signal(signals.SIGINT, signals.SIG_DFL)
 
 
-def launch(command, stop_after=None, signal=signals.SIGKILL):
-    """Runs the program once, and returns its exit status and the step that it resumed from."""
+def launch(command, stop_after=None, signal=signals.SIGKILL, starts_slowly=False):
+    """Runs the program once, and returns its exit status and the step that it resumed from.
+
+    For a program that starts slowly, the delay counts from its first output.
+    """
     with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen(command, stdout=log, stderr=log, preexec_fn=heed_ctrl_c)
         if stop_after is not None:
+            while starts_slowly and os.fstat(log.fileno()).st_size == 0 and process.poll() is None:
+                time.sleep(0.002)
             time.sleep(stop_after)
             process.send_signal(signal)
         try:

@@ -43,6 +43,9 @@ subdir('debug')
 subdir('replicas')
 subdir('training')
 subdir('adapters')
+if on_windows
+  subdir('windows')
+endif
 subdir('packaging')
 subdir('platforms')
 subdir('structure')

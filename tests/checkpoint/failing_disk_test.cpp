@@ -29,7 +29,7 @@ void train_until(std::int64_t last, const std::filesystem::path& directory, cons
 
 TEST_CASE("no passing failure of any file-system call ends a run", "[faults]") {
   const auto [in_background, calls, cause] =
-      GENERATE(table<bool, int, int>({{true, 1, EIO}, {true, 4, ENOSPC}, {false, 1, ESTALE}, {false, 4, EIO}}));
+      GENERATE(table<bool, int, int>({{true, 1, EIO}, {true, 4, ENOSPC}, {false, 1, passing_cause}, {false, 4, EIO}}));
   const hl::store_options options{.max_to_keep = 1, .in_background = in_background, .lock_lease = 200ms};
   std::set<std::string> kinds;
   for (int place = 0;; ++place) {
@@ -51,10 +51,13 @@ TEST_CASE("no passing failure of any file-system call ends a run", "[faults]") {
     REQUIRE(files_in(scratch.path()) == "run");
     REQUIRE_THAT(log.text(), mentions("resuming at step 1"));
   }
-  for (const auto* kind : {"mkdir", "list", "create", "lock", "append", "read", "examine", "map", "write", "sync",
-                           "close", "rename", "unlink", "truncate"}) {
+  for (const auto* kind :
+       {"mkdir", "list", "create", "lock", "append", "read", "examine", "map", "write", "sync", "rename", "unlink"}) {
     CHECK(kinds.contains(kind));
   }
+#ifndef _WIN32
+  for (const auto* kind : {"close", "truncate"}) CHECK(kinds.contains(kind));
+#endif
 }
 
 TEST_CASE("training goes on while the disk is full, and the saves that matter reach it afterwards", "[faults]") {

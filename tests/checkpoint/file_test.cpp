@@ -229,6 +229,7 @@ TEST_CASE("names that a file could not give back are refused, and nothing is wri
   CHECK(files_in(scratch.path()).empty());
 }
 
+#ifndef _WIN32
 TEST_CASE("only regular files are read or replaced, and a replaced file keeps its permissions", "[checkpoint]") {
   const scratch_directory scratch;
   REQUIRE(::mkfifo((scratch / "pipe").c_str(), 0600) == 0);
@@ -241,6 +242,7 @@ TEST_CASE("only regular files are read or replaced, and a replaced file keeps it
   hl::save_state(scratch / "private", 1);
   CHECK(std::filesystem::status(scratch / "private").permissions() == std::filesystem::perms::owner_read);
 }
+#endif
 
 TEST_CASE("the kept checkpoint of format 1 still restores", "[checkpoint]") {
   every_dtype numbers{};

@@ -3,8 +3,10 @@
 #include <hookline/checkpoint/checkpoint.hpp>
 #include <hookline/checkpoint/detail/header_reader.hpp>
 
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <cstdint>
@@ -43,7 +45,8 @@ inline step_list steps_in(const std::filesystem::path& directory) {
 /// Every name but the lock's, sorted and joined by spaces.
 inline std::string files_in(const std::filesystem::path& directory) {
   std::vector<std::string> names;
-  for (const auto& item : std::filesystem::directory_iterator{directory}) names.push_back(item.path().filename());
+  for (const auto& item : std::filesystem::directory_iterator{directory})
+    names.push_back(item.path().filename().string());
   std::erase(names, ".hookline.lock");
   std::sort(names.begin(), names.end());
   std::string joined;
@@ -77,6 +80,7 @@ inline void make_format_2(const std::filesystem::path& path) {
   write_file(path, bytes.replace(hl::detail::header_crc_at, crc.size(), crc));
 }
 
+#ifndef _WIN32
 /// Runs the work in a forked process, whose exit status is 0, or 1 if the work throws.
 inline pid_t start_child(const std::function<void()>& work) {
   const auto child = ::fork();
@@ -95,4 +99,15 @@ inline int wait_for(pid_t child) {
   int status = 0;
   ::waitpid(child, &status, 0);
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+#endif
+
+/// Does the work in another process, where there is a fork, so that it leaves nothing behind in this one.
+inline bool succeeds_apart(const std::function<void()>& work) {
+#ifdef _WIN32
+  work();
+  return true;
+#else
+  return wait_for(start_child(work)) == 0;
+#endif
 }

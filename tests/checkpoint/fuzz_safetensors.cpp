@@ -44,7 +44,7 @@ void load_as_index(std::string_view bytes) {
     return true;
   }();
   for (const auto& [shard, names] : hl::detail::index_parser{"input"}.parse(bytes)) {
-    if (!(folder / shard).lexically_normal().native().starts_with(folder.path().lexically_normal().native()))
+    if (!(folder / shard).lexically_normal().string().starts_with(folder.path().lexically_normal().string()))
       std::abort();
   }
   hl::detail::file{folder / "model.safetensors.index.json", hl::detail::open_mode::overwrite}.write(bytes);

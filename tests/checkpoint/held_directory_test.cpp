@@ -1,7 +1,9 @@
 #include <hookline/support/detail/words.hpp>
 
+#ifndef _WIN32
 #include <fcntl.h>
 #include <sys/file.h>
+#endif
 
 #include <csignal>
 
@@ -11,6 +13,7 @@
 
 using namespace std::chrono_literals;
 
+#ifndef _WIN32
 namespace {
 
 /// Leaves the lock file as a trainer that was killed does.
@@ -22,6 +25,7 @@ void kill_a_holder(const std::filesystem::path& directory, hl::seconds lease) {
 }
 
 }  // namespace
+#endif
 
 TEST_CASE("a store never writes into a directory that has passed to another job", "[lock]") {
   const scratch_directory scratch;
@@ -46,7 +50,7 @@ TEST_CASE("a store never writes into a directory that has passed to another job"
   CHECK(files_in(scratch / "run") == "ckpt-1.safetensors ckpt-2.safetensors");
   CHECK(files_in(own) == "ckpt-20.safetensors");
   CHECK(std::filesystem::equivalent(store.directory(), own));
-  CHECK_THAT(log.text(), mentions(own.filename().native() + "', not in"));
+  CHECK_THAT(log.text(), mentions(own.filename().string() + "', not in"));
 }
 
 TEST_CASE("a store whose lock file alone was deleted stays where it is, and locks it again", "[lock]") {
@@ -60,6 +64,7 @@ TEST_CASE("a store whose lock file alone was deleted stays where it is, and lock
   CHECK_THROWS_WITH(save_steps(scratch / "run", {}, {.lock_wait = 0s}), mentions("in use"));
 }
 
+#ifndef _WIN32
 TEST_CASE("a trainer on another node is refused by name, whichever locks the nodes share", "[lock]") {
   const scratch_directory scratch;
   const captured_log log;
@@ -83,6 +88,7 @@ TEST_CASE("a dead node is waited out, and so is the lock that the server keeps f
   save_steps(scratch.path(), {1}, {.lock_wait = 0s});
   CHECK_THAT(log.text(), mentions("on node-a, which shows no sign of life"));
 }
+#endif
 
 TEST_CASE("a lock that never lapses is given up on", "[lock]") {
   const scratch_directory scratch;
@@ -92,6 +98,7 @@ TEST_CASE("a lock that never lapses is given up on", "[lock]") {
   CHECK_THROWS_WITH(save_steps(scratch.path(), {1}, {.lock_wait = 0s, .lock_lease = 1ms}), mentions("in use"));
 }
 
+#ifndef _WIN32
 TEST_CASE("neither a killed trainer of this machine nor a copy of a live one's lock is waited for", "[lock]") {
   const scratch_directory scratch;
   const captured_log log;
@@ -101,6 +108,7 @@ TEST_CASE("neither a killed trainer of this machine nor a copy of a live one's l
   save_steps(scratch / "copy", {1}, {.lock_wait = 0s});
   CHECK(log.text().empty());
 }
+#endif
 
 TEST_CASE("a trainer that was taken for dead leaves the directory to its successor", "[lock]") {
   const scratch_directory scratch;
@@ -116,6 +124,7 @@ TEST_CASE("a trainer that was taken for dead leaves the directory to its success
   CHECK_THAT(read_file(scratch / "run/.hookline.lock"), mentions("node-b"));
 }
 
+#ifndef _WIN32
 TEST_CASE("a store and a trainer of release 0.1, which has only an flock, keep each other out", "[lock]") {
   const scratch_directory scratch;
   hl::checkpoint_store store{scratch.path()};
@@ -126,3 +135,4 @@ TEST_CASE("a store and a trainer of release 0.1, which has only an flock, keep e
   CHECK_THROWS_WITH(save_steps(scratch.path(), {1}, {.lock_wait = 0s}),
                     mentions(fmt::format("process {} on", ::getpid())));
 }
+#endif

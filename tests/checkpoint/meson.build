@@ -1,17 +1,29 @@
-# fault_test.cpp stands between the library and these calls.
+# This test stands between the library and these calls.
+if on_windows
+  fault_test = 'windows_fault_test.cpp'
+  wrapping = '-Wl,--wrap=__imp_'
+  calls = [
+    'CreateDirectoryW', 'CreateFileW', 'FindFirstFileW', 'FlushFileBuffers', 'GetFileInformationByHandle', 'LockFileEx',
+    'MapViewOfFile', 'MoveFileExW', 'WriteFile',
+  ]
+else
+  fault_test = 'fault_test.cpp'
+  wrapping = '-Wl,--wrap='
+  calls = [
+    'close', 'fcntl64', 'flock', 'fstat64', 'fsync', 'ftruncate64', 'gethostname', 'madvise', 'mmap64', 'open64',
+    'opendir', 'pread64', 'pwrite64', 'readdir64', 'rename', 'stat64', 'unlink', 'write',
+  ]
+endif
 wrapped = []
-foreach call : [
-  'close', 'fcntl64', 'flock', 'fstat64', 'fsync', 'ftruncate64', 'gethostname', 'madvise', 'mmap64', 'open64',
-  'opendir', 'pread64', 'pwrite64', 'readdir64', 'rename', 'stat64', 'unlink', 'write',
-]
-  wrapped += '-Wl,--wrap=' + call
+foreach call : calls
+  wrapped += wrapping + call
 endforeach
 
 checkpoint_tests = executable(
   'checkpoint_tests',
   files(
     'failing_disk_test.cpp',
-    'fault_test.cpp',
+    fault_test,
     'file_test.cpp',
     'held_directory_test.cpp',
     'manual_test.cpp',

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the wrappers in fault_test.cpp consult, to stand in for a failing disk and for a cluster's file system.
+// What the wrappers of system calls consult, to stand in for a failing disk and for a cluster's file system.
 
 #include <atomic>
 #include <cerrno>
@@ -9,6 +9,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
+
+/// A failure that is this system's own: a file that another program has open, or a handle that a server has lost.
+#ifdef _WIN32
+inline constexpr int passing_cause = EBUSY;
+#else
+inline constexpr int passing_cause = ESTALE;
+#endif
 
 struct outage_plan {
   int at = 0;

@@ -119,12 +119,14 @@ TEST_CASE_METHOD(sharded_model, "a model in shards loads by its folder or its in
   const auto source = GENERATE(true, false) ? folder.path() : index;
   SECTION("whole") { hl::load_state(source, model); }
   SECTION("as a warm start") { CHECK(hl::warm_start(source, model).loaded == name_list{"embed", "head"}); }
+#ifndef _WIN32
   SECTION("through links, as in Hugging Face's cache") {
     const scratch_directory blobs;
     std::filesystem::rename(folder / "a.safetensors", blobs / "1f3a");
     std::filesystem::create_symlink(blobs / "1f3a", folder / "a.safetensors");
     hl::load_state(source, model);
   }
+#endif
   SECTION("with the index deciding between two shards that have one name") {
     write_foreign(folder / "b.safetensors", {{"head", hl::view_of(widened)}, {"embed", hl::view_of(1)}});
     hl::load_state(source, model);
@@ -148,7 +150,8 @@ TEST_CASE_METHOD(sharded_model, "a bad last shard leaves the state as it was", "
 
 TEST_CASE_METHOD(sharded_model, "an index names its shards only within its own folder", "[checkpoint]") {
   const auto around = "../" + folder.path().filename().string() + "/a.safetensors";
-  for (const std::string& name : name_list{around, folder / "a.safetensors", "sub/../../a", "", "sub/", R"(a\u0000)"}) {
+  for (const std::string& name :
+       name_list{around, (folder / "a.safetensors").generic_string(), "sub/../../a", "", "sub/", R"(a\u0000)"}) {
     list(R"("head":"b.safetensors","embed":")" + name + '"');
     CHECK_THAT(refusal(), mentions("not a file within its own folder"));
   }

@@ -113,11 +113,13 @@ TEST_CASE("what is not damage causes no fallback", "[restore]") {
     write_file(newest, read_file(hl::checkpoint_path(scratch.path(), 100)));
     reason = "expected step 200, found step 100";
   }
+#ifndef _WIN32
   SECTION("a file that cannot be opened") {
     std::filesystem::remove(newest);
     std::filesystem::create_symlink("nowhere", newest);
     reason = "cannot open";
   }
+#endif
   auto model = model_at(1);
   CHECK_THROWS_WITH(hl::restore_latest(scratch.path(), model, {.set_damaged_aside = true}),
                     mentions(reason) && mentions("ckpt-200"));
@@ -131,12 +133,11 @@ TEST_CASE("stopping at any step and resuming gives the unbroken run's batches an
 
   for (int stop = 0; stop <= 20; ++stop) {
     const scratch_directory scratch;
-    const auto first_launch = start_child([&] {
+    REQUIRE(succeeds_apart([&] {
       noisy_learner first{};
       for (int step = 0; step < stop; ++step) first.step();
       hl::checkpoint_store{scratch.path()}.save(first, {.step = stop});
-    });
-    REQUIRE(wait_for(first_launch) == 0);
+    }));
     noisy_learner resumed{};
     for (auto step = hl::restore_latest(scratch.path(), resumed).value().step; step < 20; ++step) resumed.step();
     REQUIRE(hl::first_difference(unbroken, resumed).value_or("none") == "none");
@@ -191,10 +192,13 @@ TEST_CASE("a resume reports the settings and the thread count that changed", "[r
   const scratch_directory scratch;
   const captured_log log;
   auto model = model_at(1);
-  REQUIRE(wait_for(start_child([&] {
-            ::setenv("OMP_NUM_THREADS", "77", 1);
-            hl::checkpoint_store{scratch.path()}.save(model, {.step = 1, .settings = {{"batch", "64"}, {"seed", "1"}}});
-          })) == 0);
+  REQUIRE(succeeds_apart([&] {
+    static std::string with = "OMP_NUM_THREADS=77";
+    static std::string without = "OMP_NUM_THREADS=";
+    ::putenv(with.data());
+    hl::checkpoint_store{scratch.path()}.save(model, {.step = 1, .settings = {{"batch", "64"}, {"seed", "1"}}});
+    ::putenv(without.data());
+  }));
 
   const auto found = hl::restore_latest(scratch.path(), model, {.settings = {{"batch", "128"}, {"seed", "1"}}});
 

@@ -95,7 +95,7 @@ TEST_CASE("a roll-back finds its checkpoints, and what it sets aside is never de
 
   for (const auto step : {30, 40, 44}) {
     const auto path = hl::checkpoint_path(scratch.path(), step);
-    std::filesystem::rename(path, path.native() + ".abandoned");
+    std::filesystem::rename(path, path.string() + ".abandoned");
   }
   save(30);
   CHECK(steps_in(scratch.path()) == step_list{20, 30});

@@ -164,12 +164,15 @@ TEST_CASE("the lock keeps a second trainer out until close, and readers need non
   hl::checkpoint_store store{scratch.path(), {.in_background = false}};
   store.save(model_at(1), {.step = 1});
   CHECK_FALSE(can_lock(scratch.path()));
+#ifndef _WIN32
   CHECK(wait_for(start_child([&] { save_steps(scratch.path(), {}, {.lock_wait = 0s}); })) == 1);
+#endif
   CHECK(resumed_step(scratch.path()) == 1);
   store.close();
   CHECK(can_lock(scratch.path()));
 }
 
+#ifndef _WIN32
 TEST_CASE("a forked child cannot save, and does not release its parent's lock", "[lock]") {
   const scratch_directory scratch;
   std::latch forked{1};
@@ -214,3 +217,4 @@ TEST_CASE("a restart waits for a killed trainer's lock, though that trainer's ch
   CHECK(wait_for(trainer) == 128 + SIGKILL);
   for (const int end : {is_locked[0], test_is_over[0], test_is_over[1]}) ::close(end);
 }
+#endif

@@ -191,7 +191,7 @@ TEST_CASE("the prompt passes over a damaged dump, opens a single file, and refus
   dump_steps(hl::dumping_debugger{scratch.path()}, 3, 3);
   std::filesystem::resize_file(scratch / "step-2.safetensors", 20);
   const auto text = browse(scratch.path(), "run -f has_inf_or_nan");
-  check_says(text, "Dump 2 of 3: '" + (scratch / "step-2.safetensors").native());
+  check_says(text, "Dump 2 of 3: '" + (scratch / "step-2.safetensors").string());
   check_says(text, "Dump 3 of 3: step 3");
   check_says(browse(scratch / "step-3.safetensors", "run -f has_inf_or_nan"), "These pass");
   check_says(error_of([&] { browse(scratch / "missing", ""); }), "there are no dumps");

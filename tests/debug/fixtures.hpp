@@ -27,7 +27,8 @@ inline toy make_toy() { return {{1, 2, 3}, 0}; }
 
 inline names files_in(const std::filesystem::path& directory) {
   names found;
-  for (const auto& item : std::filesystem::directory_iterator{directory}) found.push_back(item.path().filename());
+  for (const auto& item : std::filesystem::directory_iterator{directory})
+    found.push_back(item.path().filename().string());
   std::sort(found.begin(), found.end());
   return found;
 }

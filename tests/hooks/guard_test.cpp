@@ -46,36 +46,45 @@ TEST_CASE("the guard can roll back, and lets the user change course") {
   }
 }
 
+#ifdef _WIN32
+constexpr int chosen_signal = SIGBREAK;
+constexpr int uncatchable_signal = 9;
+#else
+constexpr int chosen_signal = SIGUSR1;
+constexpr int uncatchable_signal = SIGKILL;
+#endif
+
 volatile std::sig_atomic_t own_handler_calls = 0;
 
 struct raises_in_a_save {
   void before_save(hl::session_control& session) const {
-    if (session.global_step() == 2) std::raise(SIGUSR1);
+    if (session.global_step() == 2) std::raise(chosen_signal);
   }
 };
 
 TEST_CASE("a chosen signal during a save stops every live session, and the program's handler comes back") {
   const scratch_directory directory;
-  const auto before = std::signal(SIGUSR1, [](int) { own_handler_calls = own_handler_calls + 1; });
+  const auto before = std::signal(chosen_signal, [](int) { own_handler_calls = own_handler_calls + 1; });
   toy model{};
   toy other_model{};
-  hl::monitored_session other{other_model, hl::stop_on_signal{SIGUSR1}};
-  hl::monitored_session session{model, hl::stop_on_signal{SIGUSR1}, raises_in_a_save{},
+  hl::monitored_session other{other_model, hl::stop_on_signal{chosen_signal}};
+  hl::monitored_session session{model, hl::stop_on_signal{chosen_signal}, raises_in_a_save{},
                                 hl::checkpoint_saver{directory.path(), hl::every_steps{2}}};
 
-  CHECK(session.train(add_one(model)).exit_code() == 128 + SIGUSR1);
+  CHECK(session.train(add_one(model)).exit_code() == 128 + chosen_signal);
   CHECK(saved_steps(directory.path()) == step_list{0, 2});
   CHECK(other.should_stop());
-  CHECK(other.close().signal == SIGUSR1);
+  CHECK(other.close().signal == chosen_signal);
   CHECK(own_handler_calls == 0);
-  std::raise(SIGUSR1);
+  std::raise(chosen_signal);
   CHECK(own_handler_calls == 1);
-  std::signal(SIGUSR1, before);
+  std::signal(chosen_signal, before);
 }
 
 TEST_CASE("a signal that cannot be caught is refused") {
   toy model{};
-  CHECK_THROWS_WITH((hl::monitored_session{model, hl::stop_on_signal{SIGKILL}}), mentions("cannot be caught"));
+  CHECK_THROWS_WITH((hl::monitored_session{model, hl::stop_on_signal{uncatchable_signal}}),
+                    mentions("cannot be caught"));
   CHECK_THROWS_WITH((hl::monitored_session{model, hl::stop_on_signal{-1}}), mentions("not a signal"));
 }
 

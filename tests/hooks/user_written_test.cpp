@@ -28,6 +28,10 @@ struct held_out_loss {
 };
 // [/evaluator]
 
+#ifdef _WIN32
+constexpr int SIGHUP = SIGBREAK;
+#endif
+
 // [signal]
 struct stop_on_hang_up {
   void begin(auto& session) const {

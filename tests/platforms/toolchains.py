@@ -10,6 +10,7 @@ TOOLS = Path(os.environ["HOOKLINE_TOOLS"])
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Werror"]
 EIGEN = "/usr/include/eigen3"
 OLDEST = TOOLS / "oldest"
+MINGW = ROOT / "tests/tools/mingw-g++"
 NVCC = TOOLS / "cuda/bin/nvcc"
 
 
@@ -74,5 +75,13 @@ TOOLCHAINS = [
         compiler=[ROOT / "tests/tools/clang-libcxx", *WARNINGS, "-DFMT_HEADER_ONLY"],
         libraries=["-pthread"],
         standard_library="libc++",
+    ),
+    Toolchain(
+        "MinGW",
+        needs=["x86_64-w64-mingw32-g++-posix", "ld.lld-19", "wine", TOOLS / "windows/include"],
+        compiler=[MINGW, *WARNINGS, "-Wa,-mbig-obj", "-DFMT_HEADER_ONLY", "-isystem", TOOLS / "windows/include"],
+        libraries=["-static"],
+        suffix=".exe",
+        launcher=[ROOT / "tests/tools/under-wine"],
     ),
 ]

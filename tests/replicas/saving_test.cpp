@@ -14,7 +14,7 @@ TEST_CASE("the chief alone publishes, prunes and writes events, and one file hol
   CHECK(saved_steps(directory.path()) == std::vector<std::int64_t>{10});
   int event_files = 0;
   for (const auto& file : std::filesystem::directory_iterator{directory.path()}) {
-    event_files += file.path().filename().native().starts_with("events.") ? 1 : 0;
+    event_files += file.path().filename().string().starts_with("events.") ? 1 : 0;
   }
   CHECK(event_files == 1);
   const hl::tensor_file file{hl::checkpoint_path(directory.path(), 10)};

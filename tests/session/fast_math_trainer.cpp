@@ -5,9 +5,11 @@
 #include <hookline/hookline.hpp>
 
 #include <bit>
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 namespace hl = hookline;
@@ -51,7 +53,7 @@ int main(int argc, char** argv) try {
       if (mode.ends_with("-loss")) loss = std::bit_cast<float>(std::uint32_t{bad_bits});
       if (mode == "nan-state") m.weights[2000] = std::bit_cast<float>(std::uint32_t{bad_bits});
       if (mode == "hang") hl::log(hl::log_level::info, "hanging");
-      while (mode == "hang") ::pause();
+      while (mode == "hang") std::this_thread::sleep_for(std::chrono::seconds{1});
     }
     step.summary().histogram("weights", std::span{m.weights}.first(1024));
     return step.outputs("loss"_k = loss);

@@ -1,5 +1,7 @@
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <latch>
 #include <thread>
@@ -33,7 +35,11 @@ TEST_CASE_METHOD(interrupting, "an input that ends with a signal does not make t
 }
 
 TEST_CASE_METHOD(interrupting, "a signal that would have killed the process saves and stops it, and no other does") {
+#ifndef _WIN32
   const int signal = GENERATE(SIGHUP, SIGXCPU, SIGPIPE);
+#else
+  const int signal = SIGBREAK;
+#endif
   const bool is_ignored = GENERATE(false, true);
   const auto before = std::signal(signal, is_ignored ? SIG_IGN : SIG_DFL);
   const auto result = train([&] { std::raise(signal); });
@@ -42,6 +48,7 @@ TEST_CASE_METHOD(interrupting, "a signal that would have killed the process save
   CHECK(saved_steps(scratch.path()) == step_list{0, is_ignored ? 6 : 3});
 }
 
+#ifndef _WIN32
 TEST_CASE_METHOD(interrupting, "SIGUSR1 saves, and the run goes on") {
   CHECK(train([] { std::raise(SIGUSR1); }).finished());
   CHECK(saved_steps(scratch.path()) == step_list{0, 3, 6});
@@ -59,6 +66,7 @@ TEST_CASE_METHOD(interrupting, "a signal ends a forked child, as it would withou
   std::signal(SIGTERM, before);
   CHECK(WIFSIGNALED(status));
 }
+#endif
 
 TEST_CASE_METHOD(interrupting, "a save holds what the loop's body changed after the step, and not before the next") {
   hl::monitored_session session{model, hl::checkpoint_saver{scratch.path(), hl::every_steps{2}}, hl::stop_at_step{5}};

@@ -13,11 +13,13 @@ from pathlib import Path
 from kill_and_resume import launch
 
 TRAINER, KILLS = sys.argv[1], int(sys.argv[2])
+UNDER_WINE = TRAINER.endswith(".exe")  # Wine turns SIGINT into Ctrl-C.
 ENDLESS = 10**12
 
 
 def command(directory, steps, *, saves=20, summaries=7, mode="train"):
-    return [TRAINER, str(directory), str(steps), str(saves), str(summaries), mode]
+    launcher = ["under-wine"] if UNDER_WINE else []
+    return [*launcher, TRAINER, str(directory), str(steps), str(saves), str(summaries), mode]
 
 
 def final_state(directory, steps, **options):
@@ -42,7 +44,7 @@ def interrupted_run(directory, count, stop_signal):
     inside_a_save = resumed_past_0 = 0
     for _ in range(count):
         newest = max(saved_steps(directory), default=0)
-        status, resumed = launch(command(directory, ENDLESS), rng.uniform(0.005, 0.06), stop_signal)
+        status, resumed = launch(command(directory, ENDLESS), rng.uniform(0.005, 0.06), stop_signal, UNDER_WINE)
         assert status != 0
         assert resumed in (0, newest), f"resumed at {resumed}, and the newest checkpoint was {newest}"
         assert max(saved_steps(directory), default=0) >= newest
@@ -85,7 +87,7 @@ def test_a_second_ctrl_c_kills(directory):
         time.sleep(0.2)
         assert process.poll() is None
         wait_for(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None)
-    assert process.returncode == -signal.SIGINT
+    assert process.returncode == (128 + signal.SIGINT if UNDER_WINE else -signal.SIGINT)
 
 
 def test_a_closed_output_does_not_prevent_a_save(directory):
@@ -103,6 +105,9 @@ def test_a_terminal_gets_one_line_redrawn_in_place(directory):
     assert "starts afresh" in first_line
     assert "\r\x1b[Kstep 50/50 [################] 100%" in shown and shown.count("\n") == 1, repr(shown)
 
+
+if UNDER_WINE:  # It redraws a terminal in its own way. tests/windows looks at the console itself.
+    del test_a_terminal_gets_one_line_redrawn_in_place
 
 for name, test in list(globals().items()):
     if name.startswith("test_"):

@@ -1,8 +1,11 @@
+#include <hookline/support/os/process.hpp>
 #include "helpers.hpp"
 #include "joining_thread.hpp"
 
+#ifndef _WIN32
 #include <sys/resource.h>
 #include <sys/wait.h>
+#endif
 
 #include <atomic>
 #include <chrono>
@@ -36,10 +39,11 @@ struct scripted_sink : hl::event_sink {
   }
 };
 
-std::ptrdiff_t entries_in(const char* directory) {
+std::ptrdiff_t entries_in(const std::filesystem::path& directory) {
   return std::distance(std::filesystem::directory_iterator{directory}, {});
 }
 
+#ifndef _WIN32
 /// Returns whether the work gave true, in a forked child.
 bool succeeds_in_child(const std::function<bool()>& work) {
   std::fflush(nullptr);
@@ -49,6 +53,7 @@ bool succeeds_in_child(const std::function<bool()>& work) {
   ::waitpid(child, &status, 0);
   return status == 0;
 }
+#endif
 
 bool throws_error(const std::function<void()>& work) {
   try {
@@ -86,17 +91,21 @@ TEST_CASE("closing one writer does not cancel another's START") {
 TEST_CASE("an unused writer makes no directory, file, thread or error", "[summary]") {
   const scratch_directory scratch;
   write_file(scratch / "file", "");
+#ifndef _WIN32
   const auto threads = entries_in("/proc/self/task");
+#endif
   for (const auto& directory : {scratch / "missing", scratch / "file/run"}) {
     hl::event_file_writer writer{directory};
     writer.start_at(1);
     writer.sync();
+#ifndef _WIN32
     CHECK(entries_in("/proc/self/task") <= threads);
+#endif
     writer.close();
     writer.flush();
     writer.reopen();
   }
-  CHECK(entries_in(scratch.path().c_str()) == 1);
+  CHECK(entries_in(scratch.path()) == 1);
 
   hl::event_file_writer blocked{scratch / "file/run"};
   CHECK_THROWS_WITH(blocked.scalar("loss", 1, 1), mentions("file/run") && mentions("Not a directory"));
@@ -124,8 +133,11 @@ TEST_CASE("points survive leaving the scope, an exception and std::exit", "[summ
   };
   log_then("scope", [] {});
   CHECK_THROWS(log_then("exception", [] { throw std::runtime_error{"step failed"}; }));
+  for (const char* run : {"scope", "exception"}) CHECK(steps_in(scratch / run) == steps_from(1, 500));
+#ifndef _WIN32
   CHECK(succeeds_in_child([&] { return log_then("exit", [] { std::exit(0); }); }));
-  for (const char* run : {"scope", "exception", "exit"}) CHECK(steps_in(scratch / run) == steps_from(1, 500));
+  CHECK(steps_in(scratch / "exit") == steps_from(1, 500));
+#endif
 }
 
 TEST_CASE("an idle writer flushes on a timer, and a full queue sooner", "[summary]") {
@@ -168,16 +180,26 @@ TEST_CASE("any tag length, step and value read back as written", "[summary]") {
 
 TEST_CASE("all the writers of a directory share one file, however it is spelt", "[summary]") {
   const scratch_directory scratch;
+#ifndef _WIN32
   std::filesystem::create_directory_symlink(scratch.path(), scratch / "link");
+  const char* other_name = "link/run/";
+#else
+  std::filesystem::create_directory(scratch / "run");
+  const char* other_name = "RUN/";
+#endif
   hl::event_file_writer first{scratch / "run"};
   first.start_at(1);
   int step = 0;
   std::vector<hl::event_file_writer> others;
-  for (const char* spelling : {"link/run/", "./run/.", "run/../run", "run//"}) {
+  for (const char* spelling : {other_name, "./run/.", "run/../run", "run//"}) {
     others.emplace_back(scratch / spelling).scalar("loss", 0, ++step);
   }
   first.scalar("loss", 0, ++step);
+#ifndef _WIN32
   log_from_other_library((scratch / "run").c_str(), ++step);
+#else
+  first.scalar("loss", 0, ++step);  // A DLL has its own copy of a header-only library's state.
+#endif
   CHECK_THROWS_WITH(others[0].histogram("loss", 1, step), mentions("'loss' is in use for scalars"));
   others.clear();
   first.scalar("loss", 0, ++step);
@@ -186,14 +208,16 @@ TEST_CASE("all the writers of a directory share one file, however it is spelt", 
   CHECK(steps_in(scratch / "run") == steps_from(1, 7));
 }
 
+#ifndef _WIN32
 TEST_CASE("name scopes and recording conditions reach into a shared library", "[summary]") {
   const scratch_directory run;
   const hl::name_scope scope{"outer"};
   const auto even = hl::record_summaries_every_n_steps(2);
-  for (const int step : {1, 2}) log_from_other_library(run.path().c_str(), step);
+  for (const int step : {1, 2}) log_from_other_library(run.path().string().c_str(), step);
   CHECK(steps_in(run.path()) == step_list{2});
   CHECK(hl::read_scalars(run.path()).next()->tag == "outer/loss");
 }
+#endif
 
 TEST_CASE("a closed writer refuses events, and reopens lazily into a file that sorts last", "[summary]") {
   const scratch_directory run;
@@ -229,12 +253,16 @@ TEST_CASE("START is doubled only when TensorBoard might take it for the run's fi
 
 TEST_CASE("two thousand tags take one file and one descriptor", "[summary]") {
   const scratch_directory run;
+#ifndef _WIN32
   const auto descriptors = entries_in("/proc/self/fd");
+#endif
   hl::event_file_writer writer{run.path()};
   writer.hparams({{"rate", 0.1F}}, {{"accuracy", 0.5}}, 1);
   for (int i = 0; i < 2000; ++i) writer.scalar(fmt::format("group{}/tag{}", i % 7, i), i, 1);
   writer.flush();
+#ifndef _WIN32
   CHECK(entries_in("/proc/self/fd") == descriptors + 1);
+#endif
   CHECK(steps_in(files_in(run.path()).at(0)).size() == 2001);
   for (int i = 0; i < 2000; i += 99)
     CHECK_THROWS_AS(writer.text(fmt::format("group{}/tag{}", i % 7, i), "", 1), hl::error);
@@ -328,6 +356,7 @@ TEST_CASE("a sink's failure wakes a waiting caller, and is thrown or counted", "
   CHECK_THAT(log.text(), mentions("the disk is gone"));
 }
 
+#ifndef _WIN32
 TEST_CASE("after a failed write the rest of the events go to a new file", "[summary]") {
   const scratch_directory run;
   CHECK(succeeds_in_child([&] {
@@ -344,6 +373,7 @@ TEST_CASE("after a failed write the rest of the events go to a new file", "[summ
   for (const auto& file : files) CHECK(hl::read_events(file).next()->file_version == "brain.Event:2");
   CHECK(steps_in(run.path()) == steps_from(1, 100));
 }
+#endif
 
 TEST_CASE("a START whose write failed goes to the next file", "[summary]") {
   const captured_log log;
@@ -375,14 +405,14 @@ TEST_CASE("a deleted directory is reported, and made again unless another job ha
   if (GENERATE(false, true)) {
     std::filesystem::create_directory(scratch / "run");
     write_file(scratch / "run/events.out.tfevents.9000000000.other.1", "");
-    expected += fmt::format("-displaced-{}", ::getpid());
+    expected += fmt::format("-displaced-{}", hl::detail::process_id());
   }
   log_steps(writer, 1, 1);
   writer.flush();
   log_steps(writer, 2, 2);
   writer.close();
   CHECK(steps_in(expected) == step_list{1, 2});
-  CHECK_THAT(log.text(), mentions("No such file") && mentions(expected.native()));
+  CHECK_THAT(log.text(), mentions("No such file") && mentions(expected.string()));
 }
 
 TEST_CASE("a failing sink gets what fits in memory once it works again, and the other steps are named", "[summary]") {
@@ -422,6 +452,7 @@ TEST_CASE("a failing sink gets what fits in memory once it works again, and the 
   }
 }
 
+#ifndef _WIN32
 TEST_CASE("a forked child cannot touch its parent's events, and can write its own", "[summary][fork]") {
   const scratch_directory scratch;
   hl::event_file_writer writer{scratch / "parent"};
@@ -440,3 +471,4 @@ TEST_CASE("a forked child cannot touch its parent's events, and can write its ow
   CHECK(steps_in(scratch / "parent") == steps_from(1, 20));
   CHECK(steps_in(scratch / "child") == steps_from(1, 1000));
 }
+#endif

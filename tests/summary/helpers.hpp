@@ -46,7 +46,7 @@ inline step_list starts_in(const std::filesystem::path& run) {
 inline std::vector<std::filesystem::path> files_in(const std::filesystem::path& run) {
   std::vector<std::filesystem::path> files;
   for (const auto& entry : std::filesystem::directory_iterator{run}) {
-    if (hl::detail::is_event_file(run, entry.path().filename().native())) files.push_back(entry.path());
+    if (hl::detail::is_event_file(run, entry.path().filename().string())) files.push_back(entry.path());
   }
   std::sort(files.begin(), files.end());
   return files;

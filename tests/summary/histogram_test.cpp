@@ -129,7 +129,8 @@ TEST_CASE("a histogram leaves out what is not finite, and reports it with the ta
 TEST_CASE("a histogram built with -ffast-math still leaves out what is not finite", "[summary]") {
   const captured_log log;
   const scratch_directory run;
-  histogram_in_other_library(run.path().c_str(), std::vector{1.F, quiet_nan, plus_infinity, minus_infinity, -0.F});
+  histogram_in_other_library(run.path().string().c_str(),
+                             std::vector{1.F, quiet_nan, plus_infinity, minus_infinity, -0.F});
   auto reader = hl::read_events(run.path());
   const auto found = std::next(reader.begin())->values.at(0).histogram.value();
   CHECK(std::vector{total_of(found), found.min, found.max, found.sum} == std::vector{2., 0., 1., 1.});

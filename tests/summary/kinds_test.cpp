@@ -144,7 +144,7 @@ TEST_CASE("an embedding has PyTorch's files, and one entry for each tag and step
   const hl::tensor_view points{values.data(), {3, 2}};
   const auto only = [&](std::string_view ending) {
     for (const auto& entry : std::filesystem::directory_iterator{run / "embeddings"}) {
-      if (entry.path().native().ends_with(ending)) return read_file(entry.path());
+      if (entry.path().string().ends_with(ending)) return read_file(entry.path());
     }
     return std::string{};
   };

@@ -2,7 +2,6 @@ summary_sources = files(
   'awkward_runs_test.cpp',
   'csv_writer_test.cpp',
   'event_file_writer_test.cpp',
-  'fault_test.cpp',
   'histogram_test.cpp',
   'kinds_test.cpp',
   'oracle_test.cpp',
@@ -27,9 +26,12 @@ other_library = shared_library(
 
 # fault_test.cpp stands between the library and these calls.
 summary_wrapped = []
-foreach call : ['open64', 'write', 'fsync', 'close', 'unlink', 'ftruncate64']
-  summary_wrapped += '-Wl,--wrap=' + call
-endforeach
+if not on_windows
+  summary_sources += files('fault_test.cpp')
+  foreach call : ['open64', 'write', 'fsync', 'close', 'unlink', 'ftruncate64']
+    summary_wrapped += '-Wl,--wrap=' + call
+  endforeach
+endif
 summary_tests = executable(
   'summary_tests',
   summary_sources,

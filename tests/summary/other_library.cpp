@@ -2,6 +2,12 @@
 
 #include <hookline/summary/event_file_writer.hpp>
 
+#ifdef _WIN32
+#define EXPORTED [[gnu::dllexport]]
+#else
+#define EXPORTED [[gnu::visibility("default")]]
+#endif
+
 namespace google::protobuf {
 struct Message {};
 }  // namespace google::protobuf
@@ -10,10 +16,10 @@ namespace tensorflow {
 struct Event : google::protobuf::Message {};
 }  // namespace tensorflow
 
-[[gnu::visibility("default")]] void log_from_other_library(const char* directory, int step) {
+EXPORTED void log_from_other_library(const char* directory, int step) {
   hookline::event_file_writer{directory}.scalar("loss", 0, step);
 }
 
-[[gnu::visibility("default")]] void histogram_in_other_library(const char* directory, std::span<const float> values) {
+EXPORTED void histogram_in_other_library(const char* directory, std::span<const float> values) {
   hookline::event_file_writer{directory}.histogram("h", values, 1);
 }

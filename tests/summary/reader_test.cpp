@@ -226,7 +226,15 @@ TEST_CASE("five million scalars in both forms stream in order and in constant me
   }
   writer.close();
 
+#ifndef _WIN32
   const auto heap = [] { return ::mallinfo2().uordblks + ::mallinfo2().hblkhd; };
+#else
+  const auto heap = [] {
+    std::size_t used = 0;
+    for (_HEAPINFO block{}; ::_heapwalk(&block) == _HEAPOK;) used += block._useflag == _USEDENTRY ? block._size : 0;
+    return used;
+  };
+#endif
   const auto allowed = heap() + (std::size_t{1} << 20U);
   int in_order = 0;
   for (const auto& point : hl::read_scalars(run.path())) {

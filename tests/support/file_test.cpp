@@ -1,8 +1,11 @@
 #include <hookline/support/os/directory.hpp>
 #include <hookline/support/os/file.hpp>
+#include <hookline/support/os/mapped_file.hpp>
 
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include "catch.hpp"
 #include "scratch.hpp"
@@ -28,6 +31,7 @@ TEST_CASE("a failed file operation names the action, the path and the cause", "[
   CHECK_THROWS_WITH(hl::detail::make_directories(scratch / "f/below"), mentions("f/below"));
 }
 
+#ifndef _WIN32
 TEST_CASE("no file takes the place of a standard descriptor that is closed", "[support]") {
   const scratch_directory scratch;
   write_file(scratch / "old", "");
@@ -42,6 +46,38 @@ TEST_CASE("no file takes the place of a standard descriptor that is closed", "[s
   ::waitpid(child, &status, 0);
   CHECK(status == 0);
   CHECK(read_file(scratch / "new").empty());
+}
+#endif
+
+TEST_CASE("a file that is open or mapped can be replaced and deleted, and its reader keeps the old bytes",
+          "[support]") {
+  const scratch_directory scratch;
+  write_file(scratch / "f", "old");
+  write_file(scratch / "g", "new");
+  {
+    const hl::detail::mapped_file first{scratch / "f"};
+    CHECK_FALSE(hl::detail::rename_file(scratch / "g", scratch / "f"));
+    const hl::detail::mapped_file second{scratch / "f"};
+    CHECK_FALSE(hl::detail::remove_file(scratch / "f"));
+    CHECK(hl::detail::is_missing(scratch / "f"));
+    hl::detail::file::create_new(scratch / "f").write("third");
+    CHECK(first.bytes() == "old");
+    CHECK(second.bytes() == "new");
+  }
+  CHECK(hl::detail::names_in(scratch.path()) == std::vector<std::string>{"f"});
+  CHECK(read_file(scratch / "f") == "third");
+}
+
+TEST_CASE("offsets and sizes may pass 32 bits", "[support]") {
+  const scratch_directory scratch;
+  constexpr std::uint64_t offset = (std::uint64_t{1} << 32U) + 5;
+  const std::array written{std::byte{7}};
+  hl::detail::file::create_new(scratch / "f").write_at(offset, written);
+  const auto file = hl::detail::file::open_to_read(scratch / "f");
+  std::array<std::byte, 2> read{};
+  CHECK(file.size() == offset + 1);
+  CHECK(file.read_at(offset, read) == 1);
+  CHECK(read[0] == written[0]);
 }
 
 TEST_CASE("a path that a shell should have expanded is refused", "[support]") {

@@ -3,6 +3,7 @@
 fs = import('fs')
 tools = get_option('tools')
 optional_tools = get_option('optional_tools')
+on_windows = host_machine.system() == 'windows'
 absent = dependency('', required: false)
 
 eigen_dep = dependency('eigen3', include_type: 'system', required: optional_tools)

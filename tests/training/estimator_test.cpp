@@ -170,7 +170,7 @@ TEST_CASE("a training step may return a tensor, and a predicted tensor is split 
 }
 
 TEST_CASE_METHOD(estimator_fixture, "evaluating or predicting with no checkpoint, or with no data, is an error") {
-  CHECK_THROWS_WITH(estimator.evaluate(ones(1)), mentions("no checkpoint in '" + directory.path().native()));
+  CHECK_THROWS_WITH(estimator.evaluate(ones(1)), mentions("no checkpoint in '" + directory.path().string()));
   CHECK_THROWS_WITH(estimator.predict(ones(1)), mentions("no checkpoint"));
   estimator.train(ones(1));
   CHECK_THROWS_WITH(estimator.evaluate(ones(0)), mentions("no data"));

@@ -2,6 +2,7 @@ training_tests = executable(
   'training_tests',
   files(
     'estimator_test.cpp',
+    'paths_test.cpp',
     'preset_test.cpp',
     'relaunch_property_test.cpp',
     'released_runs_test.cpp',

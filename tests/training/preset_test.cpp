@@ -56,7 +56,7 @@ TEST_CASE("a launch that does not save leaves the curves of the run that it rest
   const auto place = try_a_step();
   CHECK(curve_of(place, "loss") == curve{{5, -1}});
   CHECK(curve_of(place, "early").size() == 1);
-  CHECK_THAT(log.text(), mentions(place.native()));
+  CHECK_THAT(log.text(), mentions(place.string()));
 
   live.run(add_one(model));
   live.close();

@@ -1,8 +1,11 @@
 // Runs are stopped in random ways, edited at random, and launched again. Each launch is a process of its own.
+// Windows has no fork, so there the launches share this process, and only signals that can be caught stop them.
 
+#ifndef _WIN32
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <csignal>
 #include <map>
@@ -54,6 +57,15 @@ launch_plan random_plan(std::mt19937& rng, std::int64_t step, bool steers) {
   return plan;
 }
 
+#ifdef _WIN32
+constexpr std::array signal_of_mishap{0, SIGINT, SIGTERM, SIGBREAK, 0, 0};
+
+joining_thread fail_writes() {
+  return joining_thread{[] {}};
+}
+#else
+constexpr std::array signal_of_mishap{0, SIGKILL, SIGTERM, SIGHUP, SIGUSR1, 0};
+
 /// No file may grow for a moment.
 joining_thread fail_writes() {
   const auto set_limit = [](rlim_t bytes) {
@@ -67,6 +79,7 @@ joining_thread fail_writes() {
     set_limit(RLIM_INFINITY);
   }};
 }
+#endif
 
 int train_as_planned(const std::filesystem::path& run, const launch_plan& plan, reading_model& model, auto... hooks) {
   const hl::shuffled_batches order{example_count, plan.batch_size};
@@ -92,8 +105,7 @@ int train_as_planned(const std::filesystem::path& run, const launch_plan& plan, 
     clock.advance(1min);
 
     const auto due = plan.mishaps.contains(++taken) ? plan.mishaps.at(taken) : mishap::none;
-    constexpr std::array signals{0, SIGKILL, SIGTERM, SIGHUP, SIGUSR1, 0};
-    std::raise(signals.at(static_cast<std::size_t>(due)));
+    if (const int signal = signal_of_mishap.at(static_cast<std::size_t>(due))) std::raise(signal);
     if (due == mishap::failing_writes) outages.push_back(fail_writes());
     return model.weight;
   };
@@ -101,7 +113,6 @@ int train_as_planned(const std::filesystem::path& run, const launch_plan& plan, 
 }
 
 int run_as_planned(const std::filesystem::path& run, const launch_plan& plan) noexcept {
-  for (const int signal : {SIGTERM, SIGHUP, SIGUSR1, SIGABRT}) std::signal(signal, SIG_DFL);
   reading_model model{};
   if (!plan.evaluates) return train_as_planned(run, plan, model);
   const auto measure = [](const reading_model& scored, int) { return hl::metrics(1, "error"_k = scored.weight); };
@@ -111,11 +122,18 @@ int run_as_planned(const std::filesystem::path& run, const launch_plan& plan) no
 
 /// Returns the exit code, as a shell gives it.
 int launch_process(const std::filesystem::path& run, const launch_plan& plan) {
+#ifdef _WIN32
+  return run_as_planned(run, plan);
+#else
   const pid_t child = ::fork();
-  if (child == 0) ::_exit(run_as_planned(run, plan));
+  if (child == 0) {
+    for (const int signal : {SIGTERM, SIGHUP, SIGUSR1, SIGABRT}) std::signal(signal, SIG_DFL);
+    ::_exit(run_as_planned(run, plan));
+  }
   int status = 0;
   ::waitpid(child, &status, 0);
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+#endif
 }
 
 reading_model newest_model(const std::filesystem::path& run) {
@@ -172,7 +190,8 @@ TEST_CASE("a run that is stopped and edited at random loses nothing, and repeats
     const auto plan = random_plan(rng, step, steers);
     const int status = launch_process(run, plan);
     CAPTURE(launch, step, status);
-    REQUIRE(std::set{0, 128 + SIGKILL, 128 + SIGTERM, 128 + SIGHUP}.contains(status));
+    REQUIRE(
+        std::set{0, 128 + signal_of_mishap[1], 128 + signal_of_mishap[2], 128 + signal_of_mishap[3]}.contains(status));
     kept.check_after(run, plan, step);
   }
   REQUIRE(launch_process(run, {.evaluates = true}) == 0);

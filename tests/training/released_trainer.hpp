@@ -8,6 +8,7 @@
 #include <array>
 #include <csignal>
 #include <cstdint>
+#include <cstdlib>
 #include <filesystem>
 #include <random>
 #include <vector>
@@ -69,7 +70,7 @@ inline void train(hl::replica_group* group, const std::filesystem::path& directo
         hl::keep_best<"error">{hl::better::lower}, hl::mean_summary<"loss">{}, hl::stop_after_steps{last_step},
         std::move(more_hooks)...);
     session.train(batches, [&](auto& step, const auto& batch) {
-      if (step.number() == fatal_step) static_cast<void>(std::raise(SIGKILL));
+      if (step.number() == fatal_step) std::_Exit(1);
       divisor = static_cast<float>(1 / step["rate"_k]);
       if constexpr (requires { step.set_part_size(1); }) step.set_part_size(1);  // That release counted parts alike.
       auto gradients = gradients_of(m, batch, step["noise"_k]);

@@ -16,6 +16,7 @@
 namespace hookline::detail {
 
 HOOKLINE_INLINE atomic_file::atomic_file(std::filesystem::path target) : target_{std::move(target)} {
+  require_usable(target_);
   std::error_code cause;
   const auto found = status_at(target_, cause);
   if (!status_known(found)) fail_io("create", target_, cause);

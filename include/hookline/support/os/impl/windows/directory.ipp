@@ -139,10 +139,14 @@ HOOKLINE_INLINE std::error_code rename_file(const std::filesystem::path& from,
 
 /// A file keeps its name until the last reader closes it, and nobody can open it meanwhile. So it gets another name.
 HOOKLINE_INLINE std::error_code remove_file(const std::filesystem::path& path) noexcept {
-  const auto doomed = win32::open_path(path, win32::delete_access, win32::open_existing,
-                                       win32::flag_delete_on_close | win32::flag_open_link);
+  const auto open_to_delete = [](const std::filesystem::path& name) {
+    return win32::open_path(name, win32::delete_access, win32::open_existing,
+                            win32::flag_delete_on_close | win32::flag_open_link);
+  };
+  const auto doomed = open_to_delete(path);
   if (!doomed) return means_deleted(win32::last_code()) ? std::error_code{} : win32::last_code();
-  static_cast<void>(move_file(path, directory_of(path) / new_name(".hookline-deleted")));
+  const auto aside = directory_of(path) / new_name(".hookline-deleted");
+  if (move_file(path, aside)) open_to_delete(aside).reset();  // Wine deletes only the name that was opened.
   return {};
 }
 

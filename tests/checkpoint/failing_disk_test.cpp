@@ -132,6 +132,7 @@ TEST_CASE("what cannot pass is not waited for", "[faults]") {
   CHECK(steps_in(scratch / "run") == step_list{1});
 }
 
+#ifndef _WIN32  // There, a directory stays in place while a file in it is open.
 TEST_CASE("a session whose directory passes to another job recovers and saves its own state", "[lock]") {
   const scratch_directory scratch;
   const captured_log log;
@@ -157,3 +158,4 @@ TEST_CASE("a session whose directory passes to another job recovers and saves it
     CHECK(resumed_step(scratch / "run.rescued") == 5);
   }
 }
+#endif

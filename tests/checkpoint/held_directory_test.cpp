@@ -27,6 +27,7 @@ void kill_a_holder(const std::filesystem::path& directory, hl::seconds lease) {
 }  // namespace
 #endif
 
+#ifndef _WIN32  // There, a directory stays in place while a file in it is open.
 TEST_CASE("a store never writes into a directory that has passed to another job", "[lock]") {
   const scratch_directory scratch;
   const captured_log log;
@@ -52,6 +53,7 @@ TEST_CASE("a store never writes into a directory that has passed to another job"
   CHECK(std::filesystem::equivalent(store.directory(), own));
   CHECK_THAT(log.text(), mentions(own.filename().string() + "', not in"));
 }
+#endif
 
 TEST_CASE("a store whose lock file alone was deleted stays where it is, and locks it again", "[lock]") {
   const scratch_directory scratch;

@@ -149,7 +149,10 @@ TEST_CASE("each thread's zones go on a track of their own", "[profiler]") {
   for (const auto& [name, zone] : read_timeline(scratch / "timeline-4.json")) {
     if (name == "work") ++zones_by_thread[zone.thread];
   }
-  CHECK(zones_by_thread == std::map<int, int>{{1, 500}, {2, 500}, {3, 500}});
+  // The other two numbers depend on whether the system gave these threads the ids of earlier steps' threads.
+  CHECK(zones_by_thread.size() == 3);
+  CHECK(zones_by_thread.contains(1));
+  for (const auto& [thread, count] : zones_by_thread) CHECK(count == 500);
 }
 
 TEST_CASE("a zone that outlives its step is cut off there, and leaves the next trace alone", "[profiler]") {

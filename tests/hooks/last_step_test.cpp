@@ -97,7 +97,7 @@ TEST_CASE_METHOD(ending_run, "a save does not wait for a long evaluation, and a 
     if (step != 100 || batch != 0) return;
     for (int i = 0; i < 30'000 && hl::latest_step(scratch / "run") != 100; ++i) std::this_thread::sleep_for(1ms);
     std::filesystem::create_directory(scratch / "killed");
-    std::filesystem::copy(hl::checkpoint_path(scratch / "run", 100), scratch / "killed");
+    std::filesystem::copy_file(hl::checkpoint_path(scratch / "run", 100), hl::checkpoint_path(scratch / "killed", 100));
   };
   launch("run", 200);
   in_measure = [](std::int64_t, int) {};

@@ -375,6 +375,7 @@ TEST_CASE("after a failed write the rest of the events go to a new file", "[summ
 }
 #endif
 
+#ifndef _WIN32  // There, a directory stays in place while a file in it is open.
 TEST_CASE("a START whose write failed goes to the next file", "[summary]") {
   const captured_log log;
   const scratch_directory scratch;
@@ -414,6 +415,7 @@ TEST_CASE("a deleted directory is reported, and made again unless another job ha
   CHECK(steps_in(expected) == step_list{1, 2});
   CHECK_THAT(log.text(), mentions("No such file") && mentions(expected.string()));
 }
+#endif
 
 TEST_CASE("a failing sink gets what fits in memory once it works again, and the other steps are named", "[summary]") {
   const captured_log log;

@@ -31,6 +31,7 @@ TEST_CASE_METHOD(sharing_summaries,
   CHECK(others == std::vector(1, step_list{1, 100, 200}));
 }
 
+#ifndef _WIN32  // There, a directory stays in place while a file in it is open.
 TEST_CASE_METHOD(sharing_summaries, "the curves go with a directory that is moved before they were first synced") {
   counters model{};
   hl::monitored_training_session(model, {.checkpoint_dir = scratch / "run", .save_in_background = false},
@@ -45,5 +46,6 @@ TEST_CASE_METHOD(sharing_summaries, "the curves go with a directory that is move
   CHECK(steps_of(curve_of(scratch / "moved", "loss")) == step_list{1, 100, 200, 300});
   CHECK_FALSE(std::filesystem::exists(scratch / "run"));
 }
+#endif
 
 }  // namespace

@@ -10,6 +10,7 @@
 #error "hookline/implementation.hpp is for separate compilation: give every file -DHOOKLINE_SEPARATE_COMPILATION"
 #elif defined(HOOKLINE_CAN_COMPILE)
 #include <hookline/checkpoint/impl/directory.ipp>
+#include <hookline/checkpoint/impl/export.ipp>
 #include <hookline/checkpoint/impl/launch_start.ipp>
 #include <hookline/checkpoint/impl/load.ipp>
 #include <hookline/checkpoint/impl/metadata.ipp>
@@ -52,6 +53,7 @@
 #include <hookline/hooks/impl/stop_at_step.ipp>
 #include <hookline/hooks/impl/stop_on_signal.ipp>
 #include <hookline/hooks/impl/watchdog.ipp>
+#include <hookline/hooks/impl/within_overhead.ipp>
 #include <hookline/input/impl/shuffled_batches.ipp>
 #include <hookline/input/impl/stop_after_epochs.ipp>
 #include <hookline/replicas/detail/impl/contribution.ipp>
@@ -87,6 +89,7 @@
 #include <hookline/session/impl/session_writer.ipp>
 #include <hookline/state/detail/impl/cursor.ipp>
 #include <hookline/state/detail/impl/entry_index.ipp>
+#include <hookline/state/detail/impl/fence.ipp>
 #include <hookline/state/detail/impl/lerp_numbers.ipp>
 #include <hookline/state/detail/impl/lerp_visitor.ipp>
 #include <hookline/state/detail/impl/path.ipp>
@@ -95,6 +98,7 @@
 #include <hookline/state/detail/impl/save_visitor.ipp>
 #include <hookline/state/impl/difference.ipp>
 #include <hookline/state/impl/entry.ipp>
+#include <hookline/state/impl/frozen.ipp>
 #include <hookline/state/impl/lerp.ipp>
 #include <hookline/state/impl/reader.ipp>
 #include <hookline/state/impl/snapshot.ipp>

@@ -94,6 +94,7 @@ int __wrap_open64(const char* path, int flags, ...) {
              : __real_open64(path, flags, mode);
 }
 ssize_t __wrap_pwrite64(int file, const void* bytes, std::size_t size, off_t offset) {
+  if ((::fcntl(file, F_GETFL) & O_DIRECT) != 0 && outage::is_only_for("direct") && outage::strikes("direct")) return -1;
   return fault::strikes("write") ? -1 : __real_pwrite64(file, bytes, short_write(size), offset);
 }
 int __wrap_close(int file) {

@@ -214,8 +214,8 @@ TEST_CASE("nothing after the metadata is parsed when only that is wanted", "[che
 TEST_CASE("a newer format is refused as such, and is not damage", "[checkpoint]") {
   const scratch_directory scratch;
   hl::save_state(scratch / "m", model_at(1));
-  make_format_2(scratch / "m");
-  CHECK_THROWS_WITH(hl::tensor_file{scratch / "m"}, mentions("expected format 1 at most, found format 2"));
+  make_format_3(scratch / "m");
+  CHECK_THROWS_WITH(hl::tensor_file{scratch / "m"}, mentions("expected format 2 at most, found format 3"));
 }
 
 TEST_CASE("names that a file could not give back are refused, and nothing is written", "[checkpoint]") {
@@ -264,6 +264,21 @@ TEST_CASE("the kept checkpoint of format 1 still restores", "[checkpoint]") {
   CHECK(engine == std::minstd_rand{11});
   CHECK(slots == decltype(slots){{"a.b", 1}, {"vacant", std::nullopt}});
   CHECK(patience == 2);
+}
+
+TEST_CASE("a checkpoint of format 2 opens, and the same frozen values still have the same file") {
+  hl::frozen backbone{std::vector<float>{}};
+  std::int32_t head = 0;
+  const hl::state_parts parts{{"backbone", backbone}, {"head", head}};
+
+  const auto found = hl::restore_latest(test_file("format-2"), parts);
+
+  REQUIRE(found);
+  CHECK(*backbone == std::vector<float>{1, 2, 3});
+  CHECK(head == 7);
+  const scratch_directory scratch;
+  hl::checkpoint_store{scratch.path()}.save(parts, {});
+  CHECK(std::filesystem::exists(scratch / found->metadata.frozen_file));
 }
 
 // python_test.py runs this in a directory of its own.

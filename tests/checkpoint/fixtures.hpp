@@ -72,9 +72,9 @@ inline std::string file_with(const std::string& header, std::size_t data_size = 
 }
 
 /// Rewrites a file as a later release would have, with sound checksums.
-inline void make_format_2(const std::filesystem::path& path) {
+inline void make_format_3(const std::filesystem::path& path) {
   auto bytes = read_file(path);
-  bytes.replace(bytes.find(R"(format":"1")"), 11, R"(format":"2")");
+  bytes.replace(bytes.find(R"(format":"1")"), 11, R"(format":"3")");
   bytes.replace(bytes.find("F32"), 3, "Q99");
   const auto crc = hl::detail::header_crc_of(hl::detail::head_of(bytes, ""));
   write_file(path, bytes.replace(hl::detail::header_crc_at, crc.size(), crc));

@@ -1,5 +1,5 @@
 // A libFuzzer target: any bytes either load or are refused with an hl::error, as a file and as an index of shards.
-// Seed it with oracle/, format-1/ and fuzz_seeds/.
+// Seed it with oracle/, format-1/, format-2/ and fuzz_seeds/.
 
 #include <hookline/checkpoint/checkpoint.hpp>
 #include <hookline/checkpoint/detail/header_reader.hpp>

@@ -1,13 +1,13 @@
-# This test stands between the library and these calls.
+# The first of these tests stands between the library and these calls.
 if on_windows
-  fault_test = 'windows_fault_test.cpp'
+  fault_tests = ['windows_fault_test.cpp']
   wrapping = '-Wl,--wrap=__imp_'
   calls = [
     'CreateDirectoryW', 'CreateFileW', 'FindFirstFileW', 'FlushFileBuffers', 'GetFileInformationByHandle', 'LockFileEx',
     'MapViewOfFile', 'MoveFileExW', 'WriteFile',
   ]
 else
-  fault_test = 'fault_test.cpp'
+  fault_tests = ['fault_test.cpp', 'large_file_test.cpp']
   wrapping = '-Wl,--wrap='
   calls = [
     'close', 'fcntl64', 'flock', 'fstat64', 'fsync', 'ftruncate64', 'gethostname', 'madvise', 'mmap64', 'open64',
@@ -23,7 +23,7 @@ checkpoint_tests = executable(
   'checkpoint_tests',
   files(
     'failing_disk_test.cpp',
-    fault_test,
+    fault_tests,
     'file_test.cpp',
     'held_directory_test.cpp',
     'manual_test.cpp',

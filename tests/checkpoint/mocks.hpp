@@ -53,6 +53,10 @@ class outage {
   }
 
   static bool is_set() { return is_set_; }
+  static bool is_only_for(std::string_view call) {
+    const std::lock_guard lock{mutex_};
+    return plan_ && plan_->only == call;
+  }
   static int struck() { return struck_; }
   static std::string names() {
     const std::lock_guard lock{mutex_};

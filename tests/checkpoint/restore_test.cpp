@@ -102,7 +102,7 @@ TEST_CASE("what is not damage causes no fallback", "[restore]") {
     reason = "weights: expected F32[3], found F32[4]";
   }
   SECTION("a newer format") {
-    make_format_2(newest);
+    make_format_3(newest);
     reason = "newer hookline";
   }
   SECTION("another tool's file") {

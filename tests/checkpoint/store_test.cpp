@@ -103,7 +103,7 @@ TEST_CASE("a checkpoint that is damaged, foreign or newer is neither counted nor
   save_steps(scratch.path(), {1, 2, 3, 4, 5});
   cut_short(hl::checkpoint_path(scratch.path(), 3));
   write_file(hl::checkpoint_path(scratch.path(), 4), file_with("{}"));
-  make_format_2(hl::checkpoint_path(scratch.path(), 5));
+  make_format_3(hl::checkpoint_path(scratch.path(), 5));
   save_steps(scratch.path(), {6}, {.max_to_keep = 2});
   CHECK(steps_in(scratch.path()) == step_list{2, 3, 4, 5, 6});
 }

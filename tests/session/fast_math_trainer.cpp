@@ -16,16 +16,17 @@ namespace hl = hookline;
 using namespace hl::literals;
 
 struct model {
-  BOOST_HANA_DEFINE_STRUCT(model, (std::vector<float>, weights), (std::mt19937, rng),
-                           (std::normal_distribution<float>, noise));
+  BOOST_HANA_DEFINE_STRUCT(model, (hl::fenced<std::vector<float>>, weights), (hl::frozen<std::vector<float>>, targets),
+                           (std::mt19937, rng), (std::normal_distribution<float>, noise));
 };
 
 /// Sums that the compiler is free to reorder.
 [[gnu::always_inline]] inline float sgd(model& m, const std::vector<std::int64_t>& batch, float rate) {
   float prediction = m.noise(m.rng);
-  for (std::size_t i = 0; i < 1024; ++i) prediction += m.weights[i] * static_cast<float>((i + batch[0]) % 7) / 1024;
-  const float error = prediction - static_cast<float>(batch[1] % 3);
-  for (std::size_t i = 0; i < 1024; ++i) m.weights[i] -= rate * error * static_cast<float>((i + batch[0]) % 7) / 7;
+  for (std::size_t i = 0; i < 1024; ++i) prediction += (*m.weights)[i] * static_cast<float>((i + batch[0]) % 7) / 1024;
+  const float error = prediction - (*m.targets)[static_cast<std::size_t>(batch[1])];
+  auto& weights = m.weights.edit();
+  for (std::size_t i = 0; i < 1024; ++i) weights[i] -= rate * error * static_cast<float>((i + batch[0]) % 7) / 7;
   return error * error;
 }
 
@@ -36,7 +37,9 @@ int main(int argc, char** argv) try {
   // Read at run time, so that the compiler cannot see a NaN and assume it away.
   const volatile std::uint32_t bad_bits = mode == "inf-loss" ? 0xFF800000 : 0x7FC00000;
 
-  model m{std::vector<float>(16384), std::mt19937{1}, {}};
+  std::vector<float> targets(1000);
+  for (std::size_t i = 0; i < targets.size(); ++i) targets[i] = static_cast<float>(i % 3);
+  model m{std::vector<float>(16384), targets, std::mt19937{1}, {}};
   const hl::shuffled_batches batches{1000, 4};
   auto session = hl::monitored_training_session(
       m,
@@ -51,11 +54,11 @@ int main(int argc, char** argv) try {
     float loss = sgd(m, batches.for_step(step.number()), step["rate"_k]);
     if (step.number() == 5) {
       if (mode.ends_with("-loss")) loss = std::bit_cast<float>(std::uint32_t{bad_bits});
-      if (mode == "nan-state") m.weights[2000] = std::bit_cast<float>(std::uint32_t{bad_bits});
+      if (mode == "nan-state") m.weights.edit()[2000] = std::bit_cast<float>(std::uint32_t{bad_bits});
       if (mode == "hang") hl::log(hl::log_level::info, "hanging");
       while (mode == "hang") std::this_thread::sleep_for(std::chrono::seconds{1});
     }
-    step.summary().histogram("weights", std::span{m.weights}.first(1024));
+    step.summary().histogram("weights", std::span{*m.weights}.first(1024));
     return step.outputs("loss"_k = loss);
   };
   if (mode == "loop") {

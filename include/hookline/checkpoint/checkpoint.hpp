@@ -2,6 +2,9 @@
 
 // Everything for saving and restoring state, with or without a session.
 
+#include <hookline/checkpoint/export.hpp>
+#include <hookline/state/fenced.hpp>
+#include <hookline/state/frozen.hpp>
 #include <hookline/support/os/hide_macros.hpp>
 
 #include <hookline/checkpoint/directory.hpp>

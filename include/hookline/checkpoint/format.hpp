@@ -10,8 +10,8 @@
 
 namespace hookline {
 
-/// The version that this release writes, and the newest that it reads.
-inline constexpr std::int64_t checkpoint_format = 1;
+/// The newest version that this release reads. It writes that for a checkpoint with frozen entries, and otherwise 1.
+inline constexpr std::int64_t checkpoint_format = 2;
 
 /// The longest header that is read or written, as in Python's safetensors.
 inline constexpr std::size_t max_header_bytes = 100'000'000;

@@ -36,6 +36,8 @@ struct checkpoint_metadata {
   double age = 0;
   /// Whether it was saved to be kept for good. A checkpoint of release 0.1 does not say.
   std::optional<bool> is_permanent{};
+  /// The name of the file beside it that holds its frozen entries, if it has any.
+  std::string frozen_file{};
 };
 
 /// Reads the "hookline." keys of a file's metadata. A key that is missing or malformed leaves its member at the

@@ -28,6 +28,8 @@ struct store_options {
   seconds retry_final_for{60};
   /// Delete only checkpoints that have a score, as a session does that saves no others.
   bool prunes_only_scored = false;
+  /// Also keep for good the checkpoint of each multiple of this step, or else the first one after it. 0 is off.
+  count keep_every_steps = 0;
 };
 
 }  // namespace hookline

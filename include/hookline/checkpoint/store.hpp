@@ -3,8 +3,8 @@
 #include <hookline/checkpoint/metadata.hpp>
 #include <hookline/checkpoint/options.hpp>
 #include <hookline/checkpoint/replica_entries.hpp>
+#include <hookline/checkpoint/save_cost.hpp>
 #include <hookline/state/state.hpp>
-#include <hookline/support/detail/function_ref.hpp>
 #include <hookline/support/text.hpp>
 #include <hookline/tensor/scan.hpp>
 
@@ -43,6 +43,8 @@ struct save_request {
   std::int64_t rollback_depth = 0;
   /// The time on a clock that never jumps. With it, `keep_every` counts truly whatever the wall clock does.
   std::optional<seconds> steady_time{};
+  /// The time that the caller has spent on this save already, which counts towards its cost.
+  seconds time_spent{0};
 };
 
 /// Saves numbered checkpoints into one directory, which it locks and prunes. It is used from one thread at a time.
@@ -61,12 +63,25 @@ class checkpoint_store {
 
   /// Waits for the save before, and throws its error. Then it refuses a NaN with a non_finite_error, and a step below
   /// the directory's newest, which a resume would never find. The state may be changed as soon as this returns.
+  /// A NaN in a fenced member may be found only later, and is then the error of this save.
   template <class State>
   void save(const State& source, save_request request) {
-    save_listed(
-        [&](std::vector<state_entry>& entries, text_map& settings) { list_entries(source, entries, &settings); },
-        std::move(request));
+    save_source(detail::state_source::of(source), std::move(request));
   }
+
+  /// Waits until the last save has copied its fenced members, and throws if they held a NaN. It returns false if that
+  /// save is discarded, because one of them was written meanwhile.
+  bool finish_copy();
+
+  /// Reads all of the state's frozen members, and returns false if the last save has other values for them. Then the
+  /// step should be saved again. A save itself reads only a slice of them.
+  template <class State>
+  [[nodiscard]] bool check_frozen(const State& source) {
+    return check_frozen_source(detail::state_source::of(source));
+  }
+
+  /// What the last save has cost, or nothing while it is under way, so that another would have to wait for it.
+  [[nodiscard]] std::optional<save_cost> last_cost() const;
 
   /// Waits for the pending save, and throws its error. An error is thrown only once.
   void wait();
@@ -91,10 +106,14 @@ class checkpoint_store {
   /// Waits for the pending saves, and returns a directory that the store holds.
   const std::filesystem::path& held_directory();
 
-  /// Fills in a state's entries, and adds the settings that it names.
-  using entry_lister = detail::function_ref<void(std::vector<state_entry>&, text_map&)>;
+  /// Writes the newest checkpoint's frozen file again if it is lost or damaged, and the state has its values.
+  void mend_frozen(detail::state_source source);
 
-  void save_listed(entry_lister list, save_request&& request);
+  /// Begins the first check of the fences again, if an edit has ended it.
+  void check_fences_again(detail::state_source source);
+
+  void save_source(detail::state_source source, save_request&& request);
+  bool check_frozen_source(detail::state_source source);
 
   std::unique_ptr<impl> impl_;
 };

@@ -13,7 +13,8 @@
 
 namespace hookline {
 
-/// An open safetensors file, ours or another tool's. It stays readable after the file is deleted or replaced.
+/// An open safetensors file, ours or another tool's. It stays readable after the file is deleted or replaced. A
+/// checkpoint that has frozen entries includes those, from the file beside it.
 class tensor_file {
  public:
   /// Checks the header, and reads none of the data. Throws an io_error, a damaged_error, or an error for a newer

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <hookline/hooks/within_overhead.hpp>
 #include <hookline/session/checkpointer.hpp>
 #include <hookline/session/session.hpp>
 
 #include <filesystem>
+#include <optional>
 
 namespace hookline {
 
@@ -16,6 +18,9 @@ class checkpoint_saver {
   explicit checkpoint_saver(std::filesystem::path directory, hookline::cadence when = every{seconds{600}},
                             store_options options = {});
 
+  /// Saves as often as that share of the time pays for, and never waits for the save before.
+  checkpoint_saver(std::filesystem::path directory, within_overhead pace, store_options options = {});
+
   checkpoint_saver(const checkpoint_saver& other);
   checkpoint_saver(checkpoint_saver&& other) noexcept;
   checkpoint_saver& operator=(const checkpoint_saver& other);
@@ -23,12 +28,19 @@ class checkpoint_saver {
   ~checkpoint_saver();
 
   void begin(session_control& session) const;
-
-  static void between_runs(session_control& session);
+  void after_create_session(session_control& session, coordinator& /*coord*/) const;
+  void between_runs(session_control& session) const;
 
  private:
+  /// The steps that are to be kept for good, or `never`.
+  [[nodiscard]] hookline::cadence milestones() const;
+
+  /// Whether the last save has been paid for. If not, it has the saver called when it is.
+  [[nodiscard]] bool is_paid_for(session_control& session) const;
+
   std::filesystem::path directory_;
   store_options options_;
+  std::optional<within_overhead> pace_;
 };
 
 }  // namespace hookline

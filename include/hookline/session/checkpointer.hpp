@@ -55,6 +55,14 @@ class checkpointer {
   /// it returns. A step that is saved again keeps the scores that it had.
   void begin_save(state_ref source, save_request request);
 
+  /// As the functions of `checkpoint_store` that have these names. One that is not open has nothing under way.
+  bool finish_copy();
+  [[nodiscard]] bool check_frozen(state_ref source);
+  [[nodiscard]] std::optional<save_cost> last_cost() const;
+
+  /// Says that the steps are about to begin. An `edit` that came earlier does not count as a check of its fence.
+  void begin_steps(state_ref source);
+
   /// Waits until the save that was begun is durable, and throws its error, once.
   void wait();
 

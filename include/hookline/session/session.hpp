@@ -127,6 +127,9 @@ class session_control {
   /// checkpoint, so it does not change the course of the run. Any thread may call it, and so may a signal handler.
   void request_extra_save() noexcept;
 
+  /// What this launch's last save has cost, which is zero before the first. There is nothing while one is under way.
+  [[nodiscard]] std::optional<save_cost> last_save_cost() const;
+
   /// Has the session keep the checkpoints that a `rollback` may need, and roll back when a save finds a NaN in the
   /// state.
   void allow_rollbacks() noexcept;

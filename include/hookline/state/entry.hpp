@@ -14,6 +14,8 @@
 namespace hookline {
 namespace detail {
 
+class fence;
+
 /// The way to and from a tensor that the host cannot address, with its type erased.
 struct tensor_access {
   const void* object = nullptr;
@@ -57,7 +59,15 @@ struct state_entry {
   bool is_fixed = false;
   /// Whether it is the state of a random engine or of a distribution.
   bool is_random = false;
+  /// Whether it may change anywhere in a step, as a module's buffers do, so that `fenced` and `frozen` leave it out.
+  bool changes_at_any_time = false;
+  /// Not 0 if it is frozen. The number changes whenever hookline gives the member other values.
+  std::uint32_t frozen_version = 0;
   detail::tensor_access access{};
+  /// Set if it lies on a device, in row-major order with no gaps, and any thread can read it through this.
+  device_reader* reader = nullptr;
+  /// Set if it is in a fenced member.
+  detail::fence* fence = nullptr;
   /// Set when the entry refers to a value that was made for it, such as a random engine's text.
   std::shared_ptr<const void> owner{};
 
@@ -67,6 +77,9 @@ struct state_entry {
   /// Overwrites the original, which must not be const, with elements in row-major order. It throws if the original is
   /// read-only, or unless `source` has the view's size.
   void assign_from(std::span<const std::byte> source) const;
+
+  /// Waits for any save that is still copying the original. `assign_from` calls it.
+  void prepare_to_change() const noexcept;
 
  private:
   void require_size(std::size_t bytes) const;

@@ -16,9 +16,10 @@ enum class mark : std::uint16_t {
   hyperparameter = 8,
   fixed = 16,
   own_copy = 32,
-  random = 128,       ///< The state of a random engine.
-  averaged = 256,     ///< The state is walked as gradients, which replicas are about to average.
-  raw_engines = 512,  ///< A random engine's entry is its memory, which only this process can read.
+  changes_at_any_time = 64,  ///< No fence stands before its changes.
+  random = 128,              ///< The state of a random engine.
+  averaged = 256,            ///< The state is walked as gradients, which replicas are about to average.
+  raw_engines = 512,         ///< A random engine's entry is its memory, which only this process can read.
 };
 
 /// A number or an enum with a mark. It converts to and from its value.

@@ -2,6 +2,7 @@
 
 #include <hookline/state/detail/cursor.hpp>
 #include <hookline/state/detail/path.hpp>
+#include <hookline/state/detail/state_source.hpp>
 #include <hookline/state/entry.hpp>
 #include <hookline/support/text.hpp>
 
@@ -15,29 +16,7 @@
 #include <vector>
 
 namespace hookline {
-
-class state_writer;
-
 namespace detail {
-
-template <class T>
-void save_value(const T& value, state_writer& writer);
-
-/// A reference to any state, through which it can only be saved.
-struct state_source {
-  const void* object = nullptr;
-  void (*save)(const void*, state_writer&) = nullptr;
-
-  template <class T>
-  [[nodiscard]] static state_source of(const T& value) {
-    return {std::addressof(value), &save_as<T>};
-  }
-
-  template <class T>
-  static void save_as(const void* value, state_writer& writer) {
-    save_value(*static_cast<const T*>(value), writer);
-  }
-};
 
 /// A temporary that is kept on the heap for as long as entries refer to it.
 template <class T>
@@ -92,6 +71,9 @@ class state_writer : public detail::state_cursor {
   void add_tensor(const T& value) {
     auto& entry = add(tensor_traits<T>::view(value), detail::tensor_access::of(value));
     entry.device_address = device_address_of(value);
+    if constexpr (requires { tensor_traits<T>::reader(value); }) {
+      if (entry.device_address != nullptr && entry.view.is_dense()) entry.reader = tensor_traits<T>::reader(value);
+    }
   }
 
   /// Adds text that stands for the member, which therefore cannot be written through the entry.
@@ -104,6 +86,9 @@ class state_writer : public detail::state_cursor {
     detail::save_value(element, *this);
     if (count_ == before) add_placeholder(placeholder);
   }
+
+  /// Adds a state at the present path, and returns its entries, which are valid until the next is added.
+  std::span<state_entry> write_and_list(detail::state_source source);
 
   /// The entries that have been added so far.
   [[nodiscard]] std::span<const state_entry> entries() const noexcept;

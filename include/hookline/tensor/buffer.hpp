@@ -37,7 +37,8 @@ template <detail::length Length>
 
 /// An array that other code owns, as a tensor. It follows the variables that it is given, so they must outlive it, and
 /// their owner may allocate or move the array at any time. While the pointer is null, the tensor has no elements.
-template <element T>
+/// `Span` says where it lies, as the CUDA adapter's `cuda_buffer` does.
+template <element T, class Span = std::span<T>>
 class buffer {
  public:
   /// It refers to its elements, so a list of parts may keep a temporary one.
@@ -79,11 +80,11 @@ class buffer {
 
   /// For an array that only its owner's functions can reach. `find` returns the elements, or none while there are
   /// none. `resize` has the owner allocate so many, or let go of them if that is 0.
-  buffer(std::function<std::span<T>()> find, std::function<void(std::size_t)> resize)
+  buffer(std::function<Span()> find, std::function<void(std::size_t)> resize)
       : find_{std::move(find)}, resize_{std::move(resize)}, fits_{[](std::size_t /*count*/) { return true; }} {}
 
   /// The elements as they are now.
-  [[nodiscard]] std::span<T> span() const { return find_(); }
+  [[nodiscard]] Span span() const { return find_(); }
 
  private:
   friend tensor_traits<buffer>;
@@ -91,12 +92,11 @@ class buffer {
   template <class Pointer, class Length>
   static auto finder(detail::followed<Pointer> first, detail::followed<Length> length) {
     return [first, length] {
-      return std::span<T>{static_cast<T*>(first.value),
-                          first.value != nullptr ? detail::checked_length(length.value) : 0};
+      return Span{static_cast<T*>(first.value), first.value != nullptr ? detail::checked_length(length.value) : 0};
     };
   }
 
-  std::function<std::span<T>()> find_;
+  std::function<Span()> find_;
   std::function<void(std::size_t)> resize_;
   std::function<bool(std::size_t)> fits_;
 };
@@ -104,15 +104,41 @@ class buffer {
 template <element T, detail::length Length, class... Functions>
 buffer(T* const&, Length&&, Functions&&...) -> buffer<T>;
 
-template <element T>
-struct tensor_traits<buffer<T>> {
-  static tensor_view view(const buffer<T>& array) { return view_of(array.span()); }
+template <element T, class Span>
+struct tensor_traits<buffer<T, Span>> {
+  using array = buffer<T, Span>;
+  using of_span = tensor_traits<Span>;
 
-  static bool can_resize(const buffer<T>& array, const tensor_view& like) {
-    return like.type == dtype_of<T> && like.rank() == 1 && array.fits_ && array.fits_(like.size());
+  static constexpr bool is_on_device = requires { &of_span::reader; };
+
+  static tensor_view view(const array& values) { return of_span::view(values.span()); }
+
+  static bool can_resize(const array& values, const tensor_view& like) {
+    return like.type == dtype_of<T> && like.rank() == 1 && values.fits_ && values.fits_(like.size());
   }
 
-  static void resize(buffer<T>& array, const tensor_view& like) { array.resize_(like.size()); }
+  static void resize(array& values, const tensor_view& like) { values.resize_(like.size()); }
+
+  static const void* device_address(const array& values) { return device_address_of(values.span()); }
+
+  static device_reader* reader(const array& values)
+    requires is_on_device
+  {
+    return of_span::reader(values.span());
+  }
+
+  static void to_host(const array& values, std::span<std::byte> bytes)
+    requires is_on_device
+  {
+    of_span::to_host(values.span(), bytes);
+  }
+
+  static void from_host(array& values, std::span<const std::byte> bytes)
+    requires is_on_device
+  {
+    auto elements = values.span();
+    of_span::from_host(elements, bytes);
+  }
 };
 
 }  // namespace hookline

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/tensor/device_reader.hpp>
 #include <hookline/tensor/dtype.hpp>
 #include <hookline/tensor/view.hpp>
 
@@ -21,6 +22,7 @@ namespace hookline {
 ///     void to_host(const T&, std::span<std::byte>);    if a view's data may be null: copy out, in row-major order
 ///     void from_host(T&, std::span<const std::byte>);  the reverse, to restore such a tensor
 ///     const void* device_address(const T&);            if it lies on a device, in the layout that its view gives
+///     device_reader* reader(const T&);                 if any thread can read from that address
 ///     void resize(T&, const tensor_view& like);        if it can take a saved shape
 ///     bool can_resize(const T&, const tensor_view&);   which ones, if not just those of its own dtype and rank
 ///     auto own(const T&);                              if a copy of T would not own its value, as with an expression

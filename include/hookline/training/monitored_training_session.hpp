@@ -12,6 +12,7 @@
 #include <concepts>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -40,6 +41,17 @@ struct cadence_option : cadence {
   bool is_given = true;
 };
 
+/// A saver's cadence, which may also be `within_overhead`.
+struct save_option : cadence_option {
+  using cadence_option::cadence_option;
+  // NOLINTBEGIN(*-explicit-*)
+  constexpr save_option(const cadence& when) noexcept : cadence_option{when} {}
+  save_option(within_overhead share) : cadence_option{every{within_overhead::shortest_gap}}, pace{share} {}
+  // NOLINTEND(*-explicit-*)
+
+  std::optional<within_overhead> pace{};
+};
+
 /// A count that knows whether it was given.
 struct count_option : count {
   using count::count;
@@ -56,9 +68,9 @@ struct training_options {
   bool is_chief = true;                    ///< Only the chief writes checkpoints and summaries.
   std::filesystem::path checkpoint_dir{};  ///< Restored from and saved to.
   std::filesystem::path summary_dir{};     ///< By default, the checkpoint_dir.
-  /// With `never`, the run restores and does not save, even at the end. Any other cadence needs a checkpoint_dir, and
-  /// so do max_to_keep and keep_checkpoint_every.
-  detail::cadence_option save_checkpoint{detail::default_option{}, every{seconds{600}}};
+  /// A cadence, or `within_overhead`. With `never`, the run restores and does not save, even at the end. Any other
+  /// needs a checkpoint_dir, and so do the options on what to keep.
+  detail::save_option save_checkpoint{detail::default_option{}, every{seconds{600}}};
   detail::cadence_option save_summaries = every_steps{100};
   detail::cadence_option log_step_count = every_steps{100};
   detail::count_option max_to_keep{detail::default_option{}, 5};
@@ -66,6 +78,7 @@ struct training_options {
   seconds max_wait{7200};
   count initial_step = 0;
   seconds keep_checkpoint_every{0};
+  count keep_checkpoint_every_steps = 0;  ///< Saves each multiple of this step, and keeps it for good.
   bool save_in_background = true;
   std::function<void()> initialise{};
   run_settings settings{};

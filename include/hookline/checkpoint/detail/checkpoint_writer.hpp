@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hookline/checkpoint/detail/file_names.hpp>
+#include <hookline/checkpoint/detail/frozen_files.hpp>
 #include <hookline/checkpoint/detail/held_directory.hpp>
 #include <hookline/checkpoint/detail/pruning.hpp>
 #include <hookline/checkpoint/detail/unmarked.hpp>
@@ -17,6 +18,7 @@
 #include <exception>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -32,6 +34,7 @@ struct save_plan {
   std::int64_t rollback_depth = 0;
   std::function<void()> before_publish{};
   std::function<void(const std::filesystem::path&)> after_publish{};
+  std::shared_ptr<const tensor_file> frozen{};  ///< The file that `metadata` names.
 };
 
 /// Writes checkpoints into a directory that it holds, and prunes it. It is used from one thread at a time.
@@ -117,7 +120,9 @@ class checkpoint_writer {
     std::vector<std::int64_t> steps;
     for (const auto& name : names_in(directory())) {
       const auto unfinished = atomic_file::target_of_leftover(name);
-      if (unfinished && step_in(*unfinished)) discard_file(directory() / as_path(name));
+      has_frozen_files_ |= is_frozen_name(name);
+      if (unfinished && (step_in(*unfinished) || is_frozen_name(*unfinished)))
+        discard_file(directory() / as_path(name));
       if (const auto step = step_in(name)) steps.push_back(*step);
     }
     may_have_leftovers_ = false;
@@ -157,9 +162,20 @@ class checkpoint_writer {
     if (!directory_.is_held()) fail_io("hold", directory(), std::make_error_code(std::errc::no_lock_available));
   }
 
+  /// Writes a frozen file again if it has been deleted, or if the run has moved on to another directory.
+  void keep_beside(const tensor_file& frozen) {
+    has_frozen_files_ = true;
+    const auto path = directory() / frozen.path().filename();
+    if (!is_missing(path)) return;
+    frozen.verify();
+    write_frozen(path, frozen.entries(), std::nullopt);
+    frozen.release();
+  }
+
   void publish(std::span<const state_entry> entries, const save_plan& plan, std::optional<std::int64_t> checked_step) {
+    if (plan.frozen) keep_beside(*plan.frozen);
     atomic_file out{checkpoint_path(directory(), *plan.metadata.step)};
-    write_entries(out, entries, as_text_map(plan.metadata), checked_step);
+    write_entries(out, entries, as_text_map(plan.metadata), checked_step, plan.metadata.frozen_file);
     if (plan.before_publish) plan.before_publish();
     while (!checkpoints_.empty() && checkpoints_.back().step >= plan.metadata.step) checkpoints_.pop_back();
     require_held();
@@ -178,12 +194,19 @@ class checkpoint_writer {
           "{} checkpoints in '{}' are of an earlier release, and may have been saved for good; they are not pruned",
           count, path_text(directory()));
     }
-    for (const auto step : steps_to_prune(checkpoints_, options_, rollback_depth)) {
-      if (step == newest_->step) continue;
-      require_held();
-      const auto path = checkpoint_path(directory(), step);
-      if (const auto cause = remove_file(path)) log_warning("cannot delete '{}': {}", path_text(path), cause.message());
+    const auto steps = steps_to_prune(checkpoints_, options_, rollback_depth);
+    for (const auto step : steps) {
+      if (step != newest_->step) remove(checkpoint_path(directory(), step));
     }
+    if (!has_frozen_files_) return;
+    auto kept = checkpoints_;
+    std::erase_if(kept, [&](const auto& one) { return std::binary_search(steps.begin(), steps.end(), *one.step); });
+    for (const auto& name : unused_frozen_files(directory(), kept)) remove(directory() / name);
+  }
+
+  void remove(const std::filesystem::path& path) {
+    require_held();
+    if (const auto cause = remove_file(path)) log_warning("cannot delete '{}': {}", path_text(path), cause.message());
   }
 
   const store_options& options_;
@@ -191,6 +214,7 @@ class checkpoint_writer {
   std::vector<checkpoint_metadata> checkpoints_;
   std::optional<checkpoint_metadata> newest_;
   bool may_have_leftovers_ = false;
+  bool has_frozen_files_ = false;
 };
 
 }  // namespace hookline::detail

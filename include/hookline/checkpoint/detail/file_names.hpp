@@ -8,9 +8,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,6 +30,20 @@ inline constexpr std::string_view damaged_suffix = ".damaged";
   name.remove_suffix(checkpoint_end.size());
   const auto step = parse_number<std::int64_t>(name);
   return step && fmt::format_int{*step}.c_str() == name ? step : std::nullopt;
+}
+
+inline constexpr std::string_view frozen_start = "frozen-";
+
+/// The name of the file that holds frozen entries, from a hash of them.
+[[nodiscard]] inline std::string frozen_name(std::uint64_t hash) {
+  return fmt::format("{}{:016x}{}", frozen_start, hash, checkpoint_end);
+}
+
+[[nodiscard]] inline bool is_frozen_name(std::string_view name) {
+  constexpr std::size_t digits = 16;
+  return name.starts_with(frozen_start) &&
+         name.find_first_not_of("0123456789abcdef", frozen_start.size()) == frozen_start.size() + digits &&
+         name.substr(frozen_start.size() + digits) == checkpoint_end;
 }
 
 /// The steps of a directory's checkpoints, in rising order.

@@ -96,6 +96,9 @@ class header_parser {
       fail("'{}' is from a newer hookline: expected format {} at most, found format {}", file_, checkpoint_format,
            value);
     }
+    if (key_ == metadata_key::features && value != metadata_key::frozen_feature) {
+      fail("'{}' is from a newer hookline: it needs '{:.100}'", file_, printable(value));
+    }
   }
 
   [[nodiscard]] expecting after_metadata() const { return metadata_only_ ? expecting::nothing : expecting::name; }

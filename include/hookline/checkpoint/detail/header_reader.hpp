@@ -48,6 +48,13 @@ inline void require_tiling(std::vector<byte_range> ranges, std::uint64_t data_si
   require_data_size(covered, data_size, file);
 }
 
+inline void index_entries(file_header& header, std::string_view file) {
+  header.index = index_by_name(header.entries);
+  if (const auto* twin = find_duplicate(header.index)) {
+    fail_damaged(file, "two entries are named '{}'", printable(twin->name));
+  }
+}
+
 /// Checks the header's checksum, if it has one, and all that the header says against the size of the data.
 [[nodiscard]] inline file_header decode_head(std::string_view head, std::uint64_t data_size, std::string_view file,
                                              bool metadata_only = false) {
@@ -63,10 +70,7 @@ inline void require_tiling(std::vector<byte_range> ranges, std::uint64_t data_si
   }
   if (metadata_only) return header;
   require_tiling(header.ranges, data_size, file);
-  header.index = index_by_name(header.entries);
-  if (const auto* twin = find_duplicate(header.index)) {
-    fail_damaged(file, "two entries are named '{}'", printable(twin->name));
-  }
+  index_entries(header, file);
   return header;
 }
 

@@ -8,9 +8,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <iterator>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,12 +20,18 @@
 namespace hookline::detail {
 
 /// Completes the object that the seal opens. What it says of the file itself is never taken from the caller.
-inline void append_metadata(std::string& head, const text_map& metadata, std::size_t data_bytes) {
+inline void append_metadata(std::string& head, const text_map& metadata, std::size_t data_bytes,
+                            std::string_view frozen_file) {
   namespace keys = metadata_key;
-  head += fmt::format(R"(,"{}":"{}","{}":"{}")", keys::format, checkpoint_format, keys::data_bytes, data_bytes);
+  head +=
+      fmt::format(R"(,"{}":"{}","{}":"{}")", keys::format, frozen_file.empty() ? 1 : 2, keys::data_bytes, data_bytes);
+  if (!frozen_file.empty()) {
+    head += fmt::format(R"(,"{}":"{}","{}":"{}")", keys::features, keys::frozen_feature, keys::frozen, frozen_file);
+  }
   if (!metadata.contains(keys::framework)) head += fmt::format(R"(,"{}":"pt")", keys::framework);
   for (const auto& [key, value] : metadata) {
-    if (key == keys::header_crc || key == keys::data_crc || key == keys::format || key == keys::data_bytes) continue;
+    if (std::find(std::begin(keys::of_the_file), std::end(keys::of_the_file), key) != std::end(keys::of_the_file))
+      continue;
     head += fmt::format(",{}:{}", json_quoted(key), json_quoted(value));
   }
   head += '}';
@@ -55,7 +63,7 @@ inline void require_distinct_names(std::span<const state_entry> entries) {
 
 /// The length field and the header, yet to be sealed.
 [[nodiscard]] inline std::string encode_head(std::span<const state_entry> entries, const packing& layout,
-                                             const text_map& metadata) {
+                                             const text_map& metadata, std::string_view frozen_file = {}) {
   const auto require_fit = [&](std::size_t length) {
     if (length <= max_header_bytes) return;
     fail("{} entries need a header of {} bytes or more, and the limit is {}", entries.size(), length, max_header_bytes);
@@ -67,11 +75,11 @@ inline void require_distinct_names(std::span<const state_entry> entries) {
 
   std::string head(length_field, '\0');
   head += blank_seal;
-  append_metadata(head, metadata, layout.size());
+  append_metadata(head, metadata, layout.size(), frozen_file);
   for (std::size_t i = 0; i < entries.size(); ++i) append_entry(head, entries[i], layout.offset_of(i));
   head += '}';
-  // Large data starts on a page, so that the kernel copies whole pages.
-  head.append(-head.size() % (layout.size() > (1U << 20U) ? 4096 : 8), ' ');
+  // Large data starts on a page, so that it can be written past the cache.
+  head.append(-head.size() % (layout.size() >= (1U << 20U) ? 4096 : 8), ' ');
   const std::uint64_t length = head.size() - length_field;
   require_fit(length);
   std::memcpy(head.data(), &length, sizeof length);

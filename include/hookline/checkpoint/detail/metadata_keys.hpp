@@ -10,6 +10,13 @@ inline constexpr const char* data_crc = "hookline.data_crc32c";
 inline constexpr const char* format = "hookline.format";
 inline constexpr const char* data_bytes = "hookline.data_bytes";
 
+// From format 2 on, what a reader must understand, and the file that holds a checkpoint's frozen entries.
+inline constexpr const char* features = "hookline.features";
+inline constexpr const char* frozen = "hookline.frozen";
+inline constexpr std::string_view frozen_feature = "frozen";
+
+inline constexpr std::string_view of_the_file[]{header_crc, data_crc, format, data_bytes, features, frozen};
+
 // Which framework's layout the tensors have. Hugging Face's transformers refuses a file that does not say.
 inline constexpr const char* framework = "format";
 

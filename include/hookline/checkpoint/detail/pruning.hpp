@@ -101,6 +101,11 @@ namespace hookline::detail {
   return period > 0 && std::ceil(age / period) > std::max(std::ceil(age_before / period), 1.0);
 }
 
+/// Whether a checkpoint of this step is the first at or past a multiple of the period, other than 0.
+[[nodiscard]] inline bool is_step_milestone(std::int64_t step, std::int64_t step_before, std::int64_t period) {
+  return period > 0 && step / period > std::max<std::int64_t>(step_before, 0) / period;
+}
+
 /// For each checkpoint, 1 if it is among the best by some score, and otherwise 0.
 [[nodiscard]] inline std::string mark_best(std::span<const checkpoint_metadata> checkpoints) {
   std::string is_best(checkpoints.size(), 0);

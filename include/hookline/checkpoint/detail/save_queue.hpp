@@ -1,17 +1,21 @@
 #pragma once
 
 #include <hookline/checkpoint/detail/checkpoint_writer.hpp>
+#include <hookline/checkpoint/detail/fence_check.hpp>
+#include <hookline/checkpoint/detail/late_copy.hpp>
 #include <hookline/checkpoint/options.hpp>
-#include <hookline/state/snapshot.hpp>
+#include <hookline/checkpoint/save_cost.hpp>
 #include <hookline/support/detail/retry.hpp>
 #include <hookline/support/detail/thread.hpp>
 #include <hookline/support/detail/wait.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/process.hpp>
 
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <filesystem>
 #include <memory>
@@ -30,8 +34,9 @@ class save_queue {
  public:
   save_queue(checkpoint_writer& writer, const store_options& options) : writer_{writer}, options_{options} {}
 
-  /// Writes the entries, or copies them for the thread. It refuses a NaN.
-  void save(std::vector<state_entry>& entries, save_plan plan) {
+  /// Writes the entries, or copies them for the thread, and leaves a list in their place for reuse. It refuses a NaN.
+  /// With `may_copy_late`, the thread copies the fenced ones, unless it is busy with a failing disk.
+  void save(std::vector<state_entry>& entries, save_plan plan, bool may_copy_late) {
     std::size_t bytes = 0;
     for (const auto& entry : entries) bytes += entry.view.size_bytes();
     if (!has_room_for(bytes)) wait();
@@ -43,7 +48,8 @@ class save_queue {
       if (write_here(entries, plan, bytes <= most_bytes)) return;
     }
     auto next = take_spare();
-    next->copy.capture(entries, plan.metadata.step);
+    next->copy(entries, *plan.metadata.step, may_copy_late && is_empty());
+    late_ = next->late;
     next->plan = std::move(plan);
     next->bytes = bytes;
     push(std::move(next));
@@ -56,6 +62,29 @@ class save_queue {
   }
 
   [[nodiscard]] bool has_failed() const noexcept { return has_failed_; }
+
+  /// Whether a save has been discarded, because a fenced member was written while it was being copied.
+  [[nodiscard]] bool has_discarded() const noexcept { return has_discarded_; }
+
+  [[nodiscard]] bool is_empty() {
+    const std::lock_guard guard{mutex_};
+    return jobs_.empty();
+  }
+
+  /// What the last save has cost since `save` returned, and how long it took to write.
+  [[nodiscard]] save_cost background_cost() {
+    const std::lock_guard guard{mutex_};
+    return cost_;
+  }
+
+  /// Waits until the last save has its copy, and returns false if it is discarded. It throws the error of that copy.
+  bool finish_copy() {
+    if (!late_) return true;
+    late_->finish_soon();
+    const auto outcome = late_->outcome();
+    if (!outcome.is_whole()) wait();
+    return !outcome.changed;
+  }
 
   /// Waits until every save is written or given up, and throws the error of one that was, once.
   void wait() {
@@ -83,7 +112,7 @@ class save_queue {
 
   /// Writes the last save again, as a final one. The queue must be empty.
   void repeat_last() {
-    if (!spare_ || spare_->plan.metadata.step != writer_.newest()->step || spare_->copy.empty()) {
+    if (!spare_ || spare_->plan.metadata.step != writer_.newest()->step || spare_->entries.empty()) {
       return log_error("step {} was lost with its directory, and there is no copy to save again",
                        *writer_.newest()->step);
     }
@@ -94,16 +123,34 @@ class save_queue {
   }
 
   /// Frees the copy of the state. The queue must be empty.
-  void release() noexcept { spare_.reset(); }
+  void release() noexcept {
+    late_.reset();
+    spare_.reset();
+  }
 
  private:
   /// What the copies that wait for a failing disk may take. In the background there is always room for two.
   static constexpr std::size_t most_bytes = 1U << 30U;
 
   struct job {
-    snapshot copy;
+    std::vector<state_entry> entries;
+    byte_buffer buffer;
+    std::shared_ptr<late_copy> late;  ///< Set until the thread has completed the copy.
     save_plan plan;
     std::size_t bytes = 0;
+
+    ~job() {
+      if (late) late->finish_soon();
+    }
+
+    void copy(std::vector<state_entry>& originals, std::int64_t step, bool may_copy_late) {
+      entries.swap(originals);
+      if (may_copy_late && std::ranges::any_of(entries, can_copy_late)) {
+        late = std::make_shared<late_copy>(entries, buffer, step);
+      } else {
+        copy_entries_into(buffer, entries, step);
+      }
+    }
   };
 
   /// Whether a later save makes this one needless.
@@ -114,11 +161,6 @@ class save_queue {
 
   [[nodiscard]] static bool must_be_written(const save_plan& plan) {
     return plan.metadata.is_permanent.value_or(true) || !plan.metadata.scores.empty();
-  }
-
-  [[nodiscard]] bool is_empty() {
-    const std::lock_guard guard{mutex_};
-    return jobs_.empty();
   }
 
   [[nodiscard]] bool has_room_for(std::size_t bytes) {
@@ -145,6 +187,7 @@ class save_queue {
 
   /// Returns false if the disk fails and the save is left to the thread. A state too large to copy is tried again here.
   bool write_here(std::span<const state_entry> entries, const save_plan& plan, bool can_copy) {
+    const auto began = steady_now();
     std::optional<std::filesystem::path> path;
     while (!path) {
       try {
@@ -159,6 +202,7 @@ class save_queue {
         pause_or_give_up(plan, failure);
       }
     }
+    cost_ = {.writing = steady_now() - began};
     note_success(plan);
     if (plan.after_publish) plan.after_publish(*path);
     return true;
@@ -210,22 +254,48 @@ class save_queue {
   bool try_first() {
     std::unique_lock guard{mutex_};
     if (failing_since_) drop_superseded(0);
-    const auto& first = *jobs_.front();
+    auto& first = *jobs_.front();
     guard.unlock();
-    std::filesystem::path path;
-    try {
-      path = writer_.write(first.copy.entries(), first.plan, std::nullopt);
-    } catch (const io_error& failure) {
-      pause_or_give_up(first.plan, failure);
-      return true;
+    const auto late = std::exchange(first.late, nullptr);
+    seconds writing{0};
+    if (!late || complete(*late, *first.plan.metadata.step)) {
+      const auto began = steady_now();
+      if (!try_to_write(first)) return true;
+      writing = steady_now() - began;
     }
-    note_success(first.plan);
-    if (first.plan.after_publish) first.plan.after_publish(path);
     guard.lock();
+    cost_ = {
+        .blocked = late ? late->outcome().waited : seconds{0}, .cpu = seconds{thread_cpu_time()}, .writing = writing};
     spare_ = std::move(jobs_.front());
     jobs_.erase(jobs_.begin());
     changed_.notify_all();
     return !jobs_.empty();
+  }
+
+  /// Copies the fenced members, and returns whether the save can go ahead.
+  bool complete(late_copy& late, std::int64_t step) {
+    late.finish_alone();
+    const auto outcome = late.outcome();
+    if (outcome.changed) {  // Then even a NaN may be of the next step.
+      has_discarded_ = true;
+      warn_of_unfenced_write(*outcome.changed, fmt::format("step {} is not saved, and ", step));
+      return false;
+    }
+    if (outcome.failure) std::rethrow_exception(outcome.failure);
+    return true;
+  }
+
+  [[nodiscard]] bool try_to_write(const job& one) {
+    std::filesystem::path path;
+    try {
+      path = writer_.write(one.entries, one.plan, std::nullopt);
+    } catch (const io_error& failure) {
+      pause_or_give_up(one.plan, failure);
+      return false;
+    }
+    note_success(one.plan);
+    if (one.plan.after_publish) one.plan.after_publish(path);
+    return true;
   }
 
   void note_success(const save_plan& plan) {
@@ -270,6 +340,8 @@ class save_queue {
   const store_options& options_;
   std::thread thread_;
   std::atomic<bool> has_failed_ = false;
+  std::atomic<bool> has_discarded_ = false;
+  std::shared_ptr<late_copy> late_;  ///< That of the last save, if it has one.
 
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -279,6 +351,7 @@ class save_queue {
   std::optional<seconds> failing_since_;
   std::optional<seconds> final_since_;
   std::exception_ptr failure_;
+  save_cost cost_;
 };
 
 }  // namespace hookline::detail

@@ -65,6 +65,8 @@ HOOKLINE_INLINE checkpoint_metadata checkpoint_metadata_of(const text_map& texts
       metadata.age = detail::parse_number<double>(value).value_or(0);
     } else if (key == keys::permanent) {
       metadata.is_permanent = value != "0";
+    } else if (key == keys::frozen) {
+      metadata.frozen_file = value;
     } else if (key.starts_with(keys::setting)) {
       metadata.settings[key.substr(keys::setting.size())] = value;
     } else if (key.starts_with(keys::score)) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <hookline/checkpoint/detail/checkpoint_writer.hpp>
+#include <hookline/checkpoint/detail/fence_check.hpp>
+#include <hookline/checkpoint/detail/frozen_part.hpp>
 #include <hookline/checkpoint/detail/save_queue.hpp>
 #include <hookline/checkpoint/detail/thread_settings.hpp>
 #include <hookline/checkpoint/store.hpp>
@@ -35,20 +37,60 @@ class checkpoint_store::impl {
   /// A forked child has this object, and none of the threads that use it.
   [[nodiscard]] bool is_forked() const noexcept { return detail::process_id() != process_; }
 
-  void save(entry_lister list, save_request request) {
+  void save(detail::state_source source, save_request request) {
+    const auto began = detail::steady_now() - request.time_spent;
     if (is_closed_ || is_forked()) {
       detail::fail("cannot save to '{}': it was closed, or this is a forked child", detail::path_text(directory()));
     }
     queue_.wait_unless_failing();
-    list(entries_, request.settings);
+    detail::list_source(source, entries_, &request.settings);
     require_newest(request.step);
     request.replica.count = detail::file_under_rank(entries_, request.replica);
+    replica_ = request.replica;
     detail::add_thread_settings(request.settings);
     auto metadata = describe(request);
-    queue_.save(entries_, {std::move(metadata), request.rollback_depth, std::move(request.before_publish),
-                           std::move(request.after_publish)});
+    auto frozen = frozen_.take_from(entries_, request.step, [this](auto work) { with_directory(work); });
+    if (frozen) metadata.frozen_file = detail::path_text(frozen->path().filename());
+    if (queue_.has_discarded()) fences_.distrust();
+    // A save that has a score is never put at the risk of being discarded, since no later one could stand in for it.
+    const bool may_copy_late =
+        options_.in_background && fences_.allows_late_copy(entries_, request.step) && metadata.scores.empty();
+    queue_.save(entries_,
+                {std::move(metadata), request.rollback_depth, std::move(request.before_publish),
+                 std::move(request.after_publish), std::move(frozen)},
+                may_copy_late);
+    began_ = request.steady_time.value_or(seconds{0});
+    blocked_ = detail::steady_now() - began;
     highest_step_ = request.step;
     has_saved_ = true;
+  }
+
+  bool finish_copy() { return is_forked() || queue_.finish_copy(); }
+
+  bool check_frozen(detail::state_source source) {
+    if (!frozen_.is_in_use()) return true;
+    auto entries = detail::list_source(source);
+    static_cast<void>(detail::file_under_rank(entries, replica_));
+    return frozen_.check_whole(entries);
+  }
+
+  void mend_frozen(detail::state_source source) {
+    const auto newest = queue_.newest();
+    if (!newest || !detail::is_frozen_name(newest->frozen_file)) return;
+    auto entries = detail::list_source(source);
+    with_directory([&](const std::filesystem::path& held) { frozen_.mend(held / newest->frozen_file, entries); });
+  }
+
+  void check_fences_again(detail::state_source source) {
+    if (fences_.was_cut_short()) fences_.check_again(detail::list_source(source));
+  }
+
+  [[nodiscard]] std::optional<save_cost> last_cost() {
+    if (!queue_.is_empty()) return std::nullopt;
+    auto cost = queue_.background_cost();
+    cost.began = began_;
+    cost.blocked += blocked_;
+    return cost;
   }
 
   void wait() {
@@ -62,8 +104,7 @@ class checkpoint_store::impl {
   }
 
   const std::filesystem::path& held_directory() {
-    wait();
-    detail::retry(options_.retry_final_for, [this] { writer_.hold(); });
+    with_directory([](const std::filesystem::path& /*held*/) {});
     return directory();
   }
 
@@ -80,6 +121,8 @@ class checkpoint_store::impl {
       thrown = std::current_exception();
     }
     is_closed_ = true;
+    fences_.cancel();
+    frozen_ = {};
     writer_.release();
     queue_.release();
     if (thrown) std::rethrow_exception(thrown);
@@ -88,6 +131,7 @@ class checkpoint_store::impl {
  private:
   [[nodiscard]] static store_options checked(store_options options, bool tries_again) {
     static_cast<void>(options.max_to_keep.at_least(0, "max_to_keep"));
+    static_cast<void>(options.keep_every_steps.at_least(0, "keep_every_steps"));
     const auto require_length = [](const char* name, seconds length) {
       if (is_finite(length.count()) && length.count() >= 0) return;
       detail::fail("{} must be finite and not negative, and is {} s", name, length.count());
@@ -99,6 +143,14 @@ class checkpoint_store::impl {
     if (options.lock_lease == seconds{0}) detail::fail("lock_lease must be more than 0 s");
     if (!tries_again) options.retry_for = options.retry_final_for = seconds{0};
     return options;
+  }
+
+  void with_directory(detail::function_ref<void(const std::filesystem::path&)> work) {
+    wait();
+    detail::retry(options_.retry_final_for, [&] {
+      writer_.hold();
+      work(directory());
+    });
   }
 
   /// Only the directory can say whether a lower step is in order, since a roll-back sets later checkpoints aside.
@@ -117,8 +169,11 @@ class checkpoint_store::impl {
     for (const auto& given : request.scores) {
       if (!is_nan(given.value)) metadata.scores.push_back(given);
     }
-    bool is_permanent = options_.max_to_keep == 0;
-    if (const auto before = queue_.newest()) {
+    const auto before = queue_.newest();
+    const auto step_before = before ? *before->step : request.step - 1;
+    bool is_permanent =
+        options_.max_to_keep == 0 || detail::is_step_milestone(request.step, step_before, options_.keep_every_steps);
+    if (before) {
       metadata.first_wall_time = before->first_wall_time;
       // Between launches there is only the wall clock.
       const auto passed = request.steady_time && steady_start_
@@ -136,7 +191,12 @@ class checkpoint_store::impl {
   store_options options_;
   detail::checkpoint_writer writer_;
   detail::save_queue queue_;
+  detail::fence_check fences_;
+  detail::frozen_part frozen_;
   std::vector<state_entry> entries_;
+  replica_id replica_;
+  seconds began_{0};    ///< Of the last call of `save`.
+  seconds blocked_{0};  ///< In that call.
   std::optional<std::int64_t> highest_step_;
   /// The steady time at which the run's age was 0.
   std::optional<seconds> steady_start_;
@@ -175,8 +235,22 @@ HOOKLINE_INLINE void checkpoint_store::rethrow_failure() { impl_->rethrow_failur
 
 HOOKLINE_INLINE void checkpoint_store::close() { impl_->close(); }
 
-HOOKLINE_INLINE void checkpoint_store::save_listed(entry_lister list, save_request&& request) {
-  impl_->save(list, std::move(request));
+HOOKLINE_INLINE bool checkpoint_store::finish_copy() { return impl_->finish_copy(); }
+
+HOOKLINE_INLINE std::optional<save_cost> checkpoint_store::last_cost() const { return impl_->last_cost(); }
+
+HOOKLINE_INLINE void checkpoint_store::mend_frozen(detail::state_source source) { impl_->mend_frozen(source); }
+
+HOOKLINE_INLINE void checkpoint_store::check_fences_again(detail::state_source source) {
+  impl_->check_fences_again(source);
+}
+
+HOOKLINE_INLINE void checkpoint_store::save_source(detail::state_source source, save_request&& request) {
+  impl_->save(source, std::move(request));
+}
+
+HOOKLINE_INLINE bool checkpoint_store::check_frozen_source(detail::state_source source) {
+  return impl_->check_frozen(source);
 }
 
 }  // namespace hookline

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <hookline/checkpoint/detail/file_names.hpp>
 #include <hookline/checkpoint/detail/header_reader.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/support/detail/crc32c.hpp>
 #include <hookline/support/detail/parallel.hpp>
+#include <hookline/support/detail/retry.hpp>
 #include <hookline/support/os/mapped_file.hpp>
 
 #include <algorithm>
@@ -84,24 +86,54 @@ HOOKLINE_INLINE text_map read_metadata(const std::filesystem::path& path) {
 }  // namespace detail
 
 struct tensor_file::contents {
-  explicit contents(std::filesystem::path path) : mapped{std::move(path)} {}
+  explicit contents(std::filesystem::path path) : mapped{std::move(path)} {
+    const auto head = detail::fetch_head(mapped);
+    data = mapped.bytes().substr(head.size());
+    header = detail::decode_head(head, data.size(), name());
+    const auto ranges = std::move(header.ranges);
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+      header.entries[i].view.data = data.data() + ranges[i].begin;
+      header.entries[i].access.read_only = true;
+    }
+  }
+
+  [[nodiscard]] std::string name() const { return detail::path_text(mapped.path()); }
+
+  /// Opens the file with this one's frozen entries, and lists those too.
+  void add_frozen(const std::string& file_name) {
+    if (!detail::is_frozen_name(file_name))
+      detail::fail_damaged(name(), "it refers to '{:.100}'", printable(file_name));
+    try {
+      frozen = std::make_unique<contents>(detail::directory_of(mapped.path()) / file_name);
+    } catch (const io_error& failure) {
+      if (!detail::is_gone(failure)) throw;
+      detail::fail_damaged(name(), "its frozen weights are in '{}', which is not beside it", file_name);
+    }
+    header.entries.insert(header.entries.end(), frozen->header.entries.begin(), frozen->header.entries.end());
+    detail::index_entries(header, name());
+  }
+
+  void verify() const {
+    const auto expected = header.metadata.find(detail::metadata_key::data_crc);
+    if (expected == header.metadata.end()) {
+      for (const auto& entry : header.entries) detail::require_true_or_false(mapped, entry);
+      detail::preload(mapped, data);
+    } else if (detail::crc_text(detail::fetch_crc(mapped, data)) != expected->second) {
+      detail::fail_damaged(name(), "the checksum of its data does not match");
+    }
+    if (frozen) frozen->verify();
+  }
 
   detail::mapped_file mapped;
   std::string_view data;
   detail::file_header header;
+  std::unique_ptr<contents> frozen;
 };
 
 HOOKLINE_INLINE tensor_file::tensor_file(std::filesystem::path path)
     : contents_{std::make_unique<contents>(std::move(path))} {
-  auto& [mapped, data, header] = *contents_;
-  const auto head = detail::fetch_head(mapped);
-  data = mapped.bytes().substr(head.size());
-  header = detail::decode_head(head, data.size(), detail::path_text(mapped.path()));
-  const auto ranges = std::move(header.ranges);
-  for (std::size_t i = 0; i < ranges.size(); ++i) {
-    header.entries[i].view.data = data.data() + ranges[i].begin;
-    header.entries[i].access.read_only = true;
-  }
+  const auto frozen = metadata().find(detail::metadata_key::frozen);
+  if (frozen != metadata().end() && has_checksums()) contents_->add_frozen(frozen->second);
 }
 
 HOOKLINE_INLINE tensor_file::tensor_file(tensor_file&& other) noexcept = default;
@@ -122,20 +154,16 @@ HOOKLINE_INLINE const state_entry* tensor_file::find(std::string_view name) cons
   return detail::find_in(contents_->header.index, name);
 }
 
-HOOKLINE_INLINE void tensor_file::verify() const {
-  const auto& [mapped, data, header] = *contents_;
-  if (!has_checksums()) {
-    for (const auto& entry : header.entries) detail::require_true_or_false(mapped, entry);
-    detail::preload(mapped, data);
-  } else if (detail::crc_text(detail::fetch_crc(mapped, data)) != header.metadata.at(detail::metadata_key::data_crc)) {
-    detail::fail_damaged(detail::path_text(path()), "the checksum of its data does not match");
+HOOKLINE_INLINE void tensor_file::verify() const { contents_->verify(); }
+
+HOOKLINE_INLINE void tensor_file::release(std::span<const std::byte> part) const noexcept {
+  for (const auto* each = contents_.get(); each != nullptr; each = each->frozen.get()) {
+    each->mapped.release({reinterpret_cast<const char*>(part.data()), part.size()});
   }
 }
 
-HOOKLINE_INLINE void tensor_file::release(std::span<const std::byte> part) const noexcept {
-  contents_->mapped.release({reinterpret_cast<const char*>(part.data()), part.size()});
+HOOKLINE_INLINE void tensor_file::release() const noexcept {
+  for (const auto* each = contents_.get(); each != nullptr; each = each->frozen.get()) each->mapped.release(each->data);
 }
-
-HOOKLINE_INLINE void tensor_file::release() const noexcept { contents_->mapped.release(contents_->data); }
 
 }  // namespace hookline

@@ -77,7 +77,8 @@ HOOKLINE_INLINE void basic_nan_guard::note_error(session_control& session, const
     const auto entries = entries_of(session.saved_state());
     const auto is_named = [&](const state_entry& entry) { return entry.name == found.name(); };
     const bool is_guarded = std::find(outputs.begin(), outputs.end(), found.name()) != outputs.end();
-    if (!rolled_back_from_ && (is_guarded || std::any_of(entries.begin(), entries.end(), is_named))) {
+    const bool is_earliest = !rolled_back_from_ || found.step() < rolled_back_from_->step();
+    if (is_earliest && (is_guarded || std::any_of(entries.begin(), entries.end(), is_named))) {
       rolled_back_from_ = found;
     }
   } catch (...) {  // NOLINT(bugprone-empty-catch): it is another hook's roll-back.

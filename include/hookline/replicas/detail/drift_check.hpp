@@ -28,7 +28,9 @@ class shared_checksums {
 
   shared_checksums(state_ref model, std::int64_t step) : step_{step} {
     auto entries = entries_of(model);
-    std::erase_if(entries, [](const state_entry& entry) { return entry.placement != placement::shared; });
+    std::erase_if(entries, [](const state_entry& entry) {
+      return entry.placement != placement::shared || entry.frozen_version != 0;
+    });
     std::size_t device_bytes = 0;
     for (const auto& entry : entries) device_bytes += entry.view.is_on_host() ? 0 : entry.view.size_bytes();
     const auto stride = (device_bytes / device_budget) + 1;

@@ -202,7 +202,7 @@ class core {
 
   /// Saves with what the other replicas last handed over. It returns false on a replica that has no saver, and if a
   /// hook has just failed the run.
-  bool save(std::vector<score> scores, bool is_extra);
+  bool save(std::vector<score> scores, bool is_extra, seconds time_spent = {});
 
   /// Whether every replica has finished, and some have work that `on_finish` was given.
   [[nodiscard]] bool agree_to_finish();
@@ -214,6 +214,9 @@ class core {
 
   /// A stop that came only from the coordinator leaves `run` allowed, as it does in TensorFlow.
   void halt();
+
+  /// A NaN that a save finds behind the step is of an earlier step than this error, so it takes the error's place.
+  [[nodiscard]] std::exception_ptr earliest_error(const std::exception_ptr& thrown);
 
   [[nodiscard]] bool may_recover_from(const std::exception_ptr& thrown);
 

@@ -4,6 +4,7 @@
 #include <hookline/session/detail/saved_state.hpp>
 #include <hookline/session/options.hpp>
 #include <hookline/session/run_status.hpp>
+#include <hookline/support/detail/function_ref.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -54,6 +55,15 @@ class run_checkpoints {
   /// has yet to call. It throws a rollback for a NaN, if those are allowed.
   void begin_save(save_request request, std::string pending_hooks);
 
+  /// Waits until the last save has its copy of the state. A NaN in that is thrown as `begin_save` throws it.
+  void finish_copy();
+
+  /// Throws the error of a save that has failed, in the same way.
+  void rethrow_failure();
+
+  /// Makes sure that the final save is made, unless the last one holds the state as it is.
+  void prepare_final_save();
+
   /// A clause on where the run saves.
   [[nodiscard]] std::string describe() const;
 
@@ -65,11 +75,14 @@ class run_checkpoints {
   state_parts others_state;   ///< What the other replicas last handed over.
 
  private:
+  void roll_back_on_nan(function_ref<void()> work) const;
+
   saved_state& saved_;
   run_status& status_;
   const session_options& options_;
   std::shared_ptr<checkpointer> checkpointer_;
   bool saves_only_scored_ = false;
+  bool is_last_save_wrong_ = false;
   bool has_rolled_back_ = false;  ///< And has not saved since, so hooks may have changed the restored state.
 };
 

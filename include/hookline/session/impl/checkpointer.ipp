@@ -67,6 +67,7 @@ HOOKLINE_INLINE std::optional<restored> checkpointer::restore(state_ref target,
     return found;
   };
   const auto other = resolve(other_directory);
+  if (is_open()) store_->mend_frozen(detail::state_source::of(target));
   if (auto own = is_open() ? restore_from(held_directory(), true) : std::nullopt) {
     saved_step_ = own->step;
     saved_scores_ = own->metadata.scores;
@@ -93,6 +94,18 @@ HOOKLINE_INLINE void checkpointer::begin_save(state_ref source, save_request req
   store_->save(source, std::move(request));
   saved_step_ = step;
   saved_scores_ = std::move(scores);
+}
+
+HOOKLINE_INLINE bool checkpointer::finish_copy() { return !is_open() || store_->finish_copy(); }
+
+HOOKLINE_INLINE bool checkpointer::check_frozen(state_ref source) { return !is_open() || store_->check_frozen(source); }
+
+HOOKLINE_INLINE std::optional<save_cost> checkpointer::last_cost() const {
+  return is_open() ? store_->last_cost() : save_cost{};
+}
+
+HOOKLINE_INLINE void checkpointer::begin_steps(state_ref source) {
+  if (is_open()) store_->check_fences_again(detail::state_source::of(source));
 }
 
 HOOKLINE_INLINE void checkpointer::wait() {

@@ -87,6 +87,10 @@ HOOKLINE_INLINE bool session_control::is_branch() const noexcept { return core_-
 
 HOOKLINE_INLINE void session_control::request_extra_save() noexcept { core_->status.request_extra_save(); }
 
+HOOKLINE_INLINE std::optional<save_cost> session_control::last_save_cost() const {
+  return core_->checkpoints.files().last_cost();
+}
+
 HOOKLINE_INLINE void session_control::allow_rollbacks() noexcept { core_->checkpoints.allows_rollbacks = true; }
 
 HOOKLINE_INLINE void session_control::fills(state_ref member) { core_->fills(member); }

@@ -2,6 +2,7 @@
 
 #include <hookline/state/detail/lerp_numbers.hpp>
 #include <hookline/state/detail/walk.hpp>
+#include <hookline/state/fenced.hpp>
 #include <hookline/state/state.hpp>
 
 #include <concepts>
@@ -32,6 +33,11 @@ struct lerp_visitor {
   template <class T, mark Mark>
   void visit(marked<T, Mark>& average, const marked<T, Mark>& value) {
     visit(average.get(), value.get());
+  }
+
+  template <class T>
+  void visit(fenced<T>& average, const fenced<T>& value) {
+    visit(average.edit(), *value);
   }
 
   void on_traits(const auto& average, const auto& value) {

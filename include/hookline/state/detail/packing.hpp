@@ -15,6 +15,9 @@
 
 namespace hookline::detail {
 
+/// So much stays in a core's cache, from one pass over it to the next.
+inline constexpr std::size_t chunk_size = 512 << 10;
+
 /// Lays entries end to end, the widest elements first, so that each is aligned and there are no gaps.
 class packing {
  public:
@@ -26,9 +29,15 @@ class packing {
     std::size_t size;
   };
 
-  explicit packing(std::span<const state_entry> entries) : offsets_(entries.size()) {
+  explicit packing(std::span<const state_entry> entries)
+      : packing{entries, [](const state_entry& /*entry*/) { return true; }} {}
+
+  /// Lays out only some of the entries.
+  packing(std::span<const state_entry> entries, function_ref<bool(const state_entry&)> is_included)
+      : offsets_(entries.size()) {
     std::array<std::vector<std::size_t>, 4> by_width;
     for (std::size_t i = 0; i < entries.size(); ++i) {
+      if (!is_included(entries[i])) continue;
       by_width[static_cast<std::size_t>(3 - std::countr_zero(size_of(entries[i].view.type)))].push_back(i);
       offsets_[i] = entries[i].view.size_bytes();
     }
@@ -41,6 +50,7 @@ class packing {
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::size_t chunks() const noexcept { return (size_ + chunk_size - 1) / chunk_size; }
   [[nodiscard]] std::size_t offset_of(std::size_t entry) const noexcept { return offsets_[entry]; }
 
   /// Visits the entries' parts that lie in a range, which starts at a multiple of 8 and is cut off at the end.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/state/detail/fence.hpp>
 #include <hookline/state/entry.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/tensor/copy.hpp>
@@ -34,7 +35,12 @@ HOOKLINE_INLINE void state_entry::copy_to(std::span<std::byte> target) const {
 HOOKLINE_INLINE void state_entry::assign_from(std::span<const std::byte> source) const {
   require_size(source.size());
   if (!access.can_assign(view)) detail::fail("'{}' cannot be written in place", name);
+  prepare_to_change();
   access.assign(view, source);
+}
+
+HOOKLINE_INLINE void state_entry::prepare_to_change() const noexcept {
+  if (fence != nullptr) fence->open();
 }
 
 HOOKLINE_INLINE void state_entry::require_size(std::size_t bytes) const {

@@ -1,11 +1,7 @@
 #pragma once
 
-#include <hookline/state/detail/packing.hpp>
-#include <hookline/state/detail/refuse_nan.hpp>
+#include <hookline/state/detail/entry_copy.hpp>
 #include <hookline/state/snapshot.hpp>
-#include <hookline/support/detail/cpu.hpp>
-#include <hookline/support/detail/parallel.hpp>
-#include <hookline/tensor/copy.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -50,41 +46,10 @@ HOOKLINE_INLINE void snapshot::capture_source(detail::state_source source) {
 }
 
 HOOKLINE_INLINE void snapshot::copy_in(std::optional<std::int64_t> checked_step) {
-  const detail::packing layout{entries_};
   const bool copies_itself = std::any_of(entries_.begin(), entries_.end(),
                                          [&](const state_entry& entry) { return buffer_.holds(entry.view.data); });
   const auto former = copies_itself ? std::move(buffer_) : detail::byte_buffer{};
-  buffer_.reserve(layout.size());
-  const bool is_large = layout.size() > (8U << 20U);
-  const auto place_of = [&](std::size_t i) { return buffer_.data() + layout.offset_of(i); };
-
-  // A device's tensors are copied on the calling thread only.
-  for (std::size_t i = 0; i < entries_.size(); ++i) {
-    if (!entries_[i].view.is_on_host()) entries_[i].copy_to({place_of(i), entries_[i].view.size_bytes()});
-  }
-  constexpr std::size_t chunk = 512 << 10;  // It stays in a core's cache from the copy to the scan.
-  detail::in_parallel((layout.size() + chunk - 1) / chunk, [&](std::size_t i) {
-    layout.for_each_piece(i * chunk, chunk, [&](const detail::packing::piece& piece) {
-      const auto& entry = entries_[piece.entry];
-      const std::span target{place_of(piece.entry) + piece.offset_in_entry, piece.size};
-      std::span<const std::byte> copied = target;
-      if (is_large && entry.view.is_on_host() && entry.view.is_dense()) {
-        copied = entry.view.bytes().subspan(piece.offset_in_entry, piece.size);  // This side is in the cache.
-        detail::copy_past_cache(copied, target.data());
-      } else if (entry.view.is_on_host()) {
-        detail::copy_range(entry.view, piece.offset_in_entry, target);
-      }
-      if (checked_step) detail::refuse_nan(entry, piece.offset_in_entry, copied, *checked_step);
-    });
-  });
-  for (std::size_t i = 0; i < entries_.size(); ++i) {
-    auto& entry = entries_[i];
-    entry.view.strides = row_major_strides(entry.view.shape);
-    entry.view.data = place_of(i);
-    entry.device_address = nullptr;
-    entry.access = {};
-    entry.owner.reset();
-  }
+  detail::copy_entries_into(buffer_, entries_, checked_step);
 }
 
 HOOKLINE_INLINE void state_traits<snapshot>::save(const snapshot& value, state_writer& writer) {

@@ -50,6 +50,7 @@ HOOKLINE_INLINE void state_traits<std::vector<state_entry>>::save(const std::vec
     added.device_address = entry.device_address;
     added.may_hold_nan |= entry.may_hold_nan;
     if (entry.placement != placement::shared) added.placement = entry.placement;
+    added.reader = entry.reader;
     added.owner = entry.owner;
   }
 }
@@ -58,6 +59,7 @@ HOOKLINE_INLINE void state_traits<std::vector<state_entry>>::restore(const std::
                                                                      state_reader& reader) {
   for (const auto& entry : entries) {
     const auto inside = reader.enter(entry.name);
+    if (reader.is_committing()) entry.prepare_to_change();
     detail::restore_tensor(entry.view, entry.access, {}, reader);
   }
 }

@@ -37,7 +37,12 @@ HOOKLINE_INLINE state_entry& state_writer::add(const tensor_view& view, const de
   entry.is_hyperparameter = is_marked(detail::mark::hyperparameter);
   entry.is_fixed = is_marked(detail::mark::fixed);
   entry.is_random = is_marked(detail::mark::random);
+  entry.changes_at_any_time = is_marked(detail::mark::changes_at_any_time) || is_marked(detail::mark::own_copy) ||
+                              entry.is_hyperparameter || entry.is_random;
+  entry.frozen_version = 0;
   entry.access = access;
+  entry.reader = nullptr;
+  entry.fence = nullptr;
   entry.owner.reset();
   return entry;
 }
@@ -50,11 +55,15 @@ HOOKLINE_INLINE void state_writer::add_text(std::string text) {
 HOOKLINE_INLINE void state_writer::write_kept(detail::state_source source, const void* kept,
                                               void (*destroy)(const void*)) {
   const std::shared_ptr<const void> owner{kept, destroy};
+  for (auto& entry : write_and_list(source)) {
+    if (!entry.owner) entry.owner = owner;
+  }
+}
+
+HOOKLINE_INLINE std::span<state_entry> state_writer::write_and_list(detail::state_source source) {
   const auto first = count_;
   source.save(source.object, *this);
-  for (auto i = first; i < count_; ++i) {
-    if (!entries_[i].owner) entries_[i].owner = owner;
-  }
+  return {entries_.data() + first, count_ - first};
 }
 
 HOOKLINE_INLINE void state_writer::add_placeholder(std::string_view name) {

@@ -27,7 +27,9 @@ class atomic_file {
   /// Adds to what earlier calls of `write` gave.
   void write(std::string_view text);
 
-  /// The disk is set to work as the bytes arrive, so that little is left for the sync.
+  /// A large write spares the processor and the system's cache, whose other contents it would push out. It goes
+  /// straight to the disk if the offset and the address are multiples of `file::uncached_alignment`, and the file
+  /// system allows.
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes);
 
   /// Waits for the disk. The file still has its hidden name.
@@ -39,7 +41,8 @@ class atomic_file {
  private:
   std::filesystem::path target_;
   file file_;
-  std::uint64_t handed_to_disk_ = 0;
+  bool is_large_ = false;
+  bool tries_uncached_ = true;
   bool replaces_ = false;
   bool is_renamed_ = false;
 };

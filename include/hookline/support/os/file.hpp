@@ -74,6 +74,13 @@ class file {
 
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes);
 
+  /// What `write_uncached_at` needs the offset, the address and the size to be multiples of.
+  static constexpr std::size_t uncached_alignment = 4096;
+
+  /// Writes straight from this memory to the disk, past the system's cache. It returns false if that is refused,
+  /// and some of the bytes may have been written then.
+  [[nodiscard]] bool write_uncached_at(std::uint64_t offset, std::span<const std::byte> bytes);
+
   /// Returns the number of bytes read, which is short only at the end of the file.
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<std::byte> into) const;
 
@@ -87,6 +94,9 @@ class file {
   void start_writeback(std::uint64_t offset, std::uint64_t size) noexcept;
 
   void sync();
+
+  /// Takes what has been synced out of the system's cache, where the system can.
+  void drop_from_cache() noexcept;
 
   /// Unlike the destructor, reports a failure: a network file system may save its bad news for this call.
   void close();

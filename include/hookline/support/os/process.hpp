@@ -33,6 +33,9 @@ namespace hookline::detail {
 /// Unix seconds, to within the kernel's tick. The exact clock would cost as much as the rest of a scalar summary.
 [[nodiscard]] double wall_time_now() noexcept;
 
+/// The seconds of processor time that the calling thread has used, in the kernel too.
+[[nodiscard]] double thread_cpu_time() noexcept;
+
 /// Has these functions called around each later fork. Any of them may be null.
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) noexcept;
 

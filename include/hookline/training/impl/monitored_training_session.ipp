@@ -41,6 +41,7 @@ HOOKLINE_INLINE checkpoint_saver saver_of(const training_options& options) {
     const char* given = options.save_checkpoint.is_given             ? "save_checkpoint"
                         : options.max_to_keep.is_given               ? "max_to_keep"
                         : options.keep_checkpoint_every > seconds{0} ? "keep_checkpoint_every"
+                        : options.keep_checkpoint_every_steps > 0    ? "keep_checkpoint_every_steps"
                                                                      : nullptr;
     if (given != nullptr) {
       fail(
@@ -49,11 +50,13 @@ HOOKLINE_INLINE checkpoint_saver saver_of(const training_options& options) {
           given);
     }
   }
-  return checkpoint_saver{saves ? options.checkpoint_dir : "",
-                          options.save_checkpoint,
-                          {.max_to_keep = options.max_to_keep,
+  const auto directory = saves ? options.checkpoint_dir : "";
+  const store_options kept{.max_to_keep = options.max_to_keep,
                            .keep_every = options.keep_checkpoint_every,
-                           .in_background = options.save_in_background}};
+                           .in_background = options.save_in_background,
+                           .keep_every_steps = options.keep_checkpoint_every_steps};
+  if (const auto& pace = options.save_checkpoint.pace) return {directory, *pace, kept};
+  return checkpoint_saver{directory, options.save_checkpoint, kept};
 }
 
 }  // namespace hookline::detail

@@ -2,6 +2,7 @@
 
 #include <hookline/session/detail/core.hpp>
 #include <hookline/session/detail/error_handling.hpp>
+#include <hookline/support/detail/wait.hpp>
 #include <hookline/support/log.hpp>
 #include <hookline/support/os/path.hpp>
 
@@ -105,7 +106,7 @@ HOOKLINE_INLINE void core::handle_error() {
   phase_ = phase::at_boundary;
   unfinished_step.reset();
   status.batch = {.is_read_by_train = status.batch.is_read_by_train};
-  for (auto thrown = std::current_exception();;) {
+  for (auto thrown = earliest_error(std::current_exception());;) {
     thrown = consensus_->share_error(thrown);
     if (holds<end_of_input>(thrown) && starts_ > 0) {
       if (!holds<run_stopped>(thrown)) status.request_stop(stop_reason::end_of_input);
@@ -137,6 +138,17 @@ HOOKLINE_INLINE void core::handle_error() {
   }
 }
 
+HOOKLINE_INLINE std::exception_ptr core::earliest_error(const std::exception_ptr& thrown) {
+  try {
+    checkpoints.finish_copy();
+    return thrown;
+  } catch (...) {
+    const bool is_no_news = holds<non_finite_error>(failure{thrown}.cause()) || holds<end_of_input>(thrown);
+    if (!is_no_news) log_error("{}", message_of(thrown));
+    return std::current_exception();
+  }
+}
+
 HOOKLINE_INLINE run_result core::finish() {
   refuse_open_step();
   if (is_busy()) fail("a session cannot be closed from its own step or hooks; use request_stop");
@@ -148,9 +160,11 @@ HOOKLINE_INLINE run_result core::finish() {
   phase_ = phase::at_boundary;
   try {
     consensus_->leave();
+    checkpoints.prepare_final_save();
     status.result().finished() ? status.set_wants_save(true) : status.request_extra_save();
     is_finishing_ = agree_to_finish();
     drain_requests();
+    checkpoints.finish_copy();
     if (is_finishing_) call_finishers();
     checkpoints.files().finish();
   } catch (...) {
@@ -212,9 +226,11 @@ HOOKLINE_INLINE bool core::look_for_stop() {
   if (is_busy()) return status.is_stopping();
   if (unfinished_step) return false;
   awaits_loop_body_ = false;
-  if (!std::exchange(is_loop_headed_, true)) end_setup(true);
+  const bool is_first = !std::exchange(is_loop_headed_, true);
+  if (is_first) end_setup(true);
   if (is_halted_ && phase_ != phase::before_save) return true;
   try {
+    if (is_first) checkpoints.files().begin_steps(saved.model());
     cross_boundary();
   } catch (...) {
     handle_error();
@@ -322,9 +338,10 @@ HOOKLINE_INLINE void core::save_ahead() {
   std::array votes{is_due && can_save() && !hooks.any_has<callback::after_save>() ? 1.0 : 0.0};
   consensus_->sum(votes);
   if (votes[0] == 0) return;
+  const auto began = steady_now();
   hooks.call_each<callback::before_save>();
   checkpoints.others_state = consensus_->gather_own_state();
-  save({}, true);
+  save({}, true, steady_now() - began);
 }
 
 HOOKLINE_INLINE bool core::can_postpone() const noexcept {
@@ -459,20 +476,21 @@ HOOKLINE_INLINE bool core::save_if_agreed(bool tells_hooks) {
   const auto decided = consensus_->decide(can_save());
   if (decided == consensus::decision::postponed) return false;
   const bool saves = decided == consensus::decision::save;
+  const auto began = saves ? steady_now() : seconds{0};
   if (saves && tells_hooks) hooks.call_each<callback::before_save>();
   const bool is_extra = status.is_save_extra();
   if (saves || wanted_save) status.clear_save_requests();
   auto scores = std::exchange(checkpoints.scores, {});
   if (!saves) return false;
   checkpoints.others_state = consensus_->gather_own_state();
-  const bool has_saved = save(std::move(scores), is_extra);
+  const bool has_saved = save(std::move(scores), is_extra, steady_now() - began);
   if (has_saved && tells_hooks) hooks.call_each<callback::after_save>();
   consensus_->end_save();
   if (follows_chief() && !checkpoints.scores.empty()) status.set_wants_save(false);  // The chief adds those by itself.
   return has_saved;
 }
 
-HOOKLINE_INLINE bool core::save(std::vector<score> scores, bool is_extra) {
+HOOKLINE_INLINE bool core::save(std::vector<score> scores, bool is_extra, seconds time_spent) {
   if (!checkpoints.files().is_open() || !is_sound(status.reason())) return false;
   const trace_zone zone{schedule.zones(), "checkpoint"};
   // A resume does not repeat the steps before its checkpoint, so their summaries must be on disk first.
@@ -486,9 +504,12 @@ HOOKLINE_INLINE bool core::save(std::vector<score> scores, bool is_extra) {
                           .before_publish = sync_summaries,
                           .after_publish = log_checkpoint,
                           .replica = consensus_->id(),
-                          .is_extra = is_extra && saver_ && schedule.counts_steps(*saver_)},
+                          .is_extra = is_extra && saver_ && schedule.counts_steps(*saver_),
+                          .time_spent = time_spent},
                          pending_work());
-  if (hooks.any_has<callback::after_save>()) checkpoints.files().wait();
+  if (!hooks.any_has<callback::after_save>()) return true;
+  checkpoints.finish_copy();
+  checkpoints.files().wait();
   return true;
 }
 
@@ -499,6 +520,7 @@ HOOKLINE_INLINE void core::save_before_halting() {
   try {
     status.set_wants_save(true);
     drain_requests();
+    checkpoints.finish_copy();
   } catch (const rollback&) {
     status.withdraw_stop(why);
     throw;
@@ -560,7 +582,7 @@ HOOKLINE_INLINE void core::release(std::exception_ptr& first) noexcept {
 }
 
 HOOKLINE_INLINE void core::rethrow_background_errors() {
-  checkpoints.files().rethrow_failure();
+  checkpoints.rethrow_failure();
   threads.rethrow_recoverable();
 }
 

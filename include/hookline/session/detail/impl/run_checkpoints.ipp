@@ -105,8 +105,8 @@ HOOKLINE_INLINE void run_checkpoints::roll_back_from(std::int64_t failed_step) {
 
 HOOKLINE_INLINE bool run_checkpoints::can_save(std::string_view pending_hooks) const noexcept {
   if (!checkpointer_->is_open()) return false;
-  const bool is_outdated =
-      checkpointer_->saved_step() != status_.global_step() || has_rolled_back_ || saved_.pending_hooks != pending_hooks;
+  const bool is_outdated = checkpointer_->saved_step() != status_.global_step() || has_rolled_back_ ||
+                           is_last_save_wrong_ || saved_.pending_hooks != pending_hooks;
   return !scores.empty() || (is_outdated && !saves_only_scored_);
 }
 
@@ -122,13 +122,30 @@ HOOKLINE_INLINE void run_checkpoints::begin_save(save_request request, std::stri
   auto parts = saved_.parts_to_save();
   parts.insert(parts.end(), others_state.begin(), others_state.end());
   parts.push_back({std::string{launch_start::prefix}, state_ref{saved_.start}});
+  roll_back_on_nan([&] { checkpointer_->begin_save(parts, std::move(request)); });
+  has_rolled_back_ = is_last_save_wrong_ = false;
+}
+
+HOOKLINE_INLINE void run_checkpoints::finish_copy() {
+  roll_back_on_nan([this] { is_last_save_wrong_ |= !checkpointer_->finish_copy(); });
+}
+
+HOOKLINE_INLINE void run_checkpoints::rethrow_failure() {
+  roll_back_on_nan([this] { checkpointer_->rethrow_failure(); });
+}
+
+HOOKLINE_INLINE void run_checkpoints::prepare_final_save() {
+  finish_copy();
+  if (is_sound(status_.reason())) is_last_save_wrong_ |= !checkpointer_->check_frozen(saved_.parts());
+}
+
+HOOKLINE_INLINE void run_checkpoints::roll_back_on_nan(function_ref<void()> work) const {
   try {
-    checkpointer_->begin_save(parts, std::move(request));
+    work();
   } catch (const non_finite_error&) {
     if (allows_rollbacks) throw rollback{std::current_exception()};
     throw;
   }
-  has_rolled_back_ = false;
 }
 
 HOOKLINE_INLINE std::string run_checkpoints::describe() const {

@@ -29,6 +29,7 @@ HOOKLINE_INLINE void lerp_visitor::by_entries(state_source average, state_source
   for (std::size_t i = 0; i < values.size(); ++i) {
     // Text that stands for a member, such as a random engine's, cannot be written back.
     if (averages[i].access.read_only || values[i].view.size() == 0) continue;
+    averages[i].prepare_to_change();
     if (!lerp_in_place(averages[i].view, values[i].view, weight)) lerp_through_copies(averages[i], values[i], weight);
   }
 }

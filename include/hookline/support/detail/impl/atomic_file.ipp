@@ -49,16 +49,24 @@ HOOKLINE_INLINE std::optional<std::string_view> atomic_file::target_of_leftover(
 HOOKLINE_INLINE void atomic_file::write(std::string_view text) { file_.write(text); }
 
 HOOKLINE_INLINE void atomic_file::write_at(std::uint64_t offset, std::span<const std::byte> bytes) {
-  constexpr std::uint64_t stretch = 8 << 20;
-  file_.write_at(offset, bytes);
-  if (offset + bytes.size() < handed_to_disk_ + stretch) return;
-  file_.start_writeback(handed_to_disk_, stretch);
-  handed_to_disk_ += stretch;
+  constexpr std::size_t large = 1 << 20;
+  constexpr auto alignment = file::uncached_alignment;
+  if (bytes.size() < large) return file_.write_at(offset, bytes);
+  is_large_ = true;
+  std::size_t done = 0;
+  if (tries_uncached_ && offset % alignment == 0 && reinterpret_cast<std::uintptr_t>(bytes.data()) % alignment == 0) {
+    const auto whole_pages = bytes.first(bytes.size() / alignment * alignment);
+    tries_uncached_ = file_.write_uncached_at(offset, whole_pages);
+    if (tries_uncached_) done = whole_pages.size();
+  }
+  file_.write_at(offset + done, bytes.subspan(done));
+  if (done == 0) file_.start_writeback(offset, bytes.size());
 }
 
 HOOKLINE_INLINE void atomic_file::finish() {
   if (!file_.is_open()) return;
   file_.sync();
+  if (is_large_) file_.drop_from_cache();
   file_.close();
 }
 

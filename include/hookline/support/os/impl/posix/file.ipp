@@ -35,6 +35,16 @@ namespace hookline::detail {
   return ::fsync(opened.descriptor()) == 0;
 }
 
+/// Returns whether the file system agrees.
+[[nodiscard]] inline bool set_uncached(const file& opened, bool is_uncached) noexcept {
+#ifdef __APPLE__
+  return ::fcntl(opened.descriptor(), F_NOCACHE, is_uncached ? 1 : 0) == 0;
+#else
+  const int flags = ::fcntl(opened.descriptor(), F_GETFL);
+  return flags >= 0 && ::fcntl(opened.descriptor(), F_SETFL, is_uncached ? flags | O_DIRECT : flags & ~O_DIRECT) == 0;
+#endif
+}
+
 [[nodiscard]] inline struct stat status_of(const file& opened) {
   struct stat found{};
   if (::fstat(opened.descriptor(), &found) != 0) fail_io("examine", opened.path());
@@ -148,6 +158,14 @@ HOOKLINE_INLINE void file::write_at(std::uint64_t offset, std::span<const std::b
   }
 }
 
+HOOKLINE_INLINE bool file::write_uncached_at(std::uint64_t offset, std::span<const std::byte> bytes) {
+  if (!set_uncached(*this, true)) return false;
+  const auto put = ::pwrite(descriptor_, bytes.data(), one_call_of(bytes.size()), static_cast<off_t>(offset));
+  if (put < 0 && errno != EINVAL && errno != ENOTSUP && errno != EFAULT && errno != EINTR) fail_io("write", path_);
+  if (!set_uncached(*this, false)) fail_io("write", path_);
+  return std::cmp_equal(put, bytes.size());
+}
+
 HOOKLINE_INLINE std::size_t file::read_at(std::uint64_t offset, std::span<std::byte> into) const {
   std::size_t done = 0;
   while (done < into.size()) {
@@ -175,6 +193,12 @@ HOOKLINE_INLINE void file::start_writeback([[maybe_unused]] std::uint64_t offset
 
 HOOKLINE_INLINE void file::sync() {
   if (!sync_to_disk(*this)) fail_io("sync", path_);
+}
+
+HOOKLINE_INLINE void file::drop_from_cache() noexcept {
+#ifdef POSIX_FADV_DONTNEED
+  ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+#endif
 }
 
 HOOKLINE_INLINE void file::close() {

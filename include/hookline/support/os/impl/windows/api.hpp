@@ -40,6 +40,7 @@ inline constexpr dword attribute_directory = 0x10;
 inline constexpr dword flag_open_link = 0x20'0000;
 inline constexpr dword flag_allow_directory = 0x200'0000;
 inline constexpr dword flag_delete_on_close = 0x400'0000;
+inline constexpr dword flag_no_buffering = 0x2000'0000;
 
 enum class error : dword {
   invalid_function = 1,
@@ -132,6 +133,7 @@ HOOKLINE_DLL_IMPORT int GetConsoleMode(handle, dword*);
 HOOKLINE_DLL_IMPORT int GetConsoleScreenBufferInfo(handle, _CONSOLE_SCREEN_BUFFER_INFO*);
 HOOKLINE_DLL_IMPORT handle GetCurrentProcess();
 HOOKLINE_DLL_IMPORT dword GetCurrentProcessId();
+HOOKLINE_DLL_IMPORT handle GetCurrentThread();
 HOOKLINE_DLL_IMPORT dword GetCurrentThreadId();
 HOOKLINE_DLL_IMPORT int GetFileInformationByHandle(handle, _BY_HANDLE_FILE_INFORMATION*);
 HOOKLINE_DLL_IMPORT dword GetFileType(handle);
@@ -144,6 +146,7 @@ HOOKLINE_DLL_IMPORT int GetProcessAffinityMask(handle, std::uintptr_t*, std::uin
 HOOKLINE_DLL_IMPORT int GetProcessTimes(handle, _FILETIME*, _FILETIME*, _FILETIME*, _FILETIME*);
 HOOKLINE_DLL_IMPORT handle GetStdHandle(dword);
 HOOKLINE_DLL_IMPORT void GetSystemTimeAsFileTime(_FILETIME*);
+HOOKLINE_DLL_IMPORT int GetThreadTimes(handle, _FILETIME*, _FILETIME*, _FILETIME*, _FILETIME*);
 HOOKLINE_DLL_IMPORT int LockFileEx(handle, dword, dword, dword, dword, _OVERLAPPED*);
 HOOKLINE_DLL_IMPORT void* MapViewOfFile(handle, dword, dword, dword, std::uintptr_t);
 HOOKLINE_DLL_IMPORT int MoveFileExW(const wchar_t*, const wchar_t*, dword);

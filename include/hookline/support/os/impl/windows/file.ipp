@@ -120,6 +120,15 @@ HOOKLINE_INLINE void file::write_at(std::uint64_t offset, std::span<const std::b
   for (std::size_t done = 0; done < bytes.size();) done += write_some(*this, offset + done, bytes.subspan(done));
 }
 
+HOOKLINE_INLINE bool file::write_uncached_at(std::uint64_t offset, std::span<const std::byte> bytes) {
+  const auto uncached = win32::open_path(path_, win32::generic_write, win32::open_existing, win32::flag_no_buffering);
+  win32::file_position position{offset};
+  win32::dword put = 0;
+  return uncached &&
+         win32::WriteFile(uncached.get(), bytes.data(), one_call_of(bytes.size()), &put, position.address()) != 0 &&
+         put == bytes.size();
+}
+
 HOOKLINE_INLINE std::size_t file::read_at(std::uint64_t offset, std::span<std::byte> into) const {
   std::size_t done = 0;
   while (done < into.size()) {
@@ -144,6 +153,8 @@ HOOKLINE_INLINE void file::start_writeback(std::uint64_t /*offset*/, std::uint64
 HOOKLINE_INLINE void file::sync() {
   if (win32::FlushFileBuffers(handle_of(*this)) == 0) fail_io("sync", path_);
 }
+
+HOOKLINE_INLINE void file::drop_from_cache() noexcept {}
 
 HOOKLINE_INLINE void file::close() {
   if (is_open() && win32::CloseHandle(win32::handle_of(std::exchange(descriptor_, -1))) == 0) fail_io("close", path_);

@@ -57,6 +57,15 @@ HOOKLINE_INLINE double wall_time_now() noexcept {
   return win32::unix_seconds(now.ticks);
 }
 
+HOOKLINE_INLINE double thread_cpu_time() noexcept {
+  win32::file_time unused;
+  win32::file_time kernel;
+  win32::file_time user;
+  win32::GetThreadTimes(win32::GetCurrentThread(), unused.address(), unused.address(), kernel.address(),
+                        user.address());
+  return static_cast<double>(kernel.ticks.whole() + user.ticks.whole()) * 1e-7;
+}
+
 HOOKLINE_INLINE void on_fork(void (* /*before*/)(), void (* /*in_parent*/)(), void (* /*in_child*/)()) noexcept {}
 
 }  // namespace hookline::detail

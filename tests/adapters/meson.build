@@ -6,6 +6,7 @@ if torch_dep.found()
     'torch_optimizer_test.cpp',
     'torch_pretrained_test.cpp',
     'torch_relaunch_test.cpp',
+    'torch_saving_test.cpp',
     'torch_session_test.cpp',
     'torch_state_test.cpp',
     'torch_tensor_test.cpp',
@@ -64,4 +65,11 @@ if ensmallen_dep.found() and readers_python.found()
   test('ensmallen, killed', readers_python, args: [files('ensmallen_test.py'), ensmallen_example], env: python_tests, timeout: 120)
 else
   test('Armadillo and ensmallen', skip, args: 'ensmallen and safetensors')
+endif
+
+if cuda_dep.found()
+  cuda_tests = executable('cuda_tests', files('cuda_test.cpp', 'simulated_cuda.cpp'), dependencies: [test_dep, cuda_dep])
+  test('CUDA, simulated', cuda_tests, timeout: 120)
+else
+  test('CUDA, simulated', skip, args: 'the CUDA headers')
 endif

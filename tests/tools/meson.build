@@ -30,6 +30,9 @@ if optional_tools.require(fs.exists(torch_root / 'lib/libtorch_cpu.so'), error_m
   )
 endif
 
+cuda_headers = tools / 'cuda/targets/x86_64-linux/include'
+cuda_dep = fs.exists(cuda_headers) ? declare_dependency(compile_args: '-isystem' + cuda_headers) : absent
+
 # These have no test to skip. Where they are installed, the programs that use them are built or linted.
 ensmallen_dep = absent
 if fs.exists(tools / 'ensmallen/include')

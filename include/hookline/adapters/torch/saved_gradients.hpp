@@ -45,6 +45,7 @@ inline void save_gradients(const parameter_map& parameters, state_writer& writer
   const auto inside = writer.enter("gradients");
   const state_writer::scope each_replicas_own{writer, mark::per_replica};
   const state_writer::scope unchecked{writer, mark::may_hold_nan};
+  const state_writer::scope ahead_of_the_update{writer, mark::changes_at_any_time};
   writer.write_element(saved_gradients{parameters});
 }
 

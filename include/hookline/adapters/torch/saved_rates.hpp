@@ -25,6 +25,7 @@ inline void save_rates(const torch::optim::Optimizer& optimizer, const std::vect
                        state_writer& writer) {
   if (!has_several_rates(optimizer)) return;
   const auto highest = highest_rate(optimizer);
+  const state_writer::scope ahead_of_the_update{writer, mark::changes_at_any_time};
   writer.write("are_scheduled", optimizer.defaults().get_lr() == highest);
   const state_writer::scope chosen_by_the_program{writer, mark::hyperparameter};
   for (std::size_t i = 0; i < names.size(); ++i) {

@@ -3,6 +3,7 @@
 // Makes torch::Tensor a tensor, of any layout and on any device. A dtype that safetensors lacks is seen as one that
 // holds it exactly: the other complex types as pairs along a last axis, and the other narrow types as float.
 
+#include <hookline/adapters/torch/channel.hpp>
 #include <hookline/adapters/torch/dtype.hpp>
 #include <hookline/state/detail/lerp_numbers.hpp>
 #include <hookline/state/state.hpp>
@@ -123,6 +124,10 @@ struct tensor_traits<at::Tensor> {
   /// Only a CUDA tensor has one, and only if its elements need no conversion.
   static const void* device_address(const at::Tensor& value) {
     return value.defined() && value.is_cuda() && detail::is_stored_as_seen(value) ? value.data_ptr() : nullptr;
+  }
+
+  static device_reader* reader(const at::Tensor& value) {
+    return &detail::staged_reader<detail::torch_channel>::of(value.device().index());
   }
 
   /// An output shares its elements with the original, and lets go of the graph.

@@ -1,6 +1,7 @@
 """peers.py PEER DIRECTORY TENSORS FLOATS_EACH TRIES: times safetensors, torch.save or async_save."""
 
 import os
+import statistics
 import sys
 import time
 import warnings
@@ -53,7 +54,38 @@ def time_async_save() -> None:
         pending.result()
 
 
-if peer == "safetensors":
+def feel_async_save() -> None:
+    """As felt.hpp measures hookline. A running sum is bound by arithmetic, and LibTorch lets other threads run."""
+    warnings.simplefilter("ignore")
+    torch.set_num_threads(1)
+    sums = torch.empty(floats)
+
+    def step() -> float:
+        return seconds(lambda: [torch.cumsum(tensor, 0, out=sums)[0] for tensor in state.values()])
+
+    def other_threads() -> float:
+        return time.process_time() - time.thread_time()
+
+    async_save(state, checkpoint_id=path, no_dist=True).result()
+    found: dict[str, list[float]] = {"blocked": [], "lost": [], "cpu": []}
+    quiet = step()
+    for _ in range(tries):
+        cpu_before, start = other_threads(), time.perf_counter()
+        pending = async_save(state, checkpoint_id=path, no_dist=True)
+        blocked, steps = time.perf_counter() - start, []
+        while not pending.done():
+            steps.append(step())
+        found["cpu"].append(other_threads() - cpu_before + blocked)
+        quiet_before, quiet = quiet, step()
+        found["blocked"].append(blocked)
+        found["lost"].append(blocked + sum(steps) - len(steps) * (quiet_before + quiet) / 2)
+    for name, values in found.items():
+        print(name, statistics.median_high(values))
+
+
+if peer == "felt":
+    feel_async_save()
+elif peer == "safetensors":
     time_format(peer, lambda: save_file(state, path), lambda: load_file(path))
 elif peer == "torch.save":
     time_format(peer, lambda: torch.save(state, path), lambda: torch.load(path))

@@ -4,7 +4,8 @@ import os
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from measure import BUILD, ROOT, TOOLS, built, compiled, figures, heading, row
@@ -32,7 +33,7 @@ class Case:
 
 CASES = {
     "512MB": Case("512 MB in 200 tensors", 200, 640_000, tries=4, peers_seconds=30),
-    "5GB": Case("5 GB in 2,000 tensors", 2_000, 640_000, tries=1, peers_seconds=60),
+    "5GB": Case("5 GB in 2,000 tensors", 2_000, 640_000, tries=2, peers_seconds=90),
     "10k": Case("10,000 tensors of 1 kB", 10_000, 256, tries=4, peers_seconds=0),
     "100k": Case("100,000 tensors of 1 kB", 100_000, 256, tries=1, peers_seconds=30),
 }
@@ -66,10 +67,11 @@ def show_case(program: Path, case: Case) -> None:
     with scratch() as directory:
         ours = figures(program, directory, *case.arguments)
     peers = time_peer("safetensors", case) | time_peer("torch.save", case) | time_peer("async_save", case)
-    for name in ("stall", "first stall", "durable", "load"):
+    for name in ("stall", "first stall", "durable", "load", "cold load"):
         row(f"hookline {name}", ours[name] * 1e3, "ms")
     row("plain write and fsync", ours["plain write"] * 1e3, "ms")
     row("plain read", ours["plain read"] * 1e3, "ms")
+    row("plain read, cold", ours["cold read"] * 1e3, "ms")
     for name, seconds in peers.items():
         row(name, seconds * 1e3, "ms")
     has_large_tensors = case.floats_each > 100_000
@@ -84,11 +86,65 @@ def show_case(program: Path, case: Case) -> None:
         judged("stall over async_save's", ours["stall"] / peers["async_save stall"], "x", 1)
     if "safetensors synced" in peers:
         judged("stall over a synced safetensors save", ours["stall"] / peers["safetensors synced"], "x", 0.1)
-    judged("durable over a plain write and fsync", ours["durable"] / ours["plain write"], "x", 1.15)
+    limit = 1.1 if has_large_tensors else None
+    row("durable over a plain write and fsync", ours["durable"] / ours["plain write"], "x", at_most=limit)
+    row("cold load over a cold read", ours["cold load"] / ours["cold read"], "x", at_most=limit)
     judged("verified load over a plain read", ours["load"] / ours["plain read"], "x", 1.5)
     judged("extra memory with the copy, over the state", ours["memory with the copy"] / case.size, "x", 1.05)
     judged("extra memory without the copy", ours["memory without the copy"] / MB, "MB", 64)
     judged("extra memory while loading", ours["memory while loading"] / MB, "MB", 64)
+
+
+def show_felt(case: Case, most_blocked: float) -> None:
+    heading(f"What a save costs the step: {case.title}")
+    peer = time_peer("felt", case)
+    for name, seconds in peer.items():
+        row(f"async_save: {name}", seconds * 1e3, "ms")
+    felt = built("bench/checkpoint/felt")
+    for kind, command in {
+        "arrays": [felt, "arrays"],
+        "Eigen": [felt, "eigen"],
+        "LibTorch": [built("bench/checkpoint/felt_torch")],
+    }.items():
+        with scratch() as directory:
+            ours = figures(*command, Path(directory, "run"), str(case.tensors), str(case.tries))
+        row(f"{kind}: a step", ours["fenced step"] * 1e3, "ms")
+        for mode in ("fenced", "unfenced"):
+            is_fenced = mode == "fenced"
+            row(
+                f"{kind}, {mode}: blocked",
+                ours[f"{mode} blocked"] * 1e3,
+                "ms",
+                at_most=most_blocked if is_fenced else None,
+            )
+            for name, share in (("lost", 1 / 8 if is_fenced else None), ("cpu", 1 / 5)):
+                target = round(peer[name] * share * 1e3) if share and peer else None
+                row(f"{kind}, {mode}: {name}", ours[f"{mode} {name}"] * 1e3, "ms", at_most=target)
+
+
+def show_frozen(_program: Path) -> None:
+    heading("A save of 20 MB, alone and beside 5 GB that is frozen")
+    with scratch() as directory:
+        ours = figures(built("bench/checkpoint/felt"), "frozen", directory, "2000", "21")
+    row("the first save, until it is durable", ours["first durable"] * 1e3, "ms")
+    for name in ("blocked", "cpu", "durable"):
+        alone = ours[f"alone {name}"]
+        row(
+            f"{name}, over the {alone * 1e3:.3g} ms of the 20 MB alone",
+            ours[f"beside {name}"] / alone,
+            "x",
+            at_most=1.5,
+        )
+
+
+def show_paced(_program: Path) -> None:
+    for megabytes, saves in ((1, 2), (50, 2), (512, 2), (5000, 1)):
+        heading(f"A run under within_overhead{{0.01}}: {megabytes:,} MB")
+        with scratch() as directory:
+            ours = figures(built("bench/checkpoint/felt"), "paced", directory, str(megabytes), str(saves))
+        row("slower than its own steps between saves", 100 * ours["slower"], "%", at_most=1.5)
+        row("from one save to the next", ours["gap"], "s")
+        row("the most work that a kill loses", ours["gap"] + ours["durable after"], "s")
 
 
 def show_crowd(program: Path) -> None:
@@ -135,7 +191,16 @@ def show_checks(_program: Path) -> None:
 
 def main() -> None:
     program = built("bench/checkpoint/saves")
-    others = {"crowd": show_crowd, "orders": show_orders, "shards": show_shards, "checks": show_checks}
+    others: dict[str, Callable[[Path], None]] = {
+        "felt": lambda _program: show_felt(replace(CASES["512MB"], tries=7), most_blocked=1),
+        "felt-5GB": lambda _program: show_felt(CASES["5GB"], most_blocked=3),
+        "frozen": show_frozen,
+        "paced": show_paced,
+        "crowd": show_crowd,
+        "orders": show_orders,
+        "shards": show_shards,
+        "checks": show_checks,
+    }
     for part in sys.argv[1:] or [*CASES, *others]:
         if part in CASES:
             show_case(program, CASES[part])

@@ -95,9 +95,13 @@ void measure_time(const fs::path& directory, model& state, int tries) {
     const double stall = bench::seconds([&] { store.save(state, {}); });
     note(attempt == 0 ? "first stall" : "stall", stall);
     note("durable", stall + bench::seconds([&] { store.wait(); }));
+    hl::detail::file::open_to_read(ours).drop_from_cache();
+    note("cold load", bench::seconds([&] { hl::load_state(ours, state); }));
     note("load", bench::best_seconds(2, [&] { hl::load_state(ours, state); }));
     remove(ours);
     note("plain write", bench::seconds(write_plainly));
+    hl::detail::file::open_to_read(plain).drop_from_cache();
+    note("cold read", bench::seconds(read_plainly));
     note("plain read", bench::best_seconds(2, read_plainly));
     remove(plain);
   }

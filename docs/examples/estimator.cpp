@@ -26,19 +26,19 @@ struct classifier {
   static auto hooks(model& /*m*/) { return std::tuple{hl::scheduled<"rate">{hl::warm_up(3e-3, 50).cosine_to(0, 950)}}; }
 
   static float train(model& m, auto& step, const batch& examples) {
-    const backward_pass pass = backpropagate(m.net, examples);
-    m.optimizer.apply(m.net, pass.gradients, step["rate"_k], step.number());
-    step.summary().histogram("output/weights", m.net.output.weights);
+    const backward_pass pass = backpropagate(*m.net, examples);
+    m.optimizer.edit().apply(m.net.edit(), pass.gradients, step["rate"_k], step.number());
+    step.summary().histogram("output/weights", m.net->output.weights);
     return pass.loss;
   }
 
   static auto evaluate(const model& m, const batch& examples) {
-    const scores found = score(m.net.logits(examples.images), examples.labels);
+    const scores found = score(m.net->logits(examples.images), examples.labels);
     return hl::metrics(examples.size(), "loss"_k = found.loss, "accuracy"_k = found.accuracy);
   }
 
   static std::vector<int> predict(const model& m, const batch& examples) {
-    const matrix logits = m.net.logits(examples.images);
+    const matrix logits = m.net->logits(examples.images);
     std::vector<int> guesses(examples.size());
     for (Eigen::Index row = 0; row < logits.rows(); ++row) guesses[row] = likeliest_class(logits, row);
     return guesses;

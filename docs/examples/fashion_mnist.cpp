@@ -44,10 +44,10 @@ int train(const std::filesystem::path& directory, std::int64_t examples, std::in
       hl::progress_bar<"loss">{});
 
   const hl::run_result result = session.train(batches, [&](auto& step, const batch& next) {
-    const backward_pass pass = backpropagate(m.net, next);
-    m.optimizer.apply(m.net, pass.gradients, step["rate"_k], step.number());
-    step.summary().histogram("hidden/weights", m.net.hidden.weights);
-    step.summary().histogram("output/weights", m.net.output.weights);
+    const backward_pass pass = backpropagate(*m.net, next);
+    m.optimizer.edit().apply(m.net.edit(), pass.gradients, step["rate"_k], step.number());
+    step.summary().histogram("hidden/weights", m.net->hidden.weights);
+    step.summary().histogram("output/weights", m.net->output.weights);
     return step.outputs("loss"_k = pass.loss, "accuracy"_k = pass.accuracy, "rate"_k = step["rate"_k]);
   });
   if (!result.finished()) return result.exit_code();

@@ -3,7 +3,7 @@
 // A 784-256-10 network and Adam, in Eigen. Each row of a matrix is one example.
 
 #include <hookline/adapters/eigen.hpp>
-#include <hookline/tensor/state.hpp>
+#include <hookline/state/fenced.hpp>
 
 #include <Eigen/Core>
 
@@ -140,9 +140,9 @@ struct adam {
   }
 };
 
-/// Everything that a resumed run needs.
+/// Everything that a resumed run needs. A save copies it while the next step is finding its gradients.
 struct model {
-  BOOST_HANA_DEFINE_STRUCT(model, (network, net), (adam, optimizer));
+  BOOST_HANA_DEFINE_STRUCT(model, (hookline::fenced<network>, net), (hookline::fenced<adam>, optimizer));
 
   static model fresh() { return {random_network(1), adam::fresh()}; }
 };

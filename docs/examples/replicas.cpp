@@ -45,7 +45,7 @@ int train(hl::replica_group& group, const experiment& run) {
   model m = model::fresh();
   const auto batches = hl::shuffled_batches{run.data.size(), 240}.shard(group.rank(), group.size());
   hl::sync_replicas_optimizer optimizer{
-      group, [&](const network& mean, std::int64_t step) { m.optimizer.apply(m.net, mean, 1e-3, step); }};
+      group, [&](const network& mean, std::int64_t step) { m.optimizer.edit().apply(m.net.edit(), mean, 1e-3, step); }};
 
   auto session = hl::monitored_training_session(
       m, {.is_chief = group.is_chief(), .checkpoint_dir = run.directory, .save_checkpoint = hl::every_steps{25}},
@@ -53,7 +53,7 @@ int train(hl::replica_group& group, const experiment& run) {
       hl::progress_bar<"loss">{});
 
   const hl::run_result result = session.train(batches, [&](auto& step, const auto& indices) {
-    backward_pass pass = backpropagate(m.net, make_batch(run.data, indices));
+    backward_pass pass = backpropagate(*m.net, make_batch(run.data, indices));
     optimizer.apply_gradients(step, pass.gradients, pass.loss, pass.accuracy);  // all three become their means
     return step.outputs("loss"_k = pass.loss, "accuracy"_k = pass.accuracy);
   });
@@ -61,7 +61,7 @@ int train(hl::replica_group& group, const experiment& run) {
   if (!result.finished()) return result.exit_code();
 
   hl::save_state(run.directory / fmt::format("rank-{}.safetensors", group.rank()), m.net);  // the same on every rank
-  const double accuracy = test_accuracy(group, m.net, run.test);
+  const double accuracy = test_accuracy(group, *m.net, run.test);
   if (group.is_chief()) fmt::print("finished at step {}, test accuracy {:.2f}%\n", result.global_step, 100 * accuracy);
   return 0;
 }

@@ -56,7 +56,7 @@ double accuracy(convnet& net, const examples& test) {
 
 int train(convnet& net, const examples& training, const arguments& given) {
   torch::optim::Adam adam{net.parameters(), 1e-3};
-  hl::torch_state state{net, adam};
+  hl::fenced state{hl::torch_state{net, adam}};
   const auto warm_start = [&] { given.weights.empty() ? void() : hl::load_state(given.weights, net); };
   auto session = hl::monitored_training_session(
       state, {.checkpoint_dir = given.directory, .save_checkpoint = hl::every_steps{50}, .initialise = warm_start},
@@ -65,7 +65,7 @@ int train(convnet& net, const examples& training, const arguments& given) {
     const auto [images, labels] = training[indices];
     const auto loss = torch::cross_entropy_loss(net.forward(images), labels);
     loss.backward();
-    adam.step();
+    state.edit().optimizer.step();  // waits, if a save is still copying the weights
     adam.zero_grad();
     step.summary().histogram("output/weight", net.output->weight);
     return step.outputs("loss"_k = loss);

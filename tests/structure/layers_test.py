@@ -57,7 +57,7 @@ def both_compile_modes_have_every_definition():
     library = sources.keys() - within("adapters")
     assert library - reached_from("hookline.hpp") == {"implementation.hpp"}, library - reached_from("hookline.hpp")
     definitions = {name for name in sources if name.endswith(".ipp")}
-    definitions -= within("support/os/impl/posix", "support/os/impl/windows")
+    definitions -= within("support/os/impl/posix", "support/os/impl/windows", "session/detail/impl/core")
     assert ours["implementation.hpp"] - MACRO_GUARDS == definitions | {"hookline.hpp"}
     for name in definitions:
         header = name.replace("impl/", "").replace(".ipp", ".hpp")

@@ -101,11 +101,12 @@ def show_felt(case: Case, most_blocked: float) -> None:
     for name, seconds in peer.items():
         row(f"async_save: {name}", seconds * 1e3, "ms")
     felt = built("bench/checkpoint/felt")
-    for kind, command in {
+    commands: dict[str, list[str | Path]] = {
         "arrays": [felt, "arrays"],
         "Eigen": [felt, "eigen"],
         "LibTorch": [built("bench/checkpoint/felt_torch")],
-    }.items():
+    }
+    for kind, command in commands.items():
         with scratch() as directory:
             ours = figures(*command, Path(directory, "run"), str(case.tensors), str(case.tries))
         row(f"{kind}: a step", ours["fenced step"] * 1e3, "ms")

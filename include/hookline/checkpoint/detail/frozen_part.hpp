@@ -74,8 +74,11 @@ class frozen_part {
   [[nodiscard]] std::vector<state_entry> split_off(std::vector<state_entry>& entries) const {
     const auto is_frozen = [this](const state_entry& entry) { return entry.frozen_version != 0 && !has_changed_; };
     std::vector<state_entry> frozen;
+    const auto count = std::ranges::count_if(entries, is_frozen);
+    if (count == 0) return frozen;
+    frozen.reserve(static_cast<std::size_t>(count));
     std::copy_if(entries.begin(), entries.end(), std::back_inserter(frozen), is_frozen);
-    if (!frozen.empty()) std::erase_if(entries, is_frozen);
+    std::erase_if(entries, is_frozen);
     return frozen;
   }
 

@@ -17,7 +17,9 @@ HOOKLINE_INLINE void load_state(const std::filesystem::path& path, state_argumen
   detail::model_files files{path};
   const auto source = fmt::format("'{}'", detail::path_text(files.path()));
   auto saved = files.take_entries();
-  const auto live = entries_of(state_ref{target});
+  std::vector<state_entry> live;
+  live.reserve(saved.size());
+  list_entries(state_ref{target}, live);
   if (!files.aliases().empty()) {
     const auto index = detail::index_by_name(live);
     for (const auto& alias : files.aliases()) {

@@ -38,6 +38,7 @@ HOOKLINE_INLINE int file_under_rank(std::vector<state_entry>& entries, replica_i
 }
 
 HOOKLINE_INLINE void overlay_own_entries(std::vector<state_entry>& entries, std::vector<state_entry> own) {
+  if (own.empty()) return;
   std::map<std::string, std::size_t> places;
   for (std::size_t place = 0; place < entries.size(); ++place) places.emplace(entries[place].name, place);
   for (auto& entry : own) {
@@ -49,6 +50,7 @@ HOOKLINE_INLINE void overlay_own_entries(std::vector<state_entry>& entries, std:
 
 HOOKLINE_INLINE std::vector<state_entry> as_seen_by_rank(std::span<const state_entry> stored, int rank) {
   std::vector<state_entry> seen;
+  seen.reserve(stored.size());
   std::vector<state_entry> own;
   std::set<std::string_view> owned_by_others;
   for (const auto& entry : stored) {

@@ -7,6 +7,7 @@
 #include <hookline/support/detail/parallel.hpp>
 #include <hookline/support/detail/retry.hpp>
 #include <hookline/support/os/mapped_file.hpp>
+#include <hookline/support/os/memory.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -45,6 +46,8 @@ inline void preload(const mapped_file& mapped, std::string_view data) {
 /// Reads in a part of a file, on several threads if it is large, and returns its checksum.
 [[nodiscard]] inline std::uint32_t fetch_crc(const mapped_file& mapped, std::string_view data) {
   const auto chunk = [&](std::size_t i) { return data.substr(i * fetch_size, fetch_size); };
+  // The kernel then reads and caches the file in huge pages, which is about twice as fast.
+  if (data.size() >= 8 * fetch_size) prefer_huge_pages(const_cast<char*>(mapped.bytes().data()), mapped.bytes().size());
   std::vector<std::size_t> crcs((data.size() + fetch_size - 1) / fetch_size);
   in_parallel(crcs.size(), [&](std::size_t i) {
     const auto part = chunk(i);

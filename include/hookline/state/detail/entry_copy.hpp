@@ -39,6 +39,7 @@ class entry_copy {
 
   /// Copies one chunk of a packing of the entries from this one on.
   void copy_chunk(const packing& part, std::size_t first_entry, std::size_t chunk) const {
+    byte_buffer scratch;
     const bool is_large = layout_.size() > (8U << 20U);
     part.for_each_piece(chunk * chunk_size, chunk_size, [&](const packing::piece& piece) {
       const auto& entry = entries_[first_entry + piece.entry];
@@ -46,6 +47,11 @@ class entry_copy {
       std::span<const std::byte> copied = target;
       if (is_large && entry.view.is_on_host() && entry.view.is_dense()) {
         copied = entry.view.bytes().subspan(piece.offset_in_entry, piece.size);  // This side is in the cache.
+        copy_past_cache(copied, target.data());
+      } else if (is_large && entry.view.is_on_host()) {
+        scratch.reserve(piece.size);  // A transpose writes out of order, which is quick only within the cache.
+        copy_range(entry.view, piece.offset_in_entry, {scratch.data(), piece.size});
+        copied = {scratch.data(), piece.size};
         copy_past_cache(copied, target.data());
       } else if (can_read_parts(entry)) {
         read_part(entry, piece.offset_in_entry, target);

@@ -12,10 +12,20 @@ HOOKLINE_INLINE std::vector<saved_entry> index_by_name(std::span<const state_ent
   std::vector<saved_entry> index;
   index.reserve(entries.size());
   for (const auto& entry : entries) index.push_back({entry.name, &entry});
-  std::sort(index.begin(), index.end(), [](const saved_entry& a, const saved_entry& b) {
-    const auto order = a.name.compare(b.name);
-    return order != 0 ? order < 0 : a.entry < b.entry;
-  });
+  // A state lists its names in long rising runs, such as "10" to "99". Merging those takes about linear time, where
+  // std::sort meets its worst case.
+  const auto by_name = [](const saved_entry& a, const saved_entry& b) { return a.name < b.name; };
+  std::vector<saved_entry> merged(index.size());
+  while (!std::is_sorted(index.begin(), index.end(), by_name)) {
+    auto out = merged.begin();
+    for (auto first = index.begin(); first != index.end();) {
+      const auto middle = std::is_sorted_until(first, index.end(), by_name);
+      const auto last = std::is_sorted_until(middle, index.end(), by_name);
+      out = std::merge(first, middle, middle, last, out, by_name);
+      first = last;
+    }
+    index.swap(merged);
+  }
   return index;
 }
 

@@ -1,7 +1,7 @@
 project(
   'hookline',
   'cpp',
-  version: '0.1.2',
+  version: '0.1.3',
   license: 'BSL-1.0',
   meson_version: '>=0.61',
   default_options: ['cpp_std=c++20', 'warning_level=3'],

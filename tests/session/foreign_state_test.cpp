@@ -86,16 +86,27 @@ TEST_CASE("another model's checkpoint changes no length of the owner's") {
   c_trainer{5}.train_to(directory, 2);
   c_trainer smaller;
 
-  CHECK_THROWS_WITH(smaller.train_to(directory, 4), mentions("moments: expected F32[0], found F32[5]"));
+  CHECK_THROWS_WITH(smaller.train_to(directory, 4), mentions("moments: expected F32[3], found F32[5]"));
   CHECK(smaller.count == 3);
   CHECK(smaller.moments == nullptr);
 }
 
 TEST_CASE("a buffer that nothing could allocate, or whose length is negative, is refused") {
-  float* none = nullptr;
+  const captured_log quiet;
+  const scratch_directory directory;
   float one = 0;
+  float* weights = nullptr;
+  hl::state_parts state{{"weights", hl::buffer{weights, 1}}};
+  const auto train = [&] {
+    hl::monitored_training_session(state, {.checkpoint_dir = directory.path()}, hl::stop_at_step{1}).train([&] {
+      weights = nullptr;
+    });
+  };
 
-  CHECK_THROWS_WITH((hl::buffer{none, 3}), mentions("null pointer"));
+  CHECK_THROWS_WITH(train(), mentions("the buffer 'weights' has a null pointer"));
+  weights = &one;
+  CHECK_THROWS_WITH(train(), mentions("the buffer 'weights' has a null pointer"));
+  CHECK(saved_steps(directory.path()) == step_list{0});
   CHECK_THROWS_WITH(hl::view_of(hl::buffer{&one, -1}), mentions("length is -1"));
 }
 

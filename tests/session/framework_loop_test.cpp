@@ -127,6 +127,20 @@ TEST_CASE_METHOD(framework_loop, "a step that is cancelled with a recoverable er
   run.end_step();
 }
 
+TEST_CASE_METHOD(framework_loop, "a step that is cancelled where its error is caught is not saved") {
+  auto run = session(feeds_number{});
+  for (int step = 1; step <= 5; ++step) take_step(run);
+
+  try {
+    model.weight = run.begin_step()["number"_k];
+    throw std::runtime_error{"the line search failed"};
+  } catch (const std::runtime_error&) {
+    CHECK_THROWS_WITH(run.cancel_step(), "the line search failed");
+  }
+
+  check_saved({0, 4});
+}
+
 TEST_CASE_METHOD(framework_loop, "a feed that has run out ends the framework's loop, after the final save") {
   auto run = session(feeds_number{.last = 5});
   for (int step = 1; step <= 5; ++step) take_step(run);

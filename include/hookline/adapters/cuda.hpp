@@ -3,7 +3,7 @@
 // Makes raw CUDA memory a tensor. It needs only CUDA's runtime, so the file that includes it need not be nvcc's.
 
 #include <hookline/adapters/cuda/runtime.hpp>
-#include <hookline/tensor/buffer.hpp>
+#include <hookline/state/buffer.hpp>
 #include <hookline/tensor/scan.hpp>
 #include <hookline/tensor/traits.hpp>
 

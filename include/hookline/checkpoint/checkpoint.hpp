@@ -18,10 +18,10 @@
 #include <hookline/checkpoint/store.hpp>
 #include <hookline/checkpoint/tensor_file.hpp>
 #include <hookline/checkpoint/warm_start.hpp>
+#include <hookline/state/buffer.hpp>
 #include <hookline/state/difference.hpp>
 #include <hookline/state/snapshot.hpp>
 #include <hookline/state/state.hpp>
 #include <hookline/support/log.hpp>
-#include <hookline/tensor/buffer.hpp>
 
 #include <hookline/support/os/restore_macros.hpp>

@@ -160,9 +160,9 @@ class monitored_session final : public session_context<State, Writer> {
     }
   }
 
-  /// Ends the open step, if there is one, as if it had thrown this. The default is for a step that the framework never
-  /// took, since its loop was over.
-  void cancel_step(const std::exception_ptr& why = std::make_exception_ptr(end_of_input{})) {
+  /// Ends the open step, if there is one, as if it had thrown this, which in a catch block is what was caught. With no
+  /// error, it says that the framework never took the step, since its loop was over.
+  void cancel_step(const std::exception_ptr& why = std::current_exception()) {
     if (!core_.has_open_step()) return;
     open_step().reset();
     core_.cancel_open_step(why);

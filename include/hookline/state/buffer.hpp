@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hookline/state/state.hpp>
 #include <hookline/support/error.hpp>
 #include <hookline/tensor/traits.hpp>
 
@@ -7,6 +8,7 @@
 #include <cstddef>
 #include <functional>
 #include <span>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -40,20 +42,16 @@ template <detail::length Length>
 /// `Span` says where it lies, as the CUDA adapter's `cuda_buffer` does.
 template <element T, class Span = std::span<T>>
 class buffer {
+  static_assert(!std::is_const_v<T>, "hookline: a restore writes to a buffer, so its elements cannot be const");
+
  public:
   /// It refers to its elements, so a list of parts may keep a temporary one.
   static constexpr bool is_reference = true;
 
-  /// For an array that exists already. It throws if the pointer is null, unless the length is 0.
+  /// For an array that always exists. Saving or restoring it while the pointer is null is an error.
   template <detail::pointer_for<T> Pointer, detail::length Length>
-  buffer(Pointer&& first, Length&& length) : find_{finder<Pointer, Length>({first}, {length})} {
-    if (first == nullptr && length != 0) {
-      detail::fail(
-          "a buffer of {} elements has a null pointer; if it is allocated later, give the functions that "
-          "allocate and free it, as in hl::buffer{{pointer, length, malloc, free}}",
-          length);
-    }
-  }
+  buffer(Pointer&& first, Length&& length)
+      : find_{finder<Pointer, Length>({first}, {length})}, length_{reader_of<Length>({length})} {}
 
   /// For an array that its owner allocates when it finds the pointer null. A restore gives the array the saved size
   /// with these functions, of which the first takes a count of bytes. It also sets a length that is a variable.
@@ -61,33 +59,36 @@ class buffer {
     requires(!std::is_const_v<Pointer>)
   buffer(Pointer& first, Length&& length, std::function<void*(std::size_t)> allocate,
          std::function<void(void*)> release)
-      : find_{finder<Pointer&, Length>({first}, {length})} {
+      : buffer{first, std::forward<Length>(length)} {
     constexpr bool is_variable =
         std::is_lvalue_reference_v<Length> && !std::is_const_v<std::remove_reference_t<Length>>;
-    const auto at_start = length;
-    const detail::followed<Length> size{length};
-    fits_ = [&first, size](std::size_t count) {
-      const bool may_change = is_variable && (first != nullptr || size.value == 0);
-      return count == 0 || std::cmp_equal(count, size.value) || may_change;
-    };
-    resize_ = [=, &first](std::size_t count) {
+    using length_type = std::remove_cvref_t<Length>;
+    length_type* variable = nullptr;
+    if constexpr (is_variable) variable = &length;
+    sets_length_ = is_variable;
+    resize_ = [&first, variable, at_start = length_(), allocate = std::move(allocate),
+               release = std::move(release)](std::size_t count) {
       if (first != nullptr) release(std::exchange(first, nullptr));
       if (count != 0) first = static_cast<Pointer>(allocate(count * sizeof(T)));
       if (count != 0 && first == nullptr) detail::fail("cannot allocate a buffer of {} bytes", count * sizeof(T));
-      if constexpr (is_variable) size.value = count == 0 ? at_start : static_cast<decltype(at_start)>(count);
+      if (variable != nullptr) *variable = static_cast<length_type>(count == 0 ? at_start : count);
     };
   }
 
   /// For an array that only its owner's functions can reach. `find` returns the elements, or none while there are
   /// none. `resize` has the owner allocate so many, or let go of them if that is 0.
   buffer(std::function<Span()> find, std::function<void(std::size_t)> resize)
-      : find_{std::move(find)}, resize_{std::move(resize)}, fits_{[](std::size_t /*count*/) { return true; }} {}
+      : find_{std::move(find)},
+        length_{[] { return std::size_t{0}; }},
+        resize_{std::move(resize)},
+        sets_length_{true} {}
 
   /// The elements as they are now.
   [[nodiscard]] Span span() const { return find_(); }
 
  private:
   friend tensor_traits<buffer>;
+  friend state_traits<buffer>;
 
   template <class Pointer, class Length>
   static auto finder(detail::followed<Pointer> first, detail::followed<Length> length) {
@@ -96,9 +97,23 @@ class buffer {
     };
   }
 
+  template <class Length>
+  static auto reader_of(detail::followed<Length> length) {
+    return [length] { return detail::checked_length(length.value); };
+  }
+
+  /// The length that the owner will allocate, if it has yet to, and otherwise 0.
+  [[nodiscard]] std::size_t unallocated() const { return span().size() == 0 ? length_() : 0; }
+
+  /// Only training changes a length, so an array that has yet to be allocated must have the one that is planned.
+  [[nodiscard]] bool can_hold(std::size_t count) const {
+    return resize_ && (count == 0 || count == length_() || (sets_length_ && unallocated() == 0));
+  }
+
   std::function<Span()> find_;
+  std::function<std::size_t()> length_;
   std::function<void(std::size_t)> resize_;
-  std::function<bool(std::size_t)> fits_;
+  bool sets_length_ = false;
 };
 
 template <element T, detail::length Length, class... Functions>
@@ -114,7 +129,7 @@ struct tensor_traits<buffer<T, Span>> {
   static tensor_view view(const array& values) { return of_span::view(values.span()); }
 
   static bool can_resize(const array& values, const tensor_view& like) {
-    return like.type == dtype_of<T> && like.rank() == 1 && values.fits_ && values.fits_(like.size());
+    return like.type == dtype_of<T> && like.rank() == 1 && values.can_hold(like.size());
   }
 
   static void resize(array& values, const tensor_view& like) { values.resize_(like.size()); }
@@ -138,6 +153,31 @@ struct tensor_traits<buffer<T, Span>> {
   {
     auto elements = values.span();
     of_span::from_host(elements, bytes);
+  }
+};
+
+template <element T, class Span>
+struct state_traits<buffer<T, Span>> {
+  static void save(const buffer<T, Span>& values, state_writer& writer) {
+    require_pointer(values, writer.path());
+    writer.add_tensor(values);
+  }
+
+  static void restore(buffer<T, Span>& values, state_reader& reader) {
+    require_pointer(values, reader.path());
+    const tensor_view planned{dtype_of<T>, {values.unallocated()}, nullptr};
+    const auto* saved = planned.size() != 0 && reader.has_value() ? reader.take(planned) : nullptr;
+    if (saved != nullptr && !values.can_hold(saved->size())) return reader.refuse(planned, *saved);
+    detail::restore_tensor(values, reader);
+  }
+
+ private:
+  static void require_pointer(const buffer<T, Span>& values, const std::string& name) {
+    if (values.resize_ || values.unallocated() == 0) return;
+    detail::fail(
+        "the buffer '{}' has a null pointer; if its owner allocates it later, give the functions for that, as in "
+        "hl::buffer{{pointer, length, malloc, free}}",
+        name);
   }
 };
 

@@ -51,7 +51,7 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* /*mode*/)
 cudaError_t cudaMallocHost(void** memory, std::size_t size) { return *memory = std::malloc(size), cudaSuccess; }
 cudaError_t cudaFreeHost(void* memory) { return std::free(memory), cudaSuccess; }
 cudaError_t cudaMalloc(void** memory, std::size_t size) {
-  return *memory = with_bit(std::malloc(size), device_bit), cudaSuccess;
+  return *memory = with_bit(std::calloc(size, 1), device_bit), cudaSuccess;
 }
 cudaError_t cudaFree(void* memory) {
   cudaDeviceSynchronize();

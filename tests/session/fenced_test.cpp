@@ -85,17 +85,38 @@ TEST_CASE_METHOD(fenced_run, "whatever hookline writes into a fenced member wait
 }
 
 TEST_CASE_METHOD(fenced_run, "a step that always writes round the fence is found before any save relies on it") {
-  const bool is_taken_in_setup = GENERATE(false, true);
-  auto* kept = is_taken_in_setup ? nullptr : &net.edit().weights;
+  const std::string taken =
+      GENERATE("before the session", "before train", "before run", "after should_stop", "before a recovery");
+  auto* kept = &net.edit().weights;
   auto run = session(hl::stop_at_step{6});
-  if (is_taken_in_setup) kept = &net.edit().weights;
+  bool must_fail = taken == "before a recovery";
+  const auto step = [&](auto& next) {
+    if (std::exchange(must_fail, false)) throw hl::recoverable_error{"the link is down"};
+    (*kept)[12345] = static_cast<float>(next.number());
+  };
 
-  run.train([&](auto& step) { (*kept)[12345] = static_cast<float>(step.number()); });
+  if (taken == "after should_stop") REQUIRE(!run.should_stop());
+  if (taken != "before the session" && !must_fail) kept = &net.edit().weights;
+  if (taken == "before run" || taken == "after should_stop") run.run(step);
+  run.train(step);
 
   CHECK_THAT(log.text(), mentions("'weights' is fenced, and was changed without a call of edit()"));
   REQUIRE(saved_steps(directory.path()) == step_list{0, 2, 4, 6});
   hl::load_state(hl::checkpoint_path(directory.path(), 4), net);
   CHECK(net->weights[12345] == 4);
+}
+
+TEST_CASE_METHOD(fenced_run, "a loop may edit ahead of each run") {
+  auto run = session(hl::stop_at_step{8});
+
+  while (!run.should_stop()) {
+    auto& weights = net.edit().weights;
+    run.run([&](auto& step) { fill(weights, step.number()); });
+  }
+  run.close();
+
+  check_saved({0, 2, 4, 6, 8});
+  CHECK_THAT(log.text(), !mentions("fenced"));
 }
 
 TEST_CASE_METHOD(fenced_run, "a write round the fence during a later copy discards that save, and no other") {
@@ -128,6 +149,22 @@ TEST_CASE_METHOD(fenced_run, "a last save that was discarded is made again") {
   fill(net.edit().weights, 0);
   hl::load_state(directory.path(), net);
   CHECK(net->weights.front() == 7);
+}
+
+TEST_CASE_METHOD(fenced_run, "a store that is used alone reports that its last save was discarded") {
+  hl::checkpoint_store store{directory.path()};
+  store.save(net, {.step = 0});
+  auto& kept = net.edit().weights;
+  device.shut();
+  store.save(net, {.step = 1});
+
+  device.wait_until_holding();
+  fill(kept, 2);
+  device.open();
+
+  const bool waits = GENERATE(false, true);
+  CHECK_THROWS_WITH(waits ? store.wait() : store.close(), mentions("step 1 is not saved"));
+  CHECK_NOTHROW(store.close());
 }
 
 TEST_CASE_METHOD(fenced_run, "an error or a signal in the middle of a copy loses no checkpoint") {

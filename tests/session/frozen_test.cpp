@@ -157,9 +157,16 @@ TEST_CASE_METHOD(frozen_run, "a frozen file that is lost or damaged costs a prog
   CHECK_THAT(log.text(), mentions("has been written again") && mentions("resuming at step 4"));
 }
 
-TEST_CASE_METHOD(frozen_run, "a frozen file that is deleted under a live run is written again") {
-  train(model, 6, [&](std::int64_t step) {
-    if (step == 1) std::filesystem::remove(frozen_files().front());
+TEST_CASE_METHOD(frozen_run, "a frozen file that is deleted or overwritten under a live run is written again") {
+  const std::string harm = GENERATE("deleted", "deleted before a recovery", "appended to");
+  bool is_harmed = false;
+
+  train(model, 4, [&](std::int64_t step) {
+    if (step != 3 || std::exchange(is_harmed, true)) return;
+    const auto path = frozen_files().front();
+    if (harm == "appended to") return hl::detail::file{path, hl::detail::open_mode::append}.write("?");
+    std::filesystem::remove(path);
+    if (harm != "deleted") throw hl::recoverable_error{"the link is down"};
   });
 
   CHECK(newest().backbone == counting_from(0));
@@ -189,6 +196,7 @@ TEST_CASE_METHOD(frozen_run, "the weights can be exported as one file") {
     const hl::tensor_file checkpoint{hl::checkpoint_path(directory, 4)};
     hl::save_entries(copy, checkpoint.entries(), checkpoint.metadata());
   }
+  CHECK_THROWS_WITH(hl::export_weights(directory, hl::checkpoint_path(directory, 4)), mentions("to itself"));
   CHECK_THROWS_WITH(hl::export_weights(directory, part, "back"), mentions("no entry at or below 'back'"));
   std::filesystem::remove_all(directory);
 

@@ -35,6 +35,14 @@ struct without_a_loss : summing {
   }
 };
 
+struct growing {
+  static batch_of_ints make() { return {}; }
+  static void train(batch_of_ints& model, auto& /*step*/, const batch_of_ints& batch) { model.push_back(batch.at(0)); }
+  static auto evaluate(const batch_of_ints& model, const batch_of_ints& batch) {
+    return hl::metrics(batch.size(), "loss"_k = model.size());
+  }
+};
+
 struct with_tensors : summing {
   static hl::host_tensor train(counters& /*model*/, auto& /*step*/, const batch_of_ints& batch) {
     return hl::host_tensor::copy_of(batch);
@@ -88,6 +96,17 @@ TEST_CASE_METHOD(estimator_fixture, "evaluate and predict use the weights that e
 
   estimator.train(ones(99), {.max_steps = 9});
   CHECK(estimator.evaluate(ones(1))["loss"_k] == 9);
+}
+
+TEST_CASE("a model that has grown since its best step is evaluated as it was then") {
+  const captured_log quiet;
+  const scratch_directory directory;
+  const hl::estimator estimator{growing{}, directory.path()};
+
+  estimator.train_and_evaluate(ones(99), ones(1), hl::every_steps{2}, {.max_steps = 7},
+                               hl::early_stopping<"loss">{hl::better::lower});
+
+  CHECK(estimator.evaluate(ones(1))["loss"_k] == 2);
 }
 
 TEST_CASE_METHOD(estimator_fixture, "steps counts further steps, and max_steps the global step") {

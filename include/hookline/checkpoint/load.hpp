@@ -13,6 +13,13 @@ namespace hookline {
 /// the first replica's values.
 void load_state(const std::filesystem::path& path, state_argument target);
 
+namespace detail {
+
+/// As `load_state`. With `resize`, every container takes the saved size.
+void load_into(const std::filesystem::path& path, state_ref target, bool resize);
+
+}  // namespace detail
+
 }  // namespace hookline
 
 #ifndef HOOKLINE_SEPARATE_COMPILATION

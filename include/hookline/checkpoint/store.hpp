@@ -83,7 +83,7 @@ class checkpoint_store {
   /// What the last save has cost, or nothing while it is under way, so that another would have to wait for it.
   [[nodiscard]] std::optional<save_cost> last_cost() const;
 
-  /// Waits for the pending save, and throws its error. An error is thrown only once.
+  /// Waits for the pending save, and throws if it failed or was discarded. An error is thrown only once.
   void wait();
 
   /// Throws the error of a background save that has failed, once, and does not wait for one that is under way.
@@ -109,8 +109,7 @@ class checkpoint_store {
   /// Writes the newest checkpoint's frozen file again if it is lost or damaged, and the state has its values.
   void mend_frozen(detail::state_source source);
 
-  /// Begins the first check of the fences again, if an edit has ended it.
-  void check_fences_again(detail::state_source source);
+  void begin_steps() noexcept;
 
   void save_source(detail::state_source source, save_request&& request);
   bool check_frozen_source(detail::state_source source);

@@ -61,7 +61,7 @@ class checkpointer {
   [[nodiscard]] std::optional<save_cost> last_cost() const;
 
   /// Says that the steps are about to begin. An `edit` that came earlier does not count as a check of its fence.
-  void begin_steps(state_ref source);
+  void begin_steps() noexcept;
 
   /// Waits until the save that was begun is durable, and throws its error, once.
   void wait();

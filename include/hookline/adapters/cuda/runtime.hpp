@@ -31,8 +31,8 @@ inline void check_cuda(cudaError_t status, std::string_view action) {
   return found.device;
 }
 
-/// Makes a device the calling thread's for a while. Meanwhile this thread's calls do not disturb the capture of a
-/// graph.
+/// Makes a device the calling thread's for a while. Meanwhile this thread's copies do not disturb another's capture of
+/// a graph.
 class cuda_device_scope {
  public:
   explicit cuda_device_scope(int device) {

@@ -92,7 +92,7 @@ class fence_check {
  public:
   fence_check() = default;
   fence_check(const fence_check&) = delete;
-  ~fence_check() { cancel(); }
+  ~fence_check() { abandon(); }
 
   /// Whether the save of this step may copy behind the step.
   [[nodiscard]] bool allows_late_copy(std::span<const state_entry> entries, std::int64_t step) {
@@ -103,21 +103,8 @@ class fence_check {
       checks_.clear();
       return verdict_ == verdict::trusted;
     }
+    abandon();
     step_ = step;
-    check_again(entries);
-    return false;
-  }
-
-  /// Whether a member has been edited since its check began. If that was before the first step, it proved nothing.
-  [[nodiscard]] bool was_cut_short() const noexcept {
-    return std::ranges::any_of(checks_, [](const auto& check) { return !check->is_pending(); });
-  }
-
-  /// Begins the check from the entries as they are now, unless it has failed already.
-  void check_again(std::span<const state_entry> entries) {
-    cancel();
-    if (!have_all_passed()) verdict_ = verdict::distrusted;
-    checks_.clear();
     std::unordered_set<const fence*> seen;
     for (const auto& entry : entries) {
       if (verdict_ != verdict::open || !member_check::covers(entry) || !seen.insert(entry.fence).second) continue;
@@ -125,13 +112,22 @@ class fence_check {
         check->compare();
       });
     }
+    return false;
+  }
+
+  /// An edit that came before the steps began has proved nothing, since they may all use the reference that it gave.
+  /// The next save then begins the check again.
+  void begin_steps() noexcept {
+    if (!std::ranges::all_of(checks_, [](const auto& check) { return check->is_pending(); })) abandon();
   }
 
   void distrust() noexcept { verdict_ = verdict::distrusted; }
 
-  /// Has no later edit pay for a check.
-  void cancel() noexcept {
+  /// Drops the check that is under way, unless it has failed already.
+  void abandon() noexcept {
     for (const auto& check : checks_) check->cancel();
+    if (!have_all_passed()) distrust();
+    checks_.clear();
   }
 
  private:

@@ -34,6 +34,22 @@ namespace hookline::detail {
   }
 }
 
+/// What shows, without reading a file, that something has written to it.
+struct file_stamp {
+  std::filesystem::path path;
+  std::uint64_t size;
+  double modified_time;
+
+  bool operator==(const file_stamp&) const = default;
+};
+
+/// There is none for a file that is missing.
+[[nodiscard]] inline std::optional<file_stamp> stamp_of(const std::filesystem::path& path) {
+  if (is_missing(path)) return std::nullopt;
+  const auto opened = file::open_to_read(path);
+  return file_stamp{path, opened.size(), opened.modified_time()};
+}
+
 /// Given a step, it refuses a NaN as a save of that step does.
 inline void write_frozen(const std::filesystem::path& path, std::span<const state_entry> entries,
                          std::optional<std::int64_t> checked_step) {

@@ -31,7 +31,7 @@ class frozen_part {
     const auto frozen = split_off(entries);
     if (frozen.empty()) {
       file_.reset();
-    } else if (is_known(frozen)) {
+    } else if (is_known(frozen) && is_file_untouched()) {
       note_change(frozen, find_change_quickly(frozen));
     } else {
       auto all = entries;
@@ -49,21 +49,21 @@ class frozen_part {
   /// Reads all of the frozen entries, and returns whether that file still has their values.
   [[nodiscard]] bool check_whole(std::vector<state_entry>& entries) {
     const auto frozen = split_off(entries);
-    if (is_known(frozen)) return !note_change(frozen, checksums_.find_change(frozen));
-    return layout_ == hash_of_layout(frozen) && !checksums_.find_change(frozen);
+    if (is_known(frozen)) return !note_change(frozen, checksums_.find_change(frozen)) && is_file_untouched();
+    return layout_ == hash_of_layout(frozen) && !checksums_.find_change(frozen) && is_file_untouched();
   }
 
   /// If this file is lost or damaged, and the program has started with the very same values, writes it again.
   void mend(const std::filesystem::path& path, std::vector<state_entry>& entries) {
     const auto frozen = split_off(entries);
-    if (frozen.empty() || intact_ == path) return;
+    if (frozen.empty()) return;
     if (!is_intact(path)) {
       if (path.filename() != name_of(frozen, entry_checksums{frozen})) return;
       write_frozen(path, frozen, std::nullopt);
       log_warning("'{}' was lost or damaged, and has been written again from the program's own values",
                   path_text(path));
     }
-    intact_ = path;
+    intact_ = stamp_of(path);
   }
 
  private:
@@ -97,6 +97,13 @@ class frozen_part {
     return file_ && version_ == version_of(frozen) && layout_ == hash_of_layout(frozen);
   }
 
+  /// A disk that fails says nothing against the file.
+  [[nodiscard]] bool is_file_untouched() const try {
+    return stamp_of(file_->path()) == intact_;
+  } catch (const io_error&) {
+    return true;
+  }
+
   void store(std::span<const state_entry> frozen, std::int64_t step, directory_access with_directory) {
     file_.reset();
     checksums_ = entry_checksums{frozen};
@@ -107,8 +114,8 @@ class frozen_part {
     const auto name = name_of(frozen, checksums_);
     with_directory([&](const std::filesystem::path& directory) {
       const auto path = directory / name;
-      if ((intact_ != path || is_missing(path)) && !is_intact(path)) write_frozen(path, frozen, step);
-      intact_ = path;
+      if ((!intact_ || intact_ != stamp_of(path)) && !is_intact(path)) write_frozen(path, frozen, step);
+      intact_ = stamp_of(path);
       file_ = std::make_shared<const tensor_file>(path);
     });
   }
@@ -133,7 +140,7 @@ class frozen_part {
 
   /// It stays open, so that it can be written again if its directory is deleted.
   std::shared_ptr<const tensor_file> file_;
-  std::filesystem::path intact_;  ///< The file that was last written or verified.
+  std::optional<file_stamp> intact_;  ///< Of the file that was last written or verified.
   std::uint64_t version_ = 0;
   std::uint64_t layout_ = 0;
   entry_checksums checksums_;

@@ -25,7 +25,8 @@ namespace hookline::detail {
 
 /// Whether an entry can be copied behind the step. A small one is copied in the time that it would take to sample it.
 [[nodiscard]] inline bool can_copy_late(const state_entry& entry) noexcept {
-  return entry.fence != nullptr && entry.view.size_bytes() >= 1024 && can_read_parts(entry);
+  return entry.fence != nullptr && entry.frozen_version == 0 && entry.view.size_bytes() >= 1024 &&
+         can_read_parts(entry);
 }
 
 /// What became of a copy that was made behind the step.

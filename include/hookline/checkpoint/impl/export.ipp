@@ -4,6 +4,7 @@
 #include <hookline/checkpoint/export.hpp>
 #include <hookline/checkpoint/save.hpp>
 #include <hookline/state/detail/path.hpp>
+#include <hookline/support/os/path.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -15,6 +16,9 @@ namespace hookline {
 HOOKLINE_INLINE void export_weights(const std::filesystem::path& source, const std::filesystem::path& target,
                                     std::string_view member) {
   detail::model_files files{source};
+  if (detail::is_same_place(files.path(), target)) {
+    detail::fail("cannot export '{}' to itself: a run could no longer resume from it", detail::path_text(target));
+  }
   auto entries = files.take_entries();
   std::erase_if(entries, [member](const state_entry& entry) {
     return entry.name.starts_with(detail::reserved_prefix) ||

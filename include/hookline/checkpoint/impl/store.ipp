@@ -30,7 +30,8 @@ class checkpoint_store::impl {
       : options_{checked(std::move(options), tries_again)},
         writer_{directory, options_},
         queue_{writer_, options_},
-        highest_step_{writer_.start()} {}
+        highest_step_{writer_.start()},
+        is_a_sessions_{tries_again} {}
 
   [[nodiscard]] const std::filesystem::path& directory() const noexcept { return writer_.directory(); }
 
@@ -49,12 +50,14 @@ class checkpoint_store::impl {
     replica_ = request.replica;
     detail::add_thread_settings(request.settings);
     auto metadata = describe(request);
-    auto frozen = frozen_.take_from(entries_, request.step, [this](auto work) { with_directory(work); });
+    auto frozen =
+        frozen_.take_from(entries_, request.step, [this](auto work) { with_directory(options_.retry_for, work); });
     if (frozen) metadata.frozen_file = detail::path_text(frozen->path().filename());
     if (queue_.has_discarded()) fences_.distrust();
-    // A save that has a score is never put at the risk of being discarded, since no later one could stand in for it.
+    // No later save could stand in for one that has a score or is a milestone, so it must not risk being discarded.
+    const bool is_irreplaceable = !metadata.scores.empty() || (*metadata.is_permanent && options_.max_to_keep != 0);
     const bool may_copy_late =
-        options_.in_background && fences_.allows_late_copy(entries_, request.step) && metadata.scores.empty();
+        options_.in_background && fences_.allows_late_copy(entries_, request.step) && !is_irreplaceable;
     queue_.save(entries_,
                 {std::move(metadata), request.rollback_depth, std::move(request.before_publish),
                  std::move(request.after_publish), std::move(frozen)},
@@ -78,12 +81,11 @@ class checkpoint_store::impl {
     const auto newest = queue_.newest();
     if (!newest || !detail::is_frozen_name(newest->frozen_file)) return;
     auto entries = detail::list_source(source);
-    with_directory([&](const std::filesystem::path& held) { frozen_.mend(held / newest->frozen_file, entries); });
+    with_directory(options_.retry_final_for,
+                   [&](const std::filesystem::path& held) { frozen_.mend(held / newest->frozen_file, entries); });
   }
 
-  void check_fences_again(detail::state_source source) {
-    if (fences_.was_cut_short()) fences_.check_again(detail::list_source(source));
-  }
+  void begin_steps() noexcept { fences_.begin_steps(); }
 
   [[nodiscard]] std::optional<save_cost> last_cost() {
     if (!queue_.is_empty()) return std::nullopt;
@@ -97,6 +99,12 @@ class checkpoint_store::impl {
     if (!is_forked()) queue_.wait();
   }
 
+  /// Throws, once, if the last save was discarded. A session saves again instead.
+  void require_last_save() {
+    if (is_a_sessions_ || finish_copy() || std::exchange(has_reported_discard_, true)) return;
+    detail::fail("step {} is not saved, since a fenced member was changed without a call of edit()", *highest_step_);
+  }
+
   void finish() {
     if (is_closed_ || is_forked()) return;
     queue_.finish();
@@ -104,7 +112,7 @@ class checkpoint_store::impl {
   }
 
   const std::filesystem::path& held_directory() {
-    with_directory([](const std::filesystem::path& /*held*/) {});
+    with_directory(options_.retry_final_for, [](const std::filesystem::path& /*held*/) {});
     return directory();
   }
 
@@ -117,11 +125,12 @@ class checkpoint_store::impl {
     std::exception_ptr thrown;
     try {
       queue_.finish();
+      require_last_save();
     } catch (...) {
       thrown = std::current_exception();
     }
     is_closed_ = true;
-    fences_.cancel();
+    fences_.abandon();
     frozen_ = {};
     writer_.release();
     queue_.release();
@@ -145,9 +154,9 @@ class checkpoint_store::impl {
     return options;
   }
 
-  void with_directory(detail::function_ref<void(const std::filesystem::path&)> work) {
+  void with_directory(seconds limit, detail::function_ref<void(const std::filesystem::path&)> work) {
     wait();
-    detail::retry(options_.retry_final_for, [&] {
+    detail::retry(limit, [&] {
       writer_.hold();
       work(directory());
     });
@@ -201,7 +210,9 @@ class checkpoint_store::impl {
   /// The steady time at which the run's age was 0.
   std::optional<seconds> steady_start_;
   std::int64_t process_ = detail::process_id();
+  bool is_a_sessions_;
   bool has_saved_ = false;
+  bool has_reported_discard_ = false;
   bool is_closed_ = false;
 };
 
@@ -229,7 +240,10 @@ HOOKLINE_INLINE const std::filesystem::path& checkpoint_store::held_directory() 
 
 HOOKLINE_INLINE const std::filesystem::path& checkpoint_store::directory() const noexcept { return impl_->directory(); }
 
-HOOKLINE_INLINE void checkpoint_store::wait() { impl_->wait(); }
+HOOKLINE_INLINE void checkpoint_store::wait() {
+  impl_->wait();
+  impl_->require_last_save();
+}
 
 HOOKLINE_INLINE void checkpoint_store::rethrow_failure() { impl_->rethrow_failure(); }
 
@@ -241,9 +255,7 @@ HOOKLINE_INLINE std::optional<save_cost> checkpoint_store::last_cost() const { r
 
 HOOKLINE_INLINE void checkpoint_store::mend_frozen(detail::state_source source) { impl_->mend_frozen(source); }
 
-HOOKLINE_INLINE void checkpoint_store::check_fences_again(detail::state_source source) {
-  impl_->check_fences_again(source);
-}
+HOOKLINE_INLINE void checkpoint_store::begin_steps() noexcept { impl_->begin_steps(); }
 
 HOOKLINE_INLINE void checkpoint_store::save_source(detail::state_source source, save_request&& request) {
   impl_->save(source, std::move(request));

@@ -212,7 +212,10 @@ class agreement final : public consensus {
   }
 
   [[nodiscard]] std::exception_ptr share_error(const std::exception_ptr& thrown) noexcept override {
-    if (thrown == std::exchange(already_shared_, nullptr)) return thrown;
+    if (const auto shared = std::exchange(already_shared_, nullptr)) {
+      if (thrown != shared) log_error("{}", message_of(thrown));  // The others have gone on with that one.
+      return shared;
+    }
     const auto bad_gradient = reducer_->take_bad_gradient();
     const bool hides_bad_gradient = bad_gradient && holds<end_of_input>(thrown) && is_sound(run_->status.reason());
     auto own = hides_bad_gradient ? bad_gradient : thrown;

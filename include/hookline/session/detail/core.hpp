@@ -175,6 +175,9 @@ class core {
   /// Ends the stretch between the session's constructor and its loop.
   void end_setup(bool are_draws_setup);
 
+  /// Is called just before the launch's first step.
+  void begin_steps() noexcept;
+
   /// Starts the run, or starts it again after a failure.
   void start(bool replaces_live_state);
 
@@ -250,6 +253,7 @@ class core {
   bool was_restored_ = false;
   bool is_branch_ = false;
   bool is_loop_headed_ = false;  ///< Whether `should_stop` has been asked between steps.
+  bool has_begun_steps_ = false;
   bool is_training_ = false;
   bool awaits_loop_body_ = false;  ///< Whether the user's own loop may still change the state for this step.
   bool is_postponed_ = false;

@@ -12,8 +12,8 @@ namespace hookline::detail {
 /// those, and gives the loop the checkpoint's own.
 class setup_draws {
  public:
-  /// Call it when the session has opened. It returns whether the model has any engine.
-  bool begin(state_ref model);
+  /// Call it when the session has opened.
+  void begin(state_ref model);
 
   /// Call it before anything else reads the model. With `are_draws_setup` false, what was drawn since `begin` is taken
   /// to belong to the first step. Only the first call has an effect.

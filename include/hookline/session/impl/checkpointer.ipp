@@ -104,8 +104,8 @@ HOOKLINE_INLINE std::optional<save_cost> checkpointer::last_cost() const {
   return is_open() ? store_->last_cost() : save_cost{};
 }
 
-HOOKLINE_INLINE void checkpointer::begin_steps(state_ref source) {
-  if (is_open()) store_->check_fences_again(detail::state_source::of(source));
+HOOKLINE_INLINE void checkpointer::begin_steps() noexcept {
+  if (is_open()) store_->begin_steps();
 }
 
 HOOKLINE_INLINE void checkpointer::wait() {

@@ -50,7 +50,7 @@ HOOKLINE_INLINE void core::open(state_ref model, std::span<const hook_slot> slot
   } catch (...) {
     handle_error();
   }
-  if (saved.setup.begin(model) && is_ready()) phase_ = phase::setting_up;
+  saved.setup.begin(model);
 }
 
 HOOKLINE_INLINE void core::start(bool replaces_live_state) {

@@ -8,11 +8,10 @@
 
 namespace hookline::detail {
 
-HOOKLINE_INLINE bool setup_draws::begin(state_ref model) {
+HOOKLINE_INLINE void setup_draws::begin(state_ref model) {
   at_open_.assign(engines_of(model));
   is_setting_up_ = !at_open_.empty();
   if (is_setting_up_ && !before_setup.empty()) set_engines(model, before_setup);
-  return is_setting_up_;
 }
 
 HOOKLINE_INLINE void setup_draws::end(state_ref model, bool are_draws_setup) {

@@ -53,7 +53,7 @@ HOOKLINE_INLINE model_source load_model(state_ref model, const std::filesystem::
   auto newest = load_newest(model, directory);
   const auto step = final_weights_step(newest.path);
   if (!step || step == newest.step) return newest;
-  load_state(directory / final_weights_name, model);
+  load_into(directory / final_weights_name, model, true);  // The model may have grown since those weights.
   return {directory / final_weights_name, *step, false, true};
 }
 

@@ -87,6 +87,7 @@ HOOKLINE_INLINE void core::recover_from(const std::exception_ptr& thrown) {
   }
   threads.renew();
   start(true);
+  checkpoints.files().begin_steps();
 }
 
 HOOKLINE_INLINE void core::note_failure(const std::exception_ptr& thrown) {

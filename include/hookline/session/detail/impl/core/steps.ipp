@@ -11,9 +11,12 @@
 
 namespace hookline::detail {
 
-HOOKLINE_INLINE void core::end_setup(bool are_draws_setup) {
+HOOKLINE_INLINE void core::end_setup(bool are_draws_setup) { saved.setup.end(saved.model(), are_draws_setup); }
+
+HOOKLINE_INLINE void core::begin_steps() noexcept {
+  has_begun_steps_ = true;
   if (phase_ == phase::setting_up) phase_ = phase::ready;
-  saved.setup.end(saved.model(), are_draws_setup);
+  checkpoints.files().begin_steps();
 }
 
 HOOKLINE_INLINE void core::cross_boundary() {
@@ -56,23 +59,22 @@ HOOKLINE_INLINE void core::complete_boundary() {
   }
   schedule.arm();
   if (!is_loop_headed_) status.horizon().flag();  // So that the first `should_stop` is noticed.
-  phase_ = phase::ready;
+  phase_ = has_begun_steps_ ? phase::ready : phase::setting_up;
 }
 
 HOOKLINE_INLINE void core::begin_training() {
   if (is_busy()) refuse_to_run();
   is_training_ = true;
+  if (!has_begun_steps_) begin_steps();
 }
 
 HOOKLINE_INLINE bool core::look_for_stop() {
   if (is_busy()) return status.is_stopping();
   if (unfinished_step) return false;
   awaits_loop_body_ = false;
-  const bool is_first = !std::exchange(is_loop_headed_, true);
-  if (is_first) end_setup(true);
+  if (!std::exchange(is_loop_headed_, true)) end_setup(true);
   if (is_halted_ && phase_ != phase::before_save) return true;
   try {
-    if (is_first) checkpoints.files().begin_steps(saved.model());
     cross_boundary();
   } catch (...) {
     handle_error();
@@ -89,6 +91,7 @@ HOOKLINE_INLINE void core::before_run_if_armed(std::size_t first, std::size_t la
 
 HOOKLINE_INLINE void core::prepare_to_run() {
   end_setup(false);  // A loop that does not ask `should_stop` may draw for each step ahead of its `run`.
+  if (!has_begun_steps_ && !is_busy()) begin_steps();
   if (phase_ == phase::before_save) static_cast<void>(look_for_stop());
   if (!is_ready()) refuse_to_run();
 }

@@ -128,7 +128,7 @@ TEST_CASE("a resume and a rollback both seek the input") {
 TEST_CASE("an input that cannot seek is refused at a resume, unless it is a stream") {
   const scratch_directory directory;
   std::istringstream text{"10 11 12 13 14"};
-  std::ranges::istream_view<std::int64_t> numbers{text};
+  std::ranges::basic_istream_view<std::int64_t, char, std::char_traits<char>> numbers{text};
   CHECK(batches_seen(directory, 2, numbers) == step_list{10, 11});
   CHECK_THROWS_WITH(batches_seen(directory, 4, numbers), mentions("cannot seek to batch 2"));
   CHECK(batches_seen(directory, 4, hl::stream{numbers}) == step_list{12, 13});

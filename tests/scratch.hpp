@@ -2,6 +2,7 @@
 
 #include <hookline/support/detail/temporary_directory.hpp>
 #include <hookline/support/log.hpp>
+#include <hookline/support/os/directory.hpp>
 #include <hookline/support/os/file.hpp>
 
 #include <filesystem>
@@ -49,3 +50,6 @@ inline std::string read_file(const std::filesystem::path& path) {
 inline void write_file(const std::filesystem::path& path, std::string_view bytes) {
   hookline::detail::file{path, hookline::detail::open_mode::overwrite}.write(bytes);
 }
+
+/// Takes its name away at once, as Linux and NTFS do. Wine would keep that until the file is closed.
+inline void delete_open_file(const std::filesystem::path& path) { hookline::detail::discard_file(path); }

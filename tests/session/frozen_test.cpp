@@ -165,7 +165,7 @@ TEST_CASE_METHOD(frozen_run, "a frozen file that is deleted or overwritten under
     if (step != 3 || std::exchange(is_harmed, true)) return;
     const auto path = frozen_files().front();
     if (harm == "appended to") return hl::detail::file{path, hl::detail::open_mode::append}.write("?");
-    std::filesystem::remove(path);
+    delete_open_file(path);
     if (harm != "deleted") throw hl::recoverable_error{"the link is down"};
   });
 

@@ -66,7 +66,7 @@ TEST_CASE("a table that is replaced mid-run loses no row", "[summary][csv]") {
     std::filesystem::rename(path, scratch / "backup");
     write_file(path, table_of(1, 2));
   }
-  SECTION("by nothing") { std::filesystem::remove(path); }
+  SECTION("by nothing") { delete_open_file(path); }
   SECTION("by something else") {
     write_file(path, "name,age\n");
     path = scratch / "table-continued-1.csv";

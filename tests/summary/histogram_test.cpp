@@ -134,7 +134,9 @@ TEST_CASE("a histogram built with -ffast-math still leaves out what is not finit
   auto reader = hl::read_events(run.path());
   const auto found = std::next(reader.begin())->values.at(0).histogram.value();
   CHECK(std::vector{total_of(found), found.min, found.max, found.sum} == std::vector{2., 0., 1., 1.});
+#ifndef _WIN32  // Each DLL has a log sink of its own.
   CHECK_THAT(log.text(), mentions("'h' leaves out 3 of 5"));
+#endif
 }
 
 TEST_CASE("twenty million equal values are counted exactly", "[summary]") {

@@ -26,7 +26,6 @@ class bounded_queue {
     has_room_.wait(lock, [this] { return closed_ || items_.size() < capacity_; });
     if (closed_) return false;
     items_.push_back(std::move(item));
-    lock.unlock();
     has_item_.notify_one();
     return true;
   }
@@ -38,7 +37,6 @@ class bounded_queue {
     if (items_.empty()) std::rethrow_exception(cause_ ? cause_ : std::make_exception_ptr(end_of_input{}));
     T item = std::move(items_.front());
     items_.pop_front();
-    lock.unlock();
     has_room_.notify_one();
     return item;
   }
@@ -75,6 +73,7 @@ class bounded_queue {
  private:
   std::size_t capacity_;
   mutable std::mutex mutex_;
+  // They are notified with the mutex held. MinGW's can hang otherwise.
   std::condition_variable has_room_;
   std::condition_variable has_item_;
   std::deque<T> items_;

@@ -9,8 +9,8 @@
 #include <hookline/session/coordinator.hpp>
 #include <hookline/support/count.hpp>
 
-#include <atomic>
 #include <concepts>
+#include <condition_variable>
 #include <cstdint>
 #include <exception>
 #include <iterator>
@@ -117,7 +117,20 @@ class prefetcher {
   struct reservation {
     std::optional<batch> loaded;
     std::exception_ptr failure;
-    std::atomic<bool> is_ready = false;
+    std::mutex mutex;
+    std::condition_variable became_ready;
+    bool is_ready = false;
+
+    void announce() {
+      const std::lock_guard lock{mutex};
+      is_ready = true;
+      became_ready.notify_one();
+    }
+
+    void await() {
+      std::unique_lock lock{mutex};
+      became_ready.wait(lock, [this] { return is_ready; });
+    }
   };
 
   struct pipeline {
@@ -151,15 +164,14 @@ class prefetcher {
         place->failure = std::current_exception();
       }
       const bool failed = !place->loaded;
-      place->is_ready = true;
-      place->is_ready.notify_one();
+      place->announce();
       if (failed) throw end_of_input{};
     }
 
     [[nodiscard]] std::optional<batch> next(std::int64_t /*position*/) {
       try {
         const auto place = queue.pop();
-        place->is_ready.wait(false);
+        place->await();
         if (place->failure) std::rethrow_exception(std::exchange(place->failure, {}));
         return std::move(place->loaded);
       } catch (const end_of_input&) {

@@ -39,8 +39,8 @@ class directory_lock {
     {
       const std::lock_guard guard{mutex_};
       is_closing_ = true;
+      closing_.notify_one();
     }
-    closing_.notify_one();
     heart_.join();
     try {
       if (is_ours(lock_->opened())) lock_->opened().truncate(0);

@@ -25,8 +25,8 @@ class thread_alarm final : public alarm {
     {
       const std::lock_guard lock{mutex_};
       closing_ = true;
+      changed_.notify_one();
     }
-    changed_.notify_one();
     if (thread_.joinable()) thread_.join();
   }
 

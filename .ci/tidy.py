@@ -23,6 +23,7 @@ ALONE = (
     "catch_main.cpp",
     "quiet_step_allocations.cpp",
     "limits_test.cpp",
+    "simulated_cuda.cpp",
 )
 
 Unit = tuple[Path, list[str]]

@@ -133,11 +133,12 @@ TEST_CASE("stopping at any step and resuming gives the unbroken run's batches an
 
   for (int stop = 0; stop <= 20; ++stop) {
     const scratch_directory scratch;
-    REQUIRE(succeeds_apart([&] {
+    const auto first_launch = [&] {
       noisy_learner first{};
       for (int step = 0; step < stop; ++step) first.step();
       hl::checkpoint_store{scratch.path()}.save(first, {.step = stop});
-    }));
+    };
+    REQUIRE(succeeds_apart(first_launch));
     noisy_learner resumed{};
     for (auto step = hl::restore_latest(scratch.path(), resumed).value().step; step < 20; ++step) resumed.step();
     REQUIRE(hl::first_difference(unbroken, resumed).value_or("none") == "none");

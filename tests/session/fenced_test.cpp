@@ -25,7 +25,7 @@ struct fenced_run {
   hl::fenced<gated_net> net{gated_net{{&device}, std::vector<float>(size)}};
 
   auto session(auto... hooks) {
-    return hl::monitored_session{net, hl::session_options{.recovery = {.first_delay = {}}}, hooks...,
+    return hl::monitored_session{net, hl::session_options{.recovery = {.first_delay = {}}}, std::move(hooks)...,
                                  hl::checkpoint_saver{directory.path(), hl::every_steps{2}, {.max_to_keep = 0}}};
   }
 

@@ -125,8 +125,8 @@ TEST_CASE("a list of parts keeps a temporary that refers to its values, and take
 
   CHECK(hl::entries_of(state).at(0).view.data == values.data());
   CHECK(hl::entries_of(state).at(1).view.data == values.data());
-  STATIC_REQUIRE(!std::convertible_to<std::vector<int>, hl::state_ref>);
-  STATIC_REQUIRE(!std::convertible_to<int, hl::state_ref>);
+  STATIC_REQUIRE(!std::convertible_to<std::vector<int>, hl::state_holder>);
+  STATIC_REQUIRE(!std::convertible_to<int, hl::state_holder>);
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ struct framework_loop {
   toy model{};
 
   auto session(auto... hooks) {
-    return hl::monitored_session{model, hl::session_options{.recovery = {.first_delay = {}}}, hooks...,
+    return hl::monitored_session{model, hl::session_options{.recovery = {.first_delay = {}}}, std::move(hooks)...,
                                  hl::checkpoint_saver{directory.path(), hl::every_steps{4}}};
   }
 

@@ -135,6 +135,7 @@ class step_context : public basic_step<Session> {
 
   /// What the step returns. A callable is called here, once, if a due hook fetches it. It must not change the state.
   template <key_name... Names, class... Ts>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): those that can be moved from are.
   [[nodiscard, HOOKLINE_ALWAYS_INLINE]] auto outputs(keyed<Names, Ts>... values) const {
     if constexpr (keys<Names.text...>::are_distinct()) {
       return keyed_values<keyed<Names, decltype(output<Names>(std::declval<Ts>()))>...>{

@@ -59,7 +59,7 @@ class buffer {
     requires(!std::is_const_v<Pointer>)
   buffer(Pointer& first, Length&& length, std::function<void*(std::size_t)> allocate,
          std::function<void(void*)> release)
-      : buffer{first, std::forward<Length>(length)} {
+      : find_{finder<Pointer&, Length>({first}, {length})}, length_{reader_of<Length>({length})} {
     constexpr bool is_variable =
         std::is_lvalue_reference_v<Length> && !std::is_const_v<std::remove_reference_t<Length>>;
     using length_type = std::remove_cvref_t<Length>;

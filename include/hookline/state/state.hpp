@@ -42,15 +42,6 @@ class state_ref {
   state_ref(State& target)  // NOLINT(*-explicit-*): it converts as a reference does.
       : source_{detail::state_source::of(target)}, restore_{&restore_as<State>} {}
 
-  /// Keeps a temporary that refers to its values, such as a span or a `buffer`.
-  template <detail::refers_elsewhere State>
-    requires(!std::is_reference_v<State>)
-  state_ref(State&& temporary) {  // NOLINT(*-explicit-*, *-forward*)
-    auto kept = std::make_shared<State>(std::forward<State>(temporary));
-    *this = state_ref(*kept);
-    kept_ = std::move(kept);
-  }
-
  private:
   friend state_traits<state_ref>;
 
@@ -61,7 +52,6 @@ class state_ref {
 
   detail::state_source source_;
   void (*restore_)(const void*, state_reader&) = nullptr;
-  std::shared_ptr<void> kept_;
 };
 
 template <>
@@ -78,10 +68,36 @@ class state_argument : public state_ref {
   state_argument(State&& target) : state_ref(target) {}  // NOLINT(*-explicit-*, *-forward*)
 };
 
+/// A state_ref that also keeps a temporary which refers to its values, such as a span or a `buffer`.
+class state_holder : public state_ref {
+ public:
+  state_holder() = default;
+
+  // NOLINTBEGIN(*-explicit-*, *-forward*): it converts as a state_ref does.
+  state_holder(state_ref target) noexcept : state_ref{target} {}
+
+  template <class State>
+    requires(!std::derived_from<std::remove_const_t<State>, state_ref>)
+  state_holder(State& target) : state_ref{target} {}
+
+  template <detail::refers_elsewhere State>
+    requires(!std::is_reference_v<State>)
+  state_holder(State&& temporary) : kept_{std::make_shared<State>(std::forward<State>(temporary))} {
+    state_ref::operator=(state_ref{*static_cast<State*>(kept_.get())});
+  }
+  // NOLINTEND(*-explicit-*, *-forward*)
+
+ private:
+  std::shared_ptr<void> kept_;
+};
+
+template <>
+struct state_traits<state_holder> : state_traits<state_ref> {};
+
 /// A state under a prefix. A dot follows the prefix, unless that is empty or ends in a slash.
 struct state_part {
   std::string prefix;
-  state_ref state;
+  state_holder state;
   /// An optional part is left as it is when nothing of it was saved, and its containers take the saved size.
   bool optional = false;
 };

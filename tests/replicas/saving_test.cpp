@@ -1,3 +1,5 @@
+#include <hookline/support/manual_clock.hpp>
+
 #include <mutex>
 #include <set>
 
@@ -25,6 +27,27 @@ TEST_CASE("the chief alone publishes, prunes and writes events, and one file hol
     CHECK(hl::scalar_value(saved.at(hl::replica_prefix(rank) + "last_draw")) == outcomes[rank].state.last_draw.get());
     CHECK_FALSE(saved.contains(hl::replica_prefix(rank) + "weights"));
   }
+}
+
+TEST_CASE("the chief alone paces saves by their cost, and every replica saves a milestone on its very step") {
+  const scratch_directory directory;
+  hl::manual_clock chiefs_clock;
+  job plan{.replicas = 3, .last_step = 30};
+  plan.training = {.checkpoint_dir = directory.path(),
+                   .save_checkpoint = hl::within_overhead{0.5},
+                   .max_to_keep = 0,
+                   .keep_checkpoint_every_steps = 25};
+  plan.prepare = [&](int rank, hl::training_options& training, auto&) {
+    if (rank == 0) training.clock = &chiefs_clock;
+  };
+  plan.before_apply = [&](turn& now) {
+    while (!now.session.last_save_cost()) std::this_thread::yield();
+    if (now.is(0, 10)) chiefs_clock.advance(hl::seconds{100});
+  };
+
+  check_all_end(run_on_threads(plan), 30, hl::stop_reason::step_limit);
+
+  CHECK(saved_steps(directory.path()) == std::vector<std::int64_t>{0, 10, 25, 30});
 }
 
 TEST_CASE("a resumed run ends as an unbroken one on every replica, though only the chief sees the directory") {

@@ -15,13 +15,16 @@ if png_dep.found()
   summary_sources += files('png_test.cpp')
 endif
 
+# A compiler that has no attribute for visibility hides no symbols either.
+visibility = '-DHOOKLINE_STANDARD_CPP' in get_option('cpp_args') ? '' : 'hidden'
+
 # Header-only, so that hookline's own code is built with these flags: histograms must still see what is not finite.
 other_library = shared_library(
   'other_library',
   'other_library.cpp',
   dependencies: hookline_dep,
   cpp_args: '-ffast-math',
-  gnu_symbol_visibility: 'hidden',
+  gnu_symbol_visibility: visibility,
 )
 
 # fault_test.cpp stands between the library and these calls.

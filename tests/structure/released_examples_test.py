@@ -16,8 +16,10 @@ BUILD = Path(sys.argv[1])
 commands = {
     Path(entry["file"]).name: shlex.split(entry["command"])
     for entry in json.loads((BUILD / "compile_commands.json").read_text())
-    if "docs/examples" in entry["file"]
+    if "docs/examples" in entry["file"] or entry["file"].endswith("cuda_test.cpp")
 }
+# That example is now one file for nvcc, so it takes the flags of the CUDA adapter's test.
+commands["cuda_memory.cpp"] = commands["cuda_test.cpp"]
 
 
 def complaints(example):

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <limits>
 #include <string_view>
+#include <vector>
 
 namespace bench {
 
@@ -36,6 +37,11 @@ double best_seconds_into(const std::filesystem::path& directory, int tries, Work
     best = std::min(best, seconds(work));
   }
   return best;
+}
+
+inline double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
 }
 
 inline void report(std::string_view name, double value) { fmt::print("{} {}\n", name, value); }

@@ -31,11 +31,6 @@ struct perceptron : torch::nn::Module {
   torch::Tensor forward(const torch::Tensor& images) { return output(hidden(images.flatten(1)).relu()); }
 };
 
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
-
 /// In each round the bare loop, the session and the bare loop again take 100 steps each, which is one period of the
 /// default hooks. They take turns, so that a drift in the machine's speed falls on all three alike.
 void compare(torch::nn::Module& net, torch::optim::Optimizer& optimizer,
@@ -80,9 +75,9 @@ void compare(torch::nn::Module& net, torch::optim::Optimizer& optimizer,
   }
 
   bench::report("on_gpu", on_gpu ? 1 : 0);
-  bench::report("step_seconds", median(bare));
-  bench::report("session_ratio", median(with_session));
-  bench::report("noise_ratio", median(bare_again));
+  bench::report("step_seconds", bench::median(bare));
+  bench::report("session_ratio", bench::median(with_session));
+  bench::report("noise_ratio", bench::median(bare_again));
   bench::report("save_seconds", bench::seconds([&] { session.close(); }));
 }
 

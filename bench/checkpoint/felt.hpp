@@ -5,7 +5,6 @@
 #include <hookline/hookline.hpp>
 #include <hookline/support/os/process.hpp>
 
-#include <algorithm>
 #include <ctime>
 #include <filesystem>
 #include <functional>
@@ -17,11 +16,6 @@
 #include "measure.hpp"
 
 namespace bench {
-
-inline double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
 
 /// It stands for the forward and the backward pass. One sum runs through all, so it is bound by arithmetic.
 inline float read_all(const std::vector<hookline::state_entry>& entries) {
